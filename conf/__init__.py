@@ -1,0 +1,1 @@
+"""Hydra configuration: experiments, agents, flows, searches and genomes."""

@@ -1,0 +1,105 @@
+"""Results by content, shared safely between processes, under a size cap."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import json
+import os
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from filelock import FileLock
+from pydantic import TypeAdapter
+from pydantic_core import to_jsonable_python
+
+from evoharness.eda_flow.meter import metered, use_result
+from evoharness.eda_flow.tools import tool_versions
+
+T = TypeVar("T")
+
+_SHARDS = 16
+
+
+@dataclass(frozen=True)
+class Cache:
+    folder: Path
+    max_gb: float = 5.0
+
+    def get(self, step: str, inputs: object, kind: type[T], compute: Callable[[], T]) -> T:
+        """The stored result of `step` on `inputs`, computed once however many ask at a time.
+
+        `inputs` and `kind` are anything that pydantic turns into JSON, dataclasses included. The
+        tools' versions and this package's own code are part of every key. Errors are not stored.
+        """
+        text = json.dumps([step, to_jsonable_python(inputs), _fingerprint()], sort_keys=True)
+        key = hashlib.sha256(text.encode()).hexdigest()
+        path = self.folder / "results" / key[0] / key
+        entry = _read(path)
+        if entry is None:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(path.with_suffix(".lock")):
+                entry = _read(path)
+                if entry is None:
+                    return self._compute(path, kind, compute)
+        for used, cpu_s in entry["costs"].items():
+            use_result(used, cpu_s, computed=False)
+        value: T = _adapter(kind).validate_python(entry["value"])
+        return value
+
+    def _compute(self, path: Path, kind: type[T], compute: Callable[[], T]) -> T:
+        with metered() as meter:
+            value = compute()
+        own_s = max(0.0, meter.charged_s - sum(meter.results.values()))
+        use_result(path.name, own_s, computed=True)
+        entry = {
+            "costs": {**meter.results, path.name: own_s},
+            "value": _adapter(kind).dump_python(value, mode="json"),
+        }
+        partial = path.with_suffix(".partial")
+        partial.write_bytes(zlib.compress(json.dumps(entry).encode(), 1))
+        partial.replace(path)
+        self._evict(path.parent)
+        return value
+
+    def _evict(self, shard: Path) -> None:
+        """Drop the least recently used results. Keys spread evenly, so each shard has a share."""
+        entries = []
+        for path in shard.iterdir():
+            with suppress(FileNotFoundError):
+                if not path.suffix:
+                    stat = path.stat()
+                    entries.append((stat.st_mtime_ns, stat.st_size, path))
+        room = self.max_gb * 1e9 / _SHARDS
+        for _, size, path in sorted(entries, reverse=True):
+            room -= size
+            if room < 0:
+                path.unlink(missing_ok=True)
+                path.with_suffix(".lock").unlink(missing_ok=True)
+
+
+def _read(path: Path) -> dict[str, Any] | None:
+    try:
+        entry: dict[str, Any] = json.loads(zlib.decompress(path.read_bytes()))
+        os.utime(path)
+    except (FileNotFoundError, zlib.error):
+        return None
+    return entry
+
+
+@functools.cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+@functools.cache
+def _fingerprint() -> str:
+    digest = hashlib.sha256(json.dumps(tool_versions()).encode())
+    for path in sorted(Path(__file__).parent.rglob("*")):
+        if path.is_file() and "__pycache__" not in path.parts:
+            digest.update(path.read_bytes())
+    return digest.hexdigest()

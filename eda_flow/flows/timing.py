@@ -1,0 +1,82 @@
+"""What a flow measures, and the interface that every flow has."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from evoharness.eda_flow.design import Design
+
+
+class DesignFault(Exception):
+    """The flow could not finish, or finished with violations, because of the design itself."""
+
+
+@dataclass(frozen=True)
+class FlowSettings:
+    utilization: float = 0.40
+    density: float = 0.60
+
+
+@dataclass(frozen=True)
+class PathStep:
+    name: str
+    """The signal, in the source's own name where one survives."""
+    cell: str
+    arrival_ns: float
+    fanout: int
+    x_um: float | None = None
+    y_um: float | None = None
+
+
+@dataclass(frozen=True)
+class TimingPath:
+    start: str
+    end: str
+    period_ns: float
+    """The shortest clock period that this path meets."""
+    steps: tuple[PathStep, ...]
+
+
+@dataclass(frozen=True)
+class Timing:
+    flow: str
+    """Which flow measured this. Figures of different flows are never compared."""
+    label: str
+    """What to call the figure: "synthesis estimate", "placed estimate" or "routed"."""
+    period_ns: float
+    """The clock period less the worst setup slack."""
+    area_um2: float
+    cells: int
+    paths: tuple[TimingPath, ...]
+    """The slowest paths, worst first, one for each end point."""
+    netlist: str
+    """The Nangate45 netlist that was timed, as Verilog."""
+    features: dict[str, float] = field(default_factory=dict)
+    """For the router: `logic_depth`, `in_loop`, `at_input`, `at_output`, `share_<cell kind>`."""
+    placement: tuple[tuple[float, float, bool], ...] = ()
+    """Each cell's x and y in micrometres, and whether it is a flip-flop."""
+    hold_slack_ns: float | None = None
+
+    @property
+    def fmax_mhz(self) -> float:
+        return 1000 / self.period_ns
+
+    def slack_ns(self, target_mhz: float) -> float:
+        return 1000 / target_mhz - self.period_ns
+
+
+class Flow(Protocol):
+    """Takes screened source. Results are cached. Raises `DesignFault` or `ToolError`."""
+
+    @property
+    def name(self) -> str: ...
+
+    def prepare(self) -> dict[str, str]:
+        """Fetch or check what the flow needs, or raise `UsageError`; return its tools' versions."""
+
+    def tier1(self, design: Design, source: str) -> Timing:
+        """Synthesis and timing with no wires."""
+
+    def tier2(self, design: Design, source: str, settings: FlowSettings) -> Timing:
+        """The flow's own figure."""

@@ -1,0 +1,20 @@
+"""What the gate says about a design."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Verdict:
+    accepted: bool
+    stage: str
+    """The check that refused the design, or the last one that it passed."""
+    reason: str
+    """For a refusal, what to fix."""
+    latency: dict[str, int] = field(default_factory=dict)
+    proof: Literal["simulated", "proved"] = "simulated"
+    warnings: tuple[str, ...] = ()
+    screened: str = ""
+    """After an accepted source check, the only form of the source that other tools may read."""

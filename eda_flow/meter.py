@@ -1,0 +1,54 @@
+"""Counts CPU time twice: what was really spent, and what it would have cost without the cache."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Meter:
+    """CPU seconds of this thread and of the tools it ran; complete once its block has ended."""
+
+    spent_s: float = 0.0
+    saved_s: float = 0.0
+    """What the cache saved. A result counts once, as it would in a cache that started empty."""
+    results: dict[str, float] = field(default_factory=dict)
+    """The cached results used so far, each with its cost apart from the results inside it."""
+
+    @property
+    def charged_s(self) -> float:
+        return self.spent_s + self.saved_s
+
+
+_open: ContextVar[tuple[Meter, ...]] = ContextVar("meters", default=())
+
+
+@contextmanager
+def metered() -> Iterator[Meter]:
+    """Meter a block. Meters nest."""
+    meter = Meter()
+    token = _open.set((*_open.get(), meter))
+    started_s = time.thread_time()
+    try:
+        yield meter
+    finally:
+        meter.spent_s += time.thread_time() - started_s
+        _open.reset(token)
+
+
+def spend(cpu_s: float) -> None:
+    """Count a tool's CPU time."""
+    for meter in _open.get():
+        meter.spent_s += cpu_s
+
+
+def use_result(key: str, cpu_s: float, *, computed: bool) -> None:
+    """Count a result that was just computed, or that the cache supplied."""
+    for meter in _open.get():
+        if key not in meter.results:
+            meter.results[key] = cpu_s
+            meter.saved_s += 0.0 if computed else cpu_s

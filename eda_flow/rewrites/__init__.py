@@ -1,0 +1,1 @@
+"""General transformations of a design, one set for each fix family."""

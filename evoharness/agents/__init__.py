@@ -1,0 +1,1 @@
+"""The agents that a genome configures, and the model-driven proposer."""

@@ -1,0 +1,66 @@
+"""The one interface between the design loop and whatever agent rewrites the design."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from evoharness.eda_flow.judge import Judge, Judged
+from evoharness.search.suite import Genome
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What one attempt taught."""
+
+    family: str
+    goal: str
+    moves: tuple[str, ...]
+    effect: Literal["helped", "hurt", "refused"]
+    message: str
+    """The change in fmax, or the gate's reason."""
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What one attempt starts from. The agent may use only what its genome lets it see."""
+
+    judge: Judge
+    target_mhz: float
+    start: Judged
+    best: Judged
+    moves: tuple[str, ...]
+    """`Submission.moves` of the best design; empty while that is the start."""
+    family: str
+    """The fix family drawn for this attempt by the genome's weights."""
+    lessons: Sequence[Lesson]
+    """The latest ones, already cut to the genome's `lessons`."""
+    seed: int
+    """Of this attempt. The same genome, brief and seed make the same request."""
+
+
+@dataclass(frozen=True)
+class Submission:
+    outcome: Literal["submitted", "exhausted", "timeout", "malformed", "inactive", "provider_error"]
+    """`exhausted`: the agent found nothing to submit."""
+    source: str = ""
+    goal: str = ""
+    diagnosis: str = ""
+    """The agent's account of the bottleneck, or the cause when nothing was submitted."""
+    moves: tuple[str, ...] = ()
+    """The rewrites that lead from the start to `source`, where rewrites alone made it."""
+    cost_usd: float = 0.0
+    transcript: str = ""
+    activation: str = ""
+    """The stored proof that each gene reached the agent."""
+
+
+class Designer(Protocol):
+    """Picklable, and keeps nothing between attempts. May raise `StopRun` and `ToolError`."""
+
+    @property
+    def inert_genes(self) -> frozenset[str]:
+        """Dotted names of the genes, or `gene.value` of the choices, that change nothing here."""
+
+    def submit(self, genome: Genome, brief: Brief) -> Submission: ...

@@ -1,0 +1,1 @@
+"""The command line. Wires the parts; nothing else knows Hydra."""

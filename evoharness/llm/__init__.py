@@ -1,0 +1,1 @@
+"""The Anthropic client, prices, the spend limit, and stored replies."""

@@ -1,0 +1,1 @@
+"""Where evolution meets a domain."""

@@ -1,0 +1,1 @@
+"""Timing closure: make a design faster without changing what it does."""

@@ -1,0 +1,37 @@
+// An N x N array of signed 4-bit multiply-accumulate cells with a registered read-out.
+module mac_array #(
+    parameter N   = 4,
+    parameter ACC = 24
+) (
+    input  wire                   clk,
+    input  wire                   rst_n,
+    input  wire                   en,
+    input  wire                   clear,
+    input  wire [4*N-1:0]         a_flat,
+    input  wire [4*N-1:0]         b_flat,
+    input  wire [$clog2(N*N)-1:0] sel,
+    output reg  [ACC-1:0]         out
+);
+  wire [ACC-1:0] sums [0:N*N-1];
+
+  genvar i, j;
+  generate
+    for (i = 0; i < N; i = i + 1) begin : row
+      for (j = 0; j < N; j = j + 1) begin : col
+        wire signed [3:0] a = a_flat[4*i +: 4];
+        wire signed [3:0] b = b_flat[4*j +: 4];
+        wire signed [7:0] product = a * b;
+        reg [ACC-1:0] acc;
+
+        always @(posedge clk or negedge rst_n)
+          if (!rst_n) acc <= {ACC{1'b0}};
+          else if (clear) acc <= {ACC{1'b0}};
+          else if (en) acc <= acc + {{(ACC-8){product[7]}}, product};
+
+        assign sums[i*N + j] = acc;
+      end
+    end
+  endgenerate
+
+  always @(posedge clk) out <= sums[sel];
+endmodule
