@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from filelock import FileLock
+from platformdirs import user_cache_path
 from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
@@ -80,6 +81,16 @@ class Cache:
             if room < 0:
                 path.unlink(missing_ok=True)
                 path.with_suffix(".lock").unlink(missing_ok=True)
+
+
+class UserCache(Cache):
+    """The default cache. Sent to another machine, it becomes the cache of the user there."""
+
+    def __init__(self, max_gb: float) -> None:
+        super().__init__(user_cache_path("evoharness"), max_gb)
+
+    def __reduce__(self) -> tuple[type[UserCache], tuple[float]]:
+        return UserCache, (self.max_gb,)
 
 
 def _read(path: Path) -> dict[str, Any] | None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import functools
 import os
 import signal
 import subprocess
@@ -21,6 +23,8 @@ exec 3<&0 </dev/null
 (read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 &
 exec "$@" 3<&-
 """
+# The second try is for files that a dying tool was still writing.
+_SWEEP = 'read -r _; rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; }'
 _INHERITED = ("PATH", "LD_LIBRARY_PATH", "PYTHONPATH", "PYTHONHOME")
 _KEPT_OUTPUT_BYTES = 16 << 20
 
@@ -41,9 +45,23 @@ class ToolRun:
 
 @contextmanager
 def scratch() -> Iterator[Path]:
-    """An empty folder that is removed afterwards."""
-    with tempfile.TemporaryDirectory(prefix="evoharness-") as folder:
+    """An empty folder that is removed afterwards, even if this process is killed."""
+    with tempfile.TemporaryDirectory(dir=_scratch_root(), ignore_cleanup_errors=True) as folder:
         yield Path(folder)
+
+
+@functools.cache
+def _scratch_root() -> str:
+    root = tempfile.mkdtemp(prefix="evoharness-")
+    sweeper = subprocess.Popen(
+        ["/bin/sh", "-c", _SWEEP, "sweeper", root],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    atexit.register(sweeper.communicate)
+    return root
 
 
 def run_tool(
@@ -58,7 +76,7 @@ def run_tool(
 ) -> ToolRun:
     """Run `argv` to its end or its deadline. It sees `env` and the search paths, and no secret.
 
-    `cpu_limit_s` also counts as timing out; unlike the deadline it means the same on a busy machine.
+    Reaching `cpu_limit_s` is a timeout too, and one that does not depend on the machine's load.
     """
     caps = (
         cpu_limit_s or "unlimited",

@@ -1,0 +1,22 @@
+"""The rule that ends a trial. It is code, so that no genome can change it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+MAX_ATTEMPTS = 8
+MAX_REFUSALS = 4
+VALID_WINDOW = 3
+MIN_GAIN = 0.01
+
+
+def plateau(start_mhz: float, attempts_mhz: Sequence[float | None]) -> str | None:
+    """Why to stop after these attempts, or None. An attempt with no valid design is None."""
+    if list(attempts_mhz[-MAX_REFUSALS:]) == [None] * MAX_REFUSALS:
+        return f"{MAX_REFUSALS} attempts in a row gave no valid design"
+    valid = [start_mhz, *(mhz for mhz in attempts_mhz if mhz is not None)]
+    if len(valid) > VALID_WINDOW and max(valid) < (1 + MIN_GAIN) * max(valid[:-VALID_WINDOW]):
+        return f"under {MIN_GAIN:.0%} gain over the last {VALID_WINDOW} valid designs"
+    if len(attempts_mhz) >= MAX_ATTEMPTS:
+        return f"{MAX_ATTEMPTS} attempts made"
+    return None

@@ -1,0 +1,90 @@
+"""The timing suite: each start of each design is a task."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from pathlib import Path
+
+from evoharness.agents.designer import Designer
+from evoharness.eda_flow.cache import Cache
+from evoharness.eda_flow.design import Design, load_design
+from evoharness.eda_flow.flows.timing import Flow
+from evoharness.eda_flow.judge import Judge, Judged
+from evoharness.errors import UsageError
+from evoharness.search.suite import Genome, Result, Task, text_id
+from evoharness.suites.timing.trial import run_trial
+
+BASELINE = "baseline"
+
+
+def measure_start(judge: Judge, name: str = BASELINE) -> Judged:
+    """The baseline is right by definition; any other start needs the deep check too."""
+    design = judge.design
+    if name == BASELINE:
+        judged = judge.tier2(judge.tier1(design.baseline))
+    else:
+        judged = judge.check(design.starts[name])
+    if not judged.verdict.accepted:
+        raise UsageError(f"The {name} source of {design.name} is refused: {judged.verdict.reason}")
+    return judged
+
+
+def task_features(design: Design, judged: Judged) -> dict[str, float]:
+    """What the router knows of a design's present state."""
+    left = max(group.max - judged.verdict.latency[name] for name, group in design.latency.items())
+    return {**judged.timing.features, "latency_left": float(left)}
+
+
+class TimingSuite:
+    """`target_mhz` replaces every design's own target."""
+
+    def __init__(
+        self,
+        designer: Designer,
+        flow: Flow,
+        cache: Cache,
+        workers: int,
+        designs: Sequence[str | Path],
+        held_out: Sequence[str | Path] = (),
+        target_mhz: float | None = None,
+    ) -> None:
+        if isinstance(designs, str) or isinstance(held_out, str) or not designs:
+            raise UsageError("suite.designs and suite.held_out are lists: suite.designs=[fir,alu]")
+        if target_mhz is not None and not target_mhz > 0:
+            raise UsageError(f"suite.target_mhz must be above 0, not {target_mhz}")
+        loaded = [load_design(design) for design in (*designs, *held_out)]
+        self.judges = {design.name: Judge(design, flow, cache) for design in loaded}
+        if len(self.judges) < len(loaded):
+            raise UsageError(f"Two designs have one name: {sorted(d.name for d in loaded)}")
+        self.inert_genes = designer.inert_genes
+        self.tools = {f"design {d.name}": text_id(d.model_dump_json()) for d in loaded}
+        self._designer = designer
+        self._target_mhz = target_mhz
+        # The work is in child processes, so threads are enough.
+        threads = ThreadPoolExecutor(workers)
+        try:
+            measuring = {
+                (name, start): threads.submit(copy_context().run, measure_start, judge, start)
+                for name, judge in self.judges.items()
+                for start in (BASELINE, *judge.design.starts)
+            }
+            self.starts = {key: future.result() for key, future in measuring.items()}
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+        searched = {design.name for design in loaded[: len(designs)]}
+        self.tasks = [
+            Task(
+                f"{name}/{start}",
+                task_features(self.judges[name].design, judged),
+                "search" if name in searched else "held_out",
+            )
+            for (name, start), judged in self.starts.items()
+        ]
+
+    def run(self, genome: Genome, task: Task, seed: int) -> Result:
+        name, start = task.id.split("/", 1)
+        judge = self.judges[name]
+        target_mhz = self._target_mhz or judge.design.target_mhz
+        return run_trial(self._designer, genome, judge, self.starts[name, start], target_mhz, seed)

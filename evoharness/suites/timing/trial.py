@@ -1,0 +1,71 @@
+"""One trial: a harness makes attempts on one task, from its start, until the plateau rule fires."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Mapping, Sequence
+from typing import cast
+
+from evoharness.agents.designer import Brief, Designer
+from evoharness.eda_flow.judge import Judge, Judged
+from evoharness.eda_flow.meter import metered
+from evoharness.search.suite import Genome, Outcome, Result
+from evoharness.suites.timing.attempt import Attempt, make_attempt
+from evoharness.suites.timing.plateau import plateau
+
+UNSCORED = frozenset({"inactive", "provider_error", "tool_error"})
+
+
+def draw_family(weights: Mapping[str, float], rng: random.Random) -> str:
+    families = sorted(weights)
+    return rng.choices(families, [weights[family] for family in families])[0]
+
+
+def run_trial(
+    designer: Designer, genome: Genome, judge: Judge, start: Judged, target_mhz: float, seed: int
+) -> Result:
+    rng = random.Random(seed)
+    attempts: list[Attempt] = []
+    best, moves = start, cast(tuple[str, ...], ())
+    stop = None
+    with metered() as meter:
+        while stop is None:
+            family = draw_family(genome["fix_families"], rng)
+            lessons = [a.lesson for a in attempts[max(0, len(attempts) - genome["lessons"]) :]]
+            brief = Brief(
+                judge, target_mhz, start, best, moves, family, lessons, rng.getrandbits(63)
+            )
+            attempt = make_attempt(designer, genome, brief)
+            attempts.append(attempt)
+            if attempt.improved and attempt.judged:
+                best, moves = attempt.judged, attempt.submission.moves
+            if attempt.outcome in UNSCORED:
+                stop = attempt.reason
+            else:
+                stop = plateau(start.timing.fmax_mhz, [a.fmax_mhz for a in attempts])
+    margin = best.timing.slack_ns(target_mhz) * target_mhz / 1000
+    outcome = _outcome(attempts, margin)
+    cost_usd = sum(attempt.submission.cost_usd for attempt in attempts)
+    metrics = {
+        "margin": margin,
+        "pass_rate": sum(attempt.outcome == "valid" for attempt in attempts) / len(attempts),
+        "cpu_s": meter.charged_s,
+        "cost_usd": cost_usd,
+    }
+    return Result(
+        outcome,
+        {} if outcome in UNSCORED else metrics,
+        detail=stop,
+        attempts=[a.record(i, judge.design.name, target_mhz) for i, a in enumerate(attempts)],
+        texts=[text for attempt in attempts for text in attempt.texts.values()],
+        cost_usd=cost_usd,
+        spent_cpu_s=meter.spent_s,
+    )
+
+
+def _outcome(attempts: Sequence[Attempt], margin: float) -> Outcome:
+    last = attempts[-1].outcome
+    never_submitted = last in {"timeout", "malformed"} and not any(a.judged for a in attempts)
+    if last in UNSCORED or never_submitted:
+        return cast(Outcome, last)
+    return "passed" if margin >= 0 else "failed"
