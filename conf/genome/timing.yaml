@@ -1,0 +1,100 @@
+# The harness of an agent that speeds designs up. docs/custom-suite.md explains the keys.
+genes:
+  prompt:
+    kind: text
+    description: The agent's standing instructions.
+    seed: Improve the clock frequency of this design without changing what it computes.
+  reports:
+    kind: subset
+    description: What the agent is shown of the best design's timing.
+    options: [summary_slack, critical_path, tier1_stats]
+    seed: [summary_slack]
+  tools:
+    kind: subset
+    description: >-
+      What the agent may call before it submits. tier1_check gates and synthesises a draft,
+      slow_paths lists the slowest paths, and rewrite applies a netlist transformation.
+    options: [tier1_check, slow_paths, rewrite]
+    option_needs: {slow_paths: model_agent, rewrite: model_agent}
+    seed: []
+  lessons:
+    kind: integer
+    description: How many lessons from its latest attempts the agent is reminded of.
+    low: 0
+    high: 8
+    seed: 0
+  fix_families:
+    kind: weights
+    description: The chance that an attempt is asked for each family of fix.
+    options:
+      - micro_optimization
+      - logic_restructure
+      - pipeline_register
+      - retiming
+      - loop_restructure
+      - fanout_reduction
+    seed: {micro_optimization: 0.5, logic_restructure: 0.4, pipeline_register: 0.1}
+  max_tier1_regression_ns:
+    kind: number
+    description: >-
+      A design that is this much slower than the best after synthesis is not placed.
+      With null, every design is.
+    low: 0.0
+    high: 0.2
+    steps: 10
+    optional: true
+    seed: null
+  guardrails:
+    kind: texts
+    description: Rules that the agent is told to keep.
+    seed: [testbench must pass]
+  max_turns:
+    kind: integer
+    description: The most turns that the model may take for one attempt.
+    needs: model_agent
+    low: 2
+    high: 16
+    seed: 6
+  effort:
+    kind: choice
+    description: How hard the model thinks.
+    needs: model_agent
+    options: [low, medium, high]
+    seed: medium
+  model:
+    kind: choice
+    description: Which model does the work.
+    enabled: false
+    needs: model_agent
+    options: [claude-haiku-5-5, claude-sonnet-5-6, claude-opus-5-6]
+    seed: claude-sonnet-5-6
+  utilization:
+    kind: number
+    description: The share of the core's area that cells fill.
+    enabled: false
+    low: 0.3
+    high: 0.7
+    steps: 4
+    seed: 0.4
+  density:
+    kind: number
+    description: The density that the placer aims for.
+    enabled: false
+    low: 0.5
+    high: 0.9
+    steps: 4
+    seed: 0.6
+
+descriptors:
+  main_family: {gene: fix_families}
+  tools: {gene: tools, edges: [1], labels: [no tools, tools]}
+  lessons: {gene: lessons, edges: [1, 4], labels: ["0", 1 to 3, 4 to 8]}
+
+# In rank order. A gain lower in the list may cost `budget`; one higher up, `trade_budget`.
+objectives:
+  margin: {range: [-1.0, 1.0], weight: 1.0, budget: 0.005, task_budget: 0.5, tasks_over_budget: 0}
+  solved: {weight: 0.5, budget: 0.02, trade_budget: 0.1, task_budget: 0.4, tasks_over_budget: 0}
+  pass_rate: {weight: 0.2, budget: 0.05, trade_budget: null}
+  cost_usd:
+    {with_gene: model, maximize: false, range: [0.0, 5.0], weight: 0.05, min_gain: 0.1}
+  cpu_s: {maximize: false, range: [0.0, 600.0], weight: 0.02, min_gain: 0.1, trade_budget: null}
