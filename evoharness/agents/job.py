@@ -30,7 +30,7 @@ class Job:
     """Unique to this job within a run and the same on resuming; stored replies are kept by it."""
     tools: Sequence[Tool] = ()
     files: Mapping[str, str] = field(default_factory=dict)
-    """What a command-line agent finds in its folder, by relative path. A model has tools instead."""
+    """What a command-line agent finds in its folder, by relative path. A model has tools."""
     max_turns: int = 8
     force_answer: bool = True
     """Whether the last turn is spent on a demand for the final answer."""
@@ -41,6 +41,12 @@ class Job:
     """Set only where the user lets evolution choose among models."""
     evidence: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """For each gene, texts that must be in what the agent was really sent."""
+    answer_is_code: bool = True
+    """In a reply of plain text the answer is a block of code, or else the whole text."""
+    answer_schemas: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """JSON Schemas of any fields of the answer that are not text. These come back as JSON."""
+    review: Callable[[Mapping[str, str]], str | None] | None = None
+    """Says what is wrong with an answer, if anything. A model gets one chance to repair it."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +60,8 @@ class Work:
     transcript: str = ""
     activation: str = ""
     """The stored proof that each gene reached the agent."""
+    forced: bool = False
+    """Whether a limit, and not the agent, decided when to answer."""
 
 
 class Agent(Protocol):

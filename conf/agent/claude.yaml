@@ -1,0 +1,12 @@
+# The key comes from ANTHROPIC_API_KEY, and never from here.
+name: claude
+model: claude-sonnet-5-6
+models: []              # others that evolution may choose; dollars then become an objective
+base_url: null
+prices: {}              # {MODEL: {input: 2, output: 10}}, in dollars per million tokens
+max_tokens: 32000       # of one reply, thinking included
+max_job_tokens: 200000  # of one attempt; past it, the next turn is the last
+retries: 4
+backoff_s: 1.0
+deadline_s: 1200        # for one reply
+replay: null            # an earlier run, whose stored replies answer every request

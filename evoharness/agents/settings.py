@@ -1,0 +1,69 @@
+"""What conf/agent/ and conf/proposer/ may hold. Quick to import: the SDK is not loaded here."""
+
+from __future__ import annotations
+
+import shlex
+import shutil
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, field_validator
+
+from evoharness.llm.settings import ClientSettings, Settings
+
+Effort = Literal["low", "medium", "high", "xhigh", "max"]
+FileName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
+
+INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
+
+
+class ClaudeSettings(ClientSettings):
+    name: Literal["claude"] = "claude"
+    model: str = "claude-sonnet-5-6"
+    models: tuple[str, ...] = ()
+    """Others that evolution may choose in place of `model`."""
+    max_tokens: int = Field(32_000, ge=1)
+    """Of one reply, thinking included."""
+    max_job_tokens: int = Field(200_000, ge=1)
+    """Once one job has read afresh and written this many, its next turn is its last."""
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((self.model, *self.models)))
+
+
+class CommandSettings(Settings):
+    model_config = Settings.model_config | {"coerce_numbers_to_str": True}
+
+    name: Literal["command"] = "command"
+    command: tuple[str, ...] = ()
+    """A list of words, or one text that is split as a shell would. No shell runs it."""
+    env: tuple[Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")], ...] = ()
+    """The names of the environment variables that the command may see."""
+    deadline_s: float = Field(900.0, gt=0)
+    instruction_files: tuple[FileName, ...] = Field(INSTRUCTION_FILES, min_length=1)
+    replay: Path | None = None
+    """An earlier run whose stored results stand in for the command."""
+
+    @field_validator("command", mode="before")
+    @classmethod
+    def _split(cls, command: object) -> object:
+        return shlex.split(command) if isinstance(command, str) else command
+
+    @field_validator("command")
+    @classmethod
+    def _anchor(cls, command: tuple[str, ...]) -> tuple[str, ...]:
+        """The command runs in a folder of its own, where `./agent.sh` would mean nothing."""
+        if command and "/" in command[0] and shutil.which(command[0]):
+            return (str(Path(command[0]).absolute()), *command[1:])
+        return command
+
+
+class ProposerSettings(Settings):
+    enabled: bool | None = None
+    """Left unset, the proposer runs with agent=claude and with no other agent."""
+    model: str | None = None
+    """Left unset, the agent's."""
+    effort: Effort | None = None
+    max_turns: int = Field(6, ge=2)
+    max_evidence_chars: int = Field(24_000, ge=2000)

@@ -1,0 +1,122 @@
+"""Sends requests within the run's money, retries what may pass, and never pays for one twice."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import random
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from evoharness.llm.account import Account
+from evoharness.llm.errors import FatalError, OutOfMoney, ProviderError, TooLong
+from evoharness.llm.exchange import Failure, Json, exchange, longest_s, open_sdk
+from evoharness.llm.prices import Price
+from evoharness.llm.settings import ClientSettings
+
+_LEAST_TOKENS = 2000
+_LONGEST_WAIT_S = 120.0
+_POLL_S = 0.2
+_RECORDED_ERRORS = {kind.__name__: kind for kind in (ProviderError, TooLong, OutOfMoney)}
+
+
+@dataclass(frozen=True)
+class Reply:
+    sent: Json
+    """The body of the request as it went over the wire."""
+    message: Json
+    cost_usd: float
+    """What it cost when it first arrived."""
+
+
+@dataclass(frozen=True)
+class Client:
+    settings: ClientSettings
+    account: Account
+    role: str
+    """Under which name the account lists what this client spends."""
+
+    def send(self, request: Mapping[str, Any], job_key: str) -> Reply:
+        """The stored reply to this request of this job, or else a fresh one.
+
+        Raises `ProviderError`, `TooLong`, `OutOfMoney` or `FatalError`.
+        """
+        key = hashlib.sha256(json.dumps([job_key, request], sort_keys=True).encode()).hexdigest()
+        record = json.loads(self.account.stored(key) or "{}")
+        if "message" in record:
+            return Reply(**record)
+        if self.settings.replay:
+            if record:
+                raise _RECORDED_ERRORS[record["error"]](record["detail"])
+            raise FatalError(
+                f"{self.settings.replay} has no reply to the next request: it ended here, or it "
+                "had other settings or tools."
+            )
+        try:
+            return self._retried(request, key)
+        except tuple(_RECORDED_ERRORS.values()) as error:
+            # Only a replay repeats a failure. A resumed run tries again.
+            record = {"error": type(error).__name__, "detail": str(error)}
+            self.account.store(key, json.dumps(record))
+            raise
+
+    def probe(self, request: Mapping[str, Any]) -> None:
+        """Raise `FatalError` unless the server takes this key, model and form of request."""
+        # A busy server has got past the key, and a run with no money left ends in the usual way.
+        with suppress(OutOfMoney):
+            result = self._try(request, key=None)
+            if isinstance(result, Failure) and (result.unreachable or not result.transient):
+                raise FatalError(f"A first request to {request['model']} failed. {result.error}")
+
+    def _retried(self, request: Mapping[str, Any], key: str) -> Reply:
+        jitter = random.Random(key)
+        tries = 0
+        while isinstance(result := self._try(request, key), Failure):
+            if not result.transient or tries == self.settings.retries:
+                raise result.error
+            wait_s = result.retry_after_s
+            if wait_s is None:
+                wait_s = self.settings.backoff_s * 2**tries * jitter.uniform(0.5, 1.0)
+            time.sleep(min(wait_s, _LONGEST_WAIT_S))
+            tries += 1
+        return result
+
+    def _try(self, request: Mapping[str, Any], key: str | None) -> Reply | Failure:
+        price = Price.of(request["model"], self.settings.prices)
+        with open_sdk(self.settings) as sdk:
+            charge, max_tokens = self._reserve(request, price)
+            result = exchange(sdk, {**request, "max_tokens": max_tokens}, self.settings.deadline_s)
+        if isinstance(result, Failure):
+            self.account.settle(charge, None if result.maybe_billed else 0.0)
+            return result
+        try:
+            cost_usd = price.cost_usd(result.message.get("usage", {}))
+        except ValueError:
+            cost_usd = price.most_usd(_size(request), max_tokens)
+        if max_tokens < request["max_tokens"] and result.message["stop_reason"] == "max_tokens":
+            self.account.settle(charge, cost_usd)
+            raise OutOfMoney("limits.usd is reached: what was left did not pay for a whole reply")
+        reply = Reply(result.sent, result.message, cost_usd)
+        self.account.settle(charge, cost_usd, (key, json.dumps(asdict(reply))) if key else None)
+        return reply
+
+    def _reserve(self, request: Mapping[str, Any], price: Price) -> tuple[int, int]:
+        """A charge, and how long a reply it covers: shorter than asked only for the last money."""
+        most = request["max_tokens"]
+        least = min(most, _LEAST_TOKENS)
+        least_usd, most_usd = (price.most_usd(_size(request), tokens) for tokens in (least, most))
+        hold_s = longest_s(self.settings)
+        while not (held := self.account.reserve(self.role, least_usd, most_usd, hold_s)):
+            time.sleep(_POLL_S)
+        if held.usd >= most_usd:
+            return held.id, most
+        return held.id, least + int(
+            (most - least) * (held.usd - least_usd) / (most_usd - least_usd)
+        )
+
+
+def _size(request: Mapping[str, Any]) -> int:
+    return len(json.dumps(request))
