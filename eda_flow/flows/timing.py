@@ -7,6 +7,9 @@ from typing import Protocol
 
 from evoharness.eda_flow.design import Design
 
+IO_DELAY_NS = 0.1
+"""The part of each cycle that the logic outside an input or output port is given."""
+
 
 class DesignFault(Exception):
     """The flow could not finish, or finished with violations, because of the design itself."""

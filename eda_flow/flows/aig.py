@@ -1,0 +1,51 @@
+"""An and-inverter graph. A literal is twice a node's number, plus one if it is inverted."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+FALSE, TRUE = 0, 1
+
+
+class Aig:
+    """Node 0 is false, the inputs follow, and each gate comes after the nodes that it reads."""
+
+    def __init__(self, inputs: int) -> None:
+        self.inputs = inputs
+        self.gates: dict[tuple[int, int], int] = {}
+        """Each gate's literal by its operands, in the order of their nodes."""
+
+    def both(self, a: int, b: int) -> int:
+        if a < b:
+            a, b = b, a
+        if b == FALSE or a == b ^ 1:
+            return FALSE
+        if b in (TRUE, a):
+            return a
+        return self.gates.setdefault((a, b), 2 * (1 + self.inputs + len(self.gates)))
+
+    def either(self, a: int, b: int) -> int:
+        return self.both(a ^ 1, b ^ 1) ^ 1
+
+    def differ(self, a: int, b: int) -> int:
+        inverted = (a ^ b) & 1
+        a, b = a & ~1, b & ~1
+        return self.both(self.both(a, b) ^ 1, self.either(a, b)) ^ inverted
+
+    def choose(self, low: int, high: int, select: int) -> int:
+        if low == high:
+            return low
+        return self.either(self.both(select, high), self.both(select ^ 1, low))
+
+    def to_aiger(self, outputs: Sequence[int]) -> bytes:
+        """The binary AIGER file, the only form that ABC reads."""
+        counts = (self.inputs + len(self.gates), self.inputs, 0, len(outputs), len(self.gates))
+        lines = ["aig " + " ".join(map(str, counts)), *map(str, outputs), ""]
+        data = bytearray("\n".join(lines).encode())
+        for (a, b), literal in self.gates.items():
+            for step in (literal - a, a - b):
+                while step >= 0x80:
+                    data.append(step & 0x7F | 0x80)
+                    step >>= 7
+                data.append(step)
+        return bytes(data)

@@ -1,0 +1,16 @@
+"""Tells a design's fault from a tool's when a step of the built-in flow fails."""
+
+from __future__ import annotations
+
+from evoharness.eda_flow.flows.timing import DesignFault
+from evoharness.eda_flow.process import ToolError, ToolRun
+
+CPU_LIMIT_S = 300
+DEADLINE_S = 10 * CPU_LIMIT_S
+
+
+def tool_failure(tool: str, run: ToolRun) -> Exception:
+    """Using up the CPU limit would happen again on any machine, so it counts against the design."""
+    if run.timed_out and run.cpu_s > CPU_LIMIT_S / 2:
+        return DesignFault(f"The design is too large: {tool} needs over {CPU_LIMIT_S} CPU-seconds.")
+    return ToolError(f"{tool} failed with status {run.returncode}: {run.output[-500:].strip()}")

@@ -1,0 +1,30 @@
+"""The child process that runs Coloquinte: reads `circuit.json` and writes `centres.json`."""
+
+import json
+from pathlib import Path
+
+
+def main() -> None:
+    import coloquinte_pybind as coloquinte
+
+    job = json.loads(Path("circuit.json").read_bytes())
+    widths, side, row_height = job["widths"], job["side"], job["row_height"]
+    circuit = coloquinte.Circuit(len(widths))
+    circuit.cell_width = widths
+    circuit.cell_height = [row_height] * len(widths)
+    for cells in job["nets"]:
+        circuit.add_net(
+            cells, [widths[cell] // 2 for cell in cells], [row_height // 2] * len(cells)
+        )
+    circuit.setup_rows(coloquinte.Rectangle(0, side, 0, side), row_height, True, True)
+    parameters = coloquinte.ColoquinteParameters(1)
+    exec(job.get("x", ""))
+    circuit.place_global(parameters, None)
+    exec(job.get("y", ""))
+    corners = zip(circuit.cell_x, circuit.cell_y, widths, strict=True)
+    centres = [(x + width / 2, y + row_height / 2) for x, y, width in corners]
+    Path("centres.json").write_text(json.dumps(centres))
+
+
+if __name__ == "__main__":
+    main()
