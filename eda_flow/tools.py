@@ -14,6 +14,7 @@ INSTALL = {
     "yosys": "pip install pyosys==0.71",
     "iverilog": "sudo apt-get install iverilog",
     "opensta": "sudo apt-get install opensta",
+    "cc": "sudo apt-get install gcc libc6-dev",
     "coloquinte": "pip install coloquinte==0.4.1 (Linux x86-64, Python 3.12 or older)",
 }
 
@@ -25,16 +26,19 @@ def tool_versions() -> dict[str, str | None]:
         "yosys": _package_version("pyosys"),
         "iverilog": _program_version("iverilog", "-V"),
         "opensta": _program_version("sta", "-version"),
+        "cc": _program_version("cc", "--version"),
         "coloquinte": _package_version("coloquinte"),
     }
 
 
-def require_tools(*names: str) -> None:
+def require_tools(*names: str) -> dict[str, str]:
+    """The versions of these tools, or an error that says how to get each missing one."""
     missing = [name for name in names if tool_versions()[name] is None]
     if missing:
         raise UsageError(
             "\n".join(f"{name} is missing. Get it with: {INSTALL[name]}" for name in missing)
         )
+    return {name: version for name in names if (version := tool_versions()[name])}
 
 
 def _package_version(name: str) -> str | None:
