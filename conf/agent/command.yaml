@@ -1,5 +1,5 @@
 name: command
-command: []             # the words {prompt}, {instructions} and {task} stand for those texts
+command: []             # the word {prompt} stands for the instructions and the task
 env: []                 # names of the environment variables that the command may see
 deadline_s: 900
 instruction_files: [AGENTS.md, CLAUDE.md]

@@ -74,10 +74,9 @@ class CommandAgent:
         first, description = next(iter(job.answer.items()))
         task = f"{job.task}\n\nLeave your answer in the file `{job.answer_file}`. {description}\n"
         told = {TASK_FILE: task, **dict.fromkeys(self.settings.instruction_files, job.instructions)}
-        # Only a whole word is replaced, so that genome text can never become part of a script.
-        words = {"{instructions}": job.instructions, "{task}": task}
-        words["{prompt}"] = f"{job.instructions}\n\n{task}"
-        argv = [words.get(word, word) for word in self.settings.command]
+        # It is a whole word and starts with our own text: no genome can be a script or an option.
+        prompt = f"Instructions:\n{job.instructions}\n\nTask:\n{task}"
+        argv = [prompt if word == "{prompt}" else word for word in self.settings.command]
         env = {name: os.environ[name] for name in self.settings.env}
         with scratch() as root:
             folder, home = root / "work", root / "home"

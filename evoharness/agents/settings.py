@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import shlex
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
@@ -30,6 +31,18 @@ class ClaudeSettings(ClientSettings):
     @property
     def choices(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys((self.model, *self.models)))
+
+    def with_model_gene(self, declaration: Mapping[str, Any]) -> dict[str, Any]:
+        """A declaration of genes in which `model` is one only if the user listed several."""
+        genes = {name: gene for name, gene in declaration["genes"].items() if name != "model"}
+        if len(self.choices) > 1:
+            genes["model"] = {
+                "kind": "choice",
+                "description": "Which model does the work.",
+                "options": list(self.choices),
+                "seed": self.model,
+            }
+        return {**declaration, "genes": genes}
 
 
 class CommandSettings(Settings):

@@ -72,7 +72,9 @@ def exchange(
     def told(text: object) -> str:
         """Servers quote the key back in their complaints."""
         key = (sdk.api_key or sdk.auth_token or "").strip()
-        return (re.sub(rf"\b{re.escape(key)}\b", "[key]", str(text)) if key else str(text))[:1000]
+        return (
+            re.sub(rf"(?<!\w){re.escape(key)}(?!\w)", "[key]", str(text)) if key else str(text)
+        )[:1000]
 
     try:
         with sdk.messages.stream(**request) as stream:

@@ -1,0 +1,93 @@
+"""What a model is told about a design: the harness's standing text, the contract, the reports."""
+
+from __future__ import annotations
+
+from evoharness.agents.designer import Brief, Lesson
+from evoharness.eda_flow.design import Design
+from evoharness.eda_flow.flows.timing import TimingPath
+from evoharness.search.suite import Genome
+
+FAMILIES = {
+    "micro_optimization": "small local changes that keep every register where it is",
+    "logic_restructure": "a faster structure for the slow logic, such as a tree for a chain",
+    "pipeline_register": "new registers across the slow path, within the allowed latency",
+    "retiming": "moving registers across logic so that the stages are even",
+    "loop_restructure": "less logic inside a feedback loop, such as by carry-save or look-ahead",
+    "fanout_reduction": "copies of the registers and logic that drive many loads",
+}
+
+_GROUND_RULES = """\
+You work on synthesisable Verilog. What you submit is simulated cycle by cycle against the \
+original, synthesised to Nangate45 and timed; only its clock frequency is scored, and only if it \
+is correct. Keep the top module's name, its parameters, and its ports in their order. Submit one \
+self-contained text. Use no latches, no logic on the clock, no initial values, no delays, no \
+`include and no modules that you do not define."""
+
+
+def instructions(genome: Genome) -> str:
+    rules = "".join(f"\n- {rule}" for rule in genome["guardrails"])
+    return paragraphs(genome["prompt"], rules and f"Rules to keep:{rules}", _GROUND_RULES)
+
+
+def contract(design: Design) -> str:
+    lines = [f"The top module is `{design.top}`. {design.description}".strip()]
+    if design.parameters:
+        values = ", ".join(f"{name}={value}" for name, value in design.parameters.items())
+        lines.append(f"It is built with {values}.")
+    if design.clock:
+        lines.append(f"The clock is `{design.clock}`.")
+    if reset := design.reset:
+        lines.append(
+            f"The reset `{reset.name}` is active {'low' if reset.active_low else 'high'} and "
+            f"{'asynchronous' if reset.asynchronous else 'synchronous'}; it may be as short as one "
+            "cycle, and registers power up unknown."
+        )
+        if reset.settle_cycles:
+            lines.append(f"Outputs are compared from {reset.settle_cycles} cycles after it ends.")
+    if not any(group.max for group in design.latency.values()):
+        return "\n".join([*lines, "No latency may be added: every output must match every cycle."])
+    lines.append(
+        "On every cycle the outputs must be what the original's would be with each group of inputs "
+        "delayed by a constant of your choice. The reset is delayed with the main group."
+    )
+    for name, group in design.latency.items():
+        members = ", ".join(group.inputs) or "the main group: every input not named elsewhere"
+        over = "".join(f", and at most {n} more than {g}" for g, n in group.max_over.items())
+        lines.append(f"- {name} ({members}): 0 to {group.max} cycles{over}")
+    return "\n".join(lines)
+
+
+def family(brief: Brief) -> str:
+    meaning = FAMILIES.get(brief.family)
+    return (
+        f"For this attempt, use the fix family {brief.family}{f': {meaning}' if meaning else ''}."
+    )
+
+
+def reports(brief: Brief) -> dict[str, str]:
+    """Every report there is on the best design, by its name in the genome."""
+    timing = brief.best.timing
+    tier1 = brief.best.tier1 or timing
+    features = "".join(f", {name} {value:.3g}" for name, value in sorted(tier1.features.items()))
+    worst = path(timing.paths[0]) if timing.paths else "none"
+    return {
+        "summary_slack": f"Timing now ({timing.label}): {timing.fmax_mhz:.0f} MHz, with a worst "
+        f"slack of {timing.slack_ns(brief.target_mhz):+.3f} ns at the target.",
+        "critical_path": f"The critical path now: {worst}",
+        "tier1_stats": f"After synthesis: {tier1.cells} cells, {tier1.area_um2:.0f} um2, a period "
+        f"of {tier1.period_ns:.3f} ns{features}.",
+    }
+
+
+def path(slow: TimingPath) -> str:
+    steps = (f"  {s.arrival_ns:.3f} ns  {s.name}  {s.cell}, fanout {s.fanout}" for s in slow.steps)
+    return "\n".join((f"{slow.start} to {slow.end} needs {slow.period_ns:.3f} ns", *steps))
+
+
+def lesson(learnt: Lesson) -> str:
+    tried = learnt.goal or ", ".join(learnt.moves) or "no goal given"
+    return f"- {learnt.effect}: {learnt.family}, {tried[:400]}. Result: {learnt.message[:1500]}"
+
+
+def paragraphs(*texts: str) -> str:
+    return "\n\n".join(filter(None, texts))

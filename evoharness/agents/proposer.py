@@ -1,0 +1,139 @@
+"""A model that reads a harness's results and proposes typed edits to its genome."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from evoharness.agents import proposer_prompt
+from evoharness.agents.claude import ClaudeAgent
+from evoharness.agents.job import Agent, Job, Tool
+from evoharness.agents.settings import ClaudeSettings, ProposerSettings
+from evoharness.llm.account import Account
+from evoharness.search.proposer import Evidence, Proposal
+from evoharness.search.space import Edit
+
+_PAGE_CHARS = 8000
+_ANSWER = {
+    "edits": "The edits to the first parent. `set` replaces a gene's value or, with `key`, one "
+    "weight or one text of a mapping. `add` and `remove` take one item of a subset or of a list "
+    "of texts as `value`; `remove` with `key` drops that key.",
+    "rationale": "The failure that you saw, and why these edits remove it.",
+}
+
+
+@dataclass(frozen=True)
+class ModelProposer:
+    agent: Agent
+    settings: ProposerSettings
+
+    def propose(self, evidence: Evidence) -> Proposal:
+        def review(answer: Mapping[str, str]) -> str | None:
+            try:
+                return evidence.check(_edits(answer))
+            except ValidationError as error:
+                fault = error.errors()[0]
+                return f"{'.'.join(map(str, ('edits', *fault['loc'])))}: {fault['msg']}"
+
+        work = self.agent.work(
+            Job(
+                instructions=proposer_prompt.instructions(evidence.space),
+                task=proposer_prompt.task(evidence, self.settings.max_evidence_chars),
+                answer=_ANSWER,
+                answer_file="edits.json",
+                key=evidence.key,
+                tools=_tools(evidence),
+                max_turns=self.settings.max_turns,
+                effort=self.settings.effort,
+                answer_is_code=False,
+                answer_schemas={"edits": _edits_schema(evidence)},
+                review=review,
+            )
+        )
+        # Edits that the review refused go back too: the engine records them as blocked.
+        try:
+            edits = _edits(work.answer)
+        except ValidationError:
+            edits = []
+        rationale = work.answer.get("rationale", "") if edits else f"{work.outcome}: {work.detail}"
+        return Proposal(rationale[:2000], edits, work.cost_usd, work.transcript)
+
+
+def ready_proposer(
+    settings: ProposerSettings, agent: object, account: Account
+) -> ModelProposer | None:
+    """The proposer, past its preflight, for a run with these settings of its `agent`; or None."""
+    if not (isinstance(agent, ClaudeSettings) if settings.enabled is None else settings.enabled):
+        return None
+    if isinstance(agent, ClaudeSettings):
+        shared, checked = agent, agent.choices
+    else:
+        shared, checked = ClaudeSettings(replay=account.replay), ()
+    pinned = shared.model_copy(update={"model": settings.model or shared.model, "models": ()})
+    model = ClaudeAgent(pinned, account, "proposer")
+    if pinned.model not in checked:
+        model.preflight()
+    return ModelProposer(model, settings)
+
+
+def _edits(answer: Mapping[str, str]) -> list[Edit]:
+    return TypeAdapter(list[Edit]).validate_json(answer.get("edits", "[]"))
+
+
+def _edits_schema(evidence: Evidence) -> dict[str, Any]:
+    properties = {
+        "gene": {"type": "string", "enum": list(evidence.space.live)},
+        "op": {"type": "string", "enum": ["set", "add", "remove"]},
+        "value": {"description": "Of the gene's own type: a number as a number, a list as a list."},
+        "key": {"type": "string"},
+    }
+    edit = {"type": "object", "properties": properties, "required": ["gene", "op"]}
+    return {"type": "array", "items": edit, "minItems": 1}
+
+
+def _tools(evidence: Evidence) -> list[Tool]:
+    trials = {trial["id"]: trial for parent in evidence.parents for trial in parent.trials}
+
+    def read_attempts(arguments: Mapping[str, Any], _turn: int) -> str:
+        if (trial := trials.get(arguments["trial"])) is None:
+            return f"No such trial is open to you. These are: {sorted(trials)}"
+        # Times differ between a run and its replay, whose requests must be the same.
+        attempts = [{k: v for k, v in a.items() if k != "cpu_s"} for a in trial["attempts"]]
+        lines = (json.dumps(attempt, sort_keys=True) for attempt in attempts)
+        return _page("\n".join((f"{trial['outcome']}: {trial['detail']}", *lines)), arguments)
+
+    def read_text(arguments: Mapping[str, Any], _turn: int) -> str:
+        try:
+            return _page(evidence.read_text(arguments["id"]), arguments)
+        except KeyError:
+            return "No such text is open to you. Take its id from read_attempts."
+
+    def schema(name: str, kind: str) -> dict[str, Any]:
+        properties = {name: {"type": kind}, "offset": {"type": "integer", "minimum": 0}}
+        return {"type": "object", "properties": properties, "required": [name]}
+
+    return [
+        Tool(
+            "read_attempts",
+            "Read the attempts of one of the parents' latest trials, with the ids of their texts.",
+            schema("trial", "integer"),
+            read_attempts,
+        ),
+        Tool(
+            "read_text",
+            "Read an attempt's transcript or source by its id.",
+            schema("id", "string"),
+            read_text,
+        ),
+    ]
+
+
+def _page(text: str, arguments: Mapping[str, Any]) -> str:
+    start = int(arguments.get("offset", 0))
+    end = start + _PAGE_CHARS
+    more = f"\n[{len(text)} characters in all; go on from offset {end}]" if end < len(text) else ""
+    return text[start:end] + more

@@ -1,0 +1,62 @@
+"""Keeps a replay on the path of the run that it replays.
+
+Stored replies make each trial repeat, but the engine also steers by CPU time and by outages, which
+do not repeat. Left to those, it would soon ask for a trial that has no stored replies.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from concurrent.futures import Future
+from dataclasses import replace
+from pathlib import Path
+
+from evoharness.search.journal import replay
+from evoharness.search.rows import SCORED, Row, TrialRow
+from evoharness.search.space import genome_id
+from evoharness.search.suite import Genome, LimitReached, Result, Task
+from evoharness.search.trial import Executor
+
+
+class ReplayExecutor:
+    """Runs again each scored trial of `run`, and gives it the CPU time that it had then."""
+
+    def __init__(self, executor: Executor, run: Path) -> None:
+        self._executor = executor
+        self._run = run
+        self._rows: dict[tuple[str, str, int], list[TrialRow]] = defaultdict(list)
+        replay(run, self._note)
+
+    def submit(self, genome: Genome, task: Task, seed: int) -> Future[Result]:
+        future: Future[Result] = Future()
+        rows = self._rows[genome_id(genome), task.id, seed]
+        if not rows:
+            why = f"{self._run} has no such trial: it ended here, or it had other settings"
+            future.set_exception(LimitReached(why))
+            return future
+        row = rows.pop(0)
+        if row["outcome"] not in SCORED:
+            future.set_result(_as_recorded(Result(row["outcome"], detail=row["detail"]), row))
+            return future
+
+        def finish(rerun: Future[Result]) -> None:
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(_as_recorded(rerun.result(), row))
+                except Exception as error:
+                    future.set_exception(error)
+
+        self._executor.submit(genome, task, seed).add_done_callback(finish)
+        return future
+
+    def _note(self, row: Row, _offset: int) -> None:
+        if row["kind"] == "trial":
+            self._rows[row["genome_id"], row["task_id"], row["seed"]].append(row)
+
+
+def _as_recorded(result: Result, row: TrialRow) -> Result:
+    timed = {name: value for name, value in row["metrics"].items() if name == "cpu_s"}
+    metrics = {**result.metrics, **timed}
+    return replace(
+        result, metrics=metrics, cost_usd=row["cost_usd"], spent_cpu_s=row["spent_cpu_s"]
+    )

@@ -1,0 +1,148 @@
+import logging
+import pickle
+import socket
+import sqlite3
+import zlib
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+
+from evoharness.agents.claude import ClaudeAgent
+from evoharness.agents.settings import ClaudeSettings
+from evoharness.errors import UsageError
+from evoharness.llm import client
+from evoharness.llm.account import FILE, Account
+from evoharness.search.suite import LimitReached, StopRun
+from tests.models.jobs import SUBMITTED, job
+from tests.models.scripted_server import KEY, Error, ScriptedServer
+
+UNBILLED = [
+    Error(429, "rate_limit_error"),
+    Error(429, "rate_limit_error", code="ramp_limit_exceeded"),
+    Error(529, "overloaded_error"),
+    Error(500),
+    Error(504, "timeout_error"),
+    Error(408),
+]
+BROKEN = [
+    replace(SUBMITTED, fault=fault)
+    for fault in ("cut", "dropped", "overloaded", "garbled", "hang_up")
+]
+FATAL = [
+    (Error(402, "billing_error"), "out of credit"),
+    (Error(400, "invalid_request_error", "Your credit balance is too low."), "out of credit"),
+    (Error(400, "invalid_request_error", "You have reached your usage limits."), "out of credit"),
+    (Error(429, "rate_limit_error", code="enforced_spend_limit_reached"), "out of credit"),
+    (Error(429, "rate_limit_error", code="contract_spend_limit_reached"), "out of credit"),
+    (Error(401, "authentication_error"), "refused the key"),
+    (Error(403, "permission_error"), "refused the key"),
+    (Error(404, "not_found_error"), "no such model"),
+]
+
+
+@pytest.fixture
+def closed_url():
+    """A loopback port that we hold, and on which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{held.getsockname()[1]}"
+
+
+@pytest.mark.parametrize("fault", UNBILLED + BROKEN)
+def test_a_passing_fault_is_retried_and_then_is_a_provider_error(tmp_path, fault):
+    with ScriptedServer([fault, SUBMITTED, fault, fault, fault]) as server:
+        agent = server.agent(tmp_path, retries=2)
+        answered, failed = agent.work(job()), agent.work(job(key="another"))
+    assert (answered.outcome, failed.outcome) == ("answered", "provider_error")
+    assert len(server.requests) == 5
+    spent = agent.account.spent()
+    assert spent.usd >= server.billed_usd - 1e-12
+    assert (spent.assumed_usd > 0) == (fault in BROKEN)
+    assert answered.cost_usd + failed.cost_usd == pytest.approx(spent.usd - spent.assumed_usd)
+
+
+def test_waits_double_unless_the_server_names_one(tmp_path, monkeypatch):
+    waits = []
+    monkeypatch.setattr(client.time, "sleep", waits.append)
+    named = Error(429, "rate_limit_error", headers={"retry-after": "7"})
+    with ScriptedServer([Error(529), Error(529), named, Error(529), SUBMITTED]) as server:
+        server.agent(tmp_path, backoff_s=1).work(job())
+    assert 0.5 <= waits[0] <= 1 <= waits[1] <= 2
+    assert waits[2] == 7
+    assert 4 <= waits[3] <= 8
+
+
+def test_a_request_that_the_server_calls_bad_is_not_retried(tmp_path):
+    with ScriptedServer([Error(400, "invalid_request_error", "effort is unsupported")]) as server:
+        work = server.agent(tmp_path).work(job())
+    assert work.outcome == "provider_error"
+    assert "effort is unsupported" in work.detail
+
+
+def test_a_reply_past_its_deadline_is_given_up(tmp_path, monkeypatch):
+    ticks = iter(range(0, 10**9, 1000))
+    clock = type("Clock", (), {"monotonic": staticmethod(lambda: next(ticks))})
+    monkeypatch.setattr("evoharness.llm.exchange.time", clock)
+    with ScriptedServer([SUBMITTED]) as server:
+        assert server.agent(tmp_path, retries=0).work(job()).outcome == "provider_error"
+
+
+def test_a_server_that_is_not_there_costs_nothing(tmp_path, closed_url):
+    agent = ClaudeAgent(ClaudeSettings(base_url=closed_url, backoff_s=0), Account(tmp_path, 1))
+    assert agent.work(job()).outcome == "provider_error"
+    with pytest.raises(UsageError, match=closed_url):
+        agent.preflight()
+    assert agent.account.spent().usd == 0
+
+
+@pytest.mark.parametrize(("error", "why"), FATAL)
+def test_spent_credit_or_a_bad_key_stops_at_once_and_can_be_resumed(tmp_path, error, why):
+    with ScriptedServer([error, error, SUBMITTED], script_preflight=True) as server:
+        agent = server.agent(tmp_path)
+        with pytest.raises(UsageError, match=why):
+            agent.preflight()
+        with pytest.raises(StopRun, match=why) as stop:
+            agent.work(job())
+        assert not isinstance(stop.value, LimitReached)
+        assert agent.account.spent().usd == 0
+        assert agent.work(job()).outcome == "answered"
+
+
+def test_the_preflight_tries_every_model_cheaply_and_lets_a_busy_server_pass(tmp_path):
+    with ScriptedServer([SUBMITTED, Error(529)], script_preflight=True) as server:
+        agent = server.agent(tmp_path, models=["claude-haiku-5-5"])
+        agent.preflight()
+    assert [r.body["model"] for r in server.requests] == ["claude-sonnet-5-6", "claude-haiku-5-5"]
+    assert 0 < agent.account.spent().by_role["preflight"] < 0.01
+
+
+def test_without_a_key_nothing_is_sent(tmp_path, monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    with ScriptedServer([]) as server, pytest.raises(UsageError, match="ANTHROPIC_API_KEY"):
+        server.agent(tmp_path).preflight()
+
+
+def test_the_sdk_s_own_variables_work(tmp_path, monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", f"{KEY}\n")
+    with ScriptedServer([SUBMITTED]) as server:
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
+        assert server.agent(tmp_path, base_url=None).work(job()).outcome == "answered"
+
+
+def test_the_key_reaches_no_file_message_log_or_pickle(tmp_path, caplog, monkeypatch):
+    caplog.set_level(logging.DEBUG)
+    with ScriptedServer([Error(400, message=f"Bad request from {KEY}."), SUBMITTED]) as server:
+        agent = server.agent(tmp_path)
+        works = [agent.work(job()), agent.work(job(key="another"))]
+        monkeypatch.setenv("ANTHROPIC_API_KEY", f"{KEY}-wrong_")
+        with pytest.raises(StopRun, match="invalid key") as stop:
+            agent.work(job(key="a third"))
+    assert "Bad request from [key]" in works[0].detail
+    assert KEY not in f"{works} {stop.value} {caplog.text}"
+    assert KEY.encode() not in pickle.dumps(agent)
+    with closing(sqlite3.connect(tmp_path / FILE)) as db:
+        records = [zlib.decompress(blob) for (blob,) in db.execute("SELECT record FROM replies")]
+    assert [KEY.encode() in record for record in records] == [False, False]
