@@ -1,0 +1,89 @@
+"""Turns sums and multiplexers into gates, each shaped by when its inputs arrive."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from evoharness.eda_flow.rewrites.adders import Adder, build_sum
+from evoharness.eda_flow.rewrites.circuit import FALSE, TRUE, Circuit, Op, Word
+
+_MAX_LEAVES = 256
+_LOOP_ARRIVAL_PS = 400
+"""Later than most logic, so that a loop's own state enters each tree at its last gates."""
+
+
+def flatten_selects(circuit: Circuit) -> Circuit:
+    """Make a chain or tree of multiplexers one wide one, whose selects decode side by side."""
+    readers = circuit.readers()
+
+    def rule(new: Circuit, node: int, args: Word) -> Word | None:
+        old_values = circuit.choices(2 * node)[1]
+        if not old_values:
+            return None
+        selects, values = [], []
+        for select, value, old in zip(args, args[len(old_values) :], old_values, strict=False):
+            inner_selects, inner_values = new.choices(value)
+            if not 0 < len(inner_selects) < _MAX_LEAVES or len(readers[old >> 1]) > 1:
+                inner_selects, inner_values = (TRUE,), (value,)
+            selects += [new.and_(select, inner) for inner in inner_selects]
+            values += inner_values
+        return (new.select(selects, values),)
+
+    return circuit.rebuilt(rule)
+
+
+def to_gates(circuit: Circuit, adder: Adder, *, balance: bool, loops_last: bool) -> Circuit:
+    late = looping_nodes(circuit) if loops_last else set()
+    leaves: dict[int, frozenset[int]] = {}
+
+    def rule(new: Circuit, node: int, args: Word) -> Word:
+        op = circuit.nodes[node].op
+        if op is Op.SUM:
+            return build_sum(new, circuit.sums[node].over(args), adder)
+        (signal,) = (_select(new, args),) if op is Op.SELECT else circuit.copy(new, node, args)
+        if op is Op.REGISTER and node in late:
+            new.arrival_ps[signal >> 1] = _LOOP_ARRIVAL_PS
+        return (_balanced(new, signal, leaves) if balance else signal,)
+
+    return circuit.rebuilt(rule).rebuilt()
+
+
+def looping_nodes(circuit: Circuit) -> set[int]:
+    """The nodes that lie on a feedback loop."""
+    edges = [(arg >> 1, node) for node in circuit.live() for arg in circuit.fanins(node)]
+    tails, heads = np.array(edges, dtype=int).reshape(-1, 2).T
+    graph = coo_array((np.ones(len(edges)), (tails, heads)), shape=(len(circuit.nodes),) * 2)
+    _, component = connected_components(graph, connection="strong")
+    return set(np.flatnonzero(np.bincount(component)[component] > 1).tolist())
+
+
+def _select(circuit: Circuit, args: Word) -> int:
+    selects, values = args[: len(args) // 2], args[len(args) // 2 :]
+    if len(selects) == 2:
+        first, second = selects
+        return circuit.mux(min(first, second ^ 1, key=circuit.arrival), *values)
+    selects_of: dict[int, list[int]] = {value: [] for value in values}
+    for select, value in zip(selects, values, strict=True):
+        selects_of[value].append(select)
+    return circuit.any_of(circuit.and_(circuit.any_of(s), v) for v, s in selects_of.items() if v)
+
+
+def _balanced(circuit: Circuit, signal: int, leaves: dict[int, frozenset[int]]) -> int:
+    """A chain of ANDs or XORs as a tree, if that is sooner. Repeats in an XOR chain cancel."""
+    op, args, _ = circuit.nodes[signal >> 1]
+    if op not in (Op.AND, Op.XOR):
+        return signal
+    left, right = (
+        leaves[arg] if arg in leaves and circuit.nodes[arg >> 1].op is op else frozenset([arg])
+        for arg in args
+    )
+    joined = left | right if op is Op.AND else left ^ right
+    if len(joined) > _MAX_LEAVES:
+        return signal
+    gate, empty = (circuit.and_, TRUE) if op is Op.AND else (circuit.xor, FALSE)
+    best = min(signal & ~1, circuit.tree(gate, joined, empty), key=circuit.arrival)
+    if circuit.nodes[best >> 1].op is op and not best & 1:
+        leaves.setdefault(best, joined)
+    return best ^ (signal & 1)

@@ -1,0 +1,50 @@
+"""How many cycles may still be added to each group of inputs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from evoharness.eda_flow.design import Design, Latency
+
+
+@dataclass(frozen=True)
+class Budget:
+    design: Design
+    used: Latency
+
+    @property
+    def main(self) -> str:
+        return next(name for name, group in self.design.latency.items() if not group.inputs)
+
+    def group_of(self, port: str) -> str:
+        groups = self.design.latency
+        return next((name for name in groups if port in groups[name].inputs), self.main)
+
+    def most(self, share: float = 1.0) -> dict[str, int]:
+        """The most that can be added, with no group taking over `share` of what it has left."""
+        groups = self.design.latency
+        added = {name: -int(-share * (g.max - self.used[name]) // 1) for name, g in groups.items()}
+        if self.design.clock is None:
+            return dict.fromkeys(added, 0)
+        for _ in groups:
+            for name, other, lead in self._leads():
+                added[name] = min(added[name], added[other] + lead)
+        return added
+
+    def least(self, needed: Latency) -> dict[str, int]:
+        """The least that the contract allows and that gives each group what it needs."""
+        added = dict(needed)
+        for _ in needed:
+            for name, other, lead in self._leads():
+                added[other] = max(added[other], added[name] - lead)
+        return added
+
+    def _leads(self) -> Iterator[tuple[str, str, int]]:
+        """Each group, another, and by how much the first one's addition may exceed the other's."""
+        for name, group in self.design.latency.items():
+            for other, cycles in group.max_over.items():
+                yield name, other, cycles + self.used[other] - self.used[name]
+            # Reset follows the main group. A later one would need inputs from before the release.
+            if self.design.reset and self.design.reset.asynchronous:
+                yield name, self.main, 0

@@ -1,0 +1,214 @@
+"""Reads Verilog into a circuit through Yosys, with its sums and multiplexers left whole."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from evoharness.eda_flow.cache import Cache
+from evoharness.eda_flow.design import Design
+from evoharness.eda_flow.process import ToolError, scratch
+from evoharness.eda_flow.rewrites.circuit import (
+    FALSE,
+    TRUE,
+    Circuit,
+    Name,
+    NotApplicable,
+    Op,
+    Register,
+    Word,
+)
+from evoharness.eda_flow.rewrites.linear import Linear, Term, terms_of
+from evoharness.eda_flow.rewrites.multipliers import booth_product, product
+from evoharness.eda_flow.rewrites.ports import Interface, Port
+from evoharness.eda_flow.yosys import run_yosys
+
+Module = dict[str, Any]
+"""One module of Yosys's JSON."""
+
+_COMPARISONS = {"$lt": (False, 0), "$gt": (True, 0), "$ge": (False, 1), "$le": (True, 1)}
+"""As `a < b`: whether to swap the operands, and whether to invert the answer."""
+_WHOLE = ("$add", "$sub", "$neg", "$mul", "$mux", "$pmux", *_COMPARISONS)
+_FLIP_FLOP = re.compile(r"\$_DFF_P(?:([NP])([01]))?_")
+_SCRIPT = """
+read_verilog -sv -defer design.v
+hierarchy -check -top {top} {parameters}
+proc
+setattr -set holds_state 1 t:$*dff* %co:+[Q] w:* %i
+setattr -mod -unset keep_hierarchy
+setattr -unset keep_hierarchy -unset keep -unset init
+flatten -noscopeinfo
+hierarchy
+delete t:$print t:$check
+opt_expr -keepdc
+opt_clean
+wreduce t:$mul
+peepopt
+opt -nodffe -nosdff -keepdc
+memory -nordff
+opt -nodffe -nosdff -keepdc
+dffunmap
+techmap * {whole}
+opt_expr -mux_undef t:$mux t:$_MUX_
+opt_clean
+write_json design.json
+write_rtlil design.il
+"""
+
+
+def elaborate(design: Design, source: str, cache: Cache) -> Module:
+    script = _SCRIPT.format(
+        top=design.top,
+        parameters=" ".join(f"-chparam {k} {_constant(v)}" for k, v in design.parameters.items()),
+        whole=" ".join(f"t:{cell} %d" for cell in _WHOLE),
+    )
+
+    def run() -> Module:
+        with scratch() as folder:
+            (folder / "design.v").write_text(source, encoding="utf-8")
+            done = run_yosys(script, folder)
+            if error := re.search("^.*ERROR: .*", done.output, re.MULTILINE):
+                raise NotApplicable(f"Yosys cannot read it: {error[0]}")
+            if done.returncode:
+                raise ToolError(f"Yosys failed with status {done.returncode}: {done.output[-500:]}")
+            modules = json.loads((folder / "design.json").read_bytes())["modules"]
+            rtlil = (folder / "design.il").read_text(encoding="utf-8")
+        module = next(module for module in modules.values() if "top" in module["attributes"])
+        # The JSON sorts the parameters, and an instance may set them by position.
+        values = module.get("parameter_default_values", {})
+        declared = re.findall(r"^  parameter \\(\S+)", rtlil, re.MULTILINE)
+        return {**module, "parameters": [[n, values[n]] for n in declared if n in values]}
+
+    return cache.get("rewrites.elaborate", [script, source], Module, run)
+
+
+def read_interface(design: Design, module: Module) -> Interface:
+    ports = tuple(
+        Port(
+            name,
+            port["direction"],
+            len(port["bits"]),
+            port.get("offset", 0),
+            bool(port.get("upto")),
+            bool(port.get("signed")),
+        )
+        for name, port in module["ports"].items()
+    )
+    parameters = {
+        name: str(design.parameters[name]) if name in design.parameters else _verilog_value(value)
+        for name, value in module["parameters"]
+    }
+    return Interface(ports, parameters)
+
+
+def _constant(value: int) -> str:
+    """Yosys reads no minus sign on its command line."""
+    return str(value) if value >= 0 else f"32'sd{value % (1 << 32)}"
+
+
+def _verilog_value(value: str) -> str:
+    if re.fullmatch("[01]{32}", value):
+        return str(int(value, 2) - (int(value[0]) << 32))
+    if re.fullmatch("[01xz]+", value):
+        return f"{len(value)}'b{value}"
+    return json.dumps(re.sub("^([01xz]* *) $", r"\1", value))
+
+
+def narrowest_operands(module: Module) -> list[int]:
+    """For each multiplication of two variables, the width of the narrower."""
+    return [
+        min(len({bit for bit in cell["connections"][pin] if isinstance(bit, int)}) for pin in "AB")
+        for cell in module["cells"].values()
+        if cell["type"] == "$mul"
+    ]
+
+
+def read_circuit(design: Design, module: Module, *, booth: bool = False) -> Circuit:
+    return _Reader(design, module, booth).read()
+
+
+class _Reader:
+    def __init__(self, design: Design, module: Module, booth: bool) -> None:
+        self.design, self.module, self.booth = design, module, booth
+        self.circuit = Circuit()
+        self.wires: defaultdict[int, int] = defaultdict(lambda: self.circuit.leaf(Op.WIRE))
+        self.drivers: dict[int, int] = {}
+
+    def read(self) -> Circuit:
+        circuit = self.circuit
+        for name, port in self.module["ports"].items():
+            if port["direction"] == "inout":
+                raise NotApplicable(f"the port {name} is bidirectional")
+            if port["direction"] == "input":
+                word = [circuit.leaf(Op.INPUT, Name(name, i)) for i in range(len(port["bits"]))]
+                circuit.inputs[name] = tuple(word)
+                self.wires.update(zip(port["bits"], word, strict=True))
+        for name, port in self.module["ports"].items():
+            if port["direction"] == "output":
+                circuit.outputs[name] = self.word(port["bits"])
+        for cell in self.module["cells"].values():
+            pins = {pin: self.word(bits) for pin, bits in cell["connections"].items()}
+            result = self.cell(cell, pins)
+            for wire, signal in zip(pins.get("Y") or pins["Q"], result, strict=True):
+                self.drivers[wire >> 1] = signal
+        self.name_signals()
+        return circuit.rebuilt(replaced=self.drivers)
+
+    def word(self, bits: Sequence[int | str]) -> Word:
+        """Undefined bits become zeros."""
+        return tuple(self.wires[b] if isinstance(b, int) else int(b == "1") for b in bits)
+
+    def name_signals(self) -> None:
+        """Of a signal's names, take the one it was declared a register by, or the most local."""
+        nets = [(name, net) for name, net in self.module["netnames"].items() if "$" not in name]
+        nets.sort(key=lambda n: ("holds_state" not in n[1]["attributes"], n[0].count("."), n[0]))
+        for name, net in nets:
+            for i, wire in enumerate(self.word(net["bits"])):
+                if wire >> 1 in self.drivers:
+                    bit = i + max(0, net.get("offset", 0)) if len(net["bits"]) > 1 else None
+                    self.circuit.names.setdefault(wire >> 1, Name(name, bit))
+
+    def cell(self, cell: dict[str, Any], pins: dict[str, Word]) -> Word:
+        circuit, kind = self.circuit, cell["type"]
+        a, b, selects = (pins.get(pin, ()) for pin in "ABS")
+        if flip_flop := _FLIP_FLOP.fullmatch(kind):
+            return (self.flip_flop(pins, *flip_flop.groups()),)
+        if kind == "$_NOT_":
+            return (a[0] ^ 1,)
+        if kind in ("$_AND_", "$_OR_", "$_XOR_", "$_XNOR_"):
+            gate = {"$_AND_": circuit.and_, "$_OR_": circuit.or_}.get(kind, circuit.xor)
+            return (gate(*a, *b) ^ (kind == "$_XNOR_"),)
+        if kind in ("$_MUX_", "$mux", "$pmux"):
+            selects = (*selects, circuit.any_of(selects) ^ 1)
+            return tuple(circuit.select(selects, (*b[i :: len(a)], a[i])) for i in range(len(a)))
+        if kind not in _WHOLE:
+            raise NotApplicable(f"it has a {kind} cell, which the rewriter does not model")
+        signed = all(int(v, 2) for k, v in cell["parameters"].items() if k.endswith("_SIGNED"))
+        width = len(pins["Y"])
+        if kind in _COMPARISONS:
+            swap, invert = _COMPARISONS[kind]
+            bits = max(len(a), len(b)) + 2
+            terms = self.arithmetic("$sub", *((b, a) if swap else (a, b)), signed)
+            return (circuit.sum(Linear.of(terms, bits))[-1] ^ invert, *[FALSE] * (width - 1))
+        return circuit.sum(Linear.of(self.arithmetic(kind, a, b, signed), width))
+
+    def arithmetic(self, kind: str, a: Word, b: Word, signed: bool) -> list[Term]:
+        if kind == "$mul":
+            variable = max(a) > TRUE and max(b) > TRUE
+            multiply = booth_product if self.booth and variable else product
+            return multiply(self.circuit, a, b, signed)
+        left = terms_of(a, -1 if kind == "$neg" else 1, signed=signed)
+        return left + terms_of(b, -1 if kind == "$sub" else 1, signed=signed)
+
+    def flip_flop(self, pins: dict[str, Word], edge: str | None, value: str | None) -> int:
+        inputs, reset = self.circuit.inputs, self.design.reset
+        if pins["C"] != inputs.get(self.design.clock or ""):
+            raise NotApplicable("a register is not on the rising edge of the design's clock")
+        if edge and not (
+            reset and pins["R"] == inputs[reset.name] and reset.active_low == (edge == "N")
+        ):
+            raise NotApplicable("a register has an asynchronous reset other than the design's")
+        return self.circuit.register(Register(pins["D"][0], value == "1" if edge else None))

@@ -1,0 +1,53 @@
+"""Merges equal registers to save area, and copies busy ones to save time."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import replace
+
+from evoharness.eda_flow.rewrites.circuit import TRUE, Circuit, Name, Register
+
+
+def merge_registers(circuit: Circuit) -> Circuit:
+    """Also drops those that only ever hold one value."""
+    while True:
+        first: dict[Register, int] = {}
+        replaced = {}
+        for node, register in circuit.registers.items():
+            if register.d <= TRUE and register.reset in (None, register.d):
+                replaced[node] = register.d
+            elif first.setdefault(register, node) != node:
+                replaced[node] = 2 * first[register]
+        circuit = circuit.rebuilt(replaced=replaced)
+        if not replaced:
+            return circuit
+
+
+def copy_registers(circuit: Circuit, max_fanout: int) -> Circuit:
+    """Give each register's readers one copy for every `max_fanout` of them.
+
+    Readers are taken in the order of a depth-first walk, in which those that work together, and
+    so will be placed together, are neighbours.
+    """
+    readers: defaultdict[int, list[int]] = defaultdict(list)
+    for node in circuit.live():
+        for source in {signal >> 1 for signal in circuit.fanins(node)}:
+            readers[source].append(node)
+    for node in list(circuit.registers):
+        count = -(-len(readers[node]) // max_fanout)
+        if count < 2:
+            continue
+        circuit.registers[node] = register = replace(circuit.registers[node], keep=True)
+        word, bit = circuit.names.get(node, Name("stage"))
+        copies = [2 * node]
+        copies += [
+            circuit.register(register, Name(f"{word}_copy{i}", bit)) for i in range(1, count)
+        ]
+        for position, reader in enumerate(readers[node]):
+            copy = copies[position * count // len(readers[node])]
+            args = tuple(copy | s & 1 if s >> 1 == node else s for s in circuit.fanins(reader))
+            if reader in circuit.registers:
+                circuit.connect(2 * reader, *args)
+            else:
+                circuit.nodes[reader] = circuit.nodes[reader]._replace(args=args)
+    return circuit.rebuilt()

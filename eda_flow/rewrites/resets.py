@@ -1,0 +1,54 @@
+"""What reset means to a circuit whose registers are about to move."""
+
+from __future__ import annotations
+
+from evoharness.eda_flow.rewrites.circuit import TRUE, Circuit, Name, Op, Register, Word
+
+
+def has_resets(circuit: Circuit) -> bool:
+    return any(register.reset is not None for register in circuit.registers.values())
+
+
+def has_mixed_resets(circuit: Circuit) -> bool:
+    return len({register.reset is None for register in circuit.registers.values()}) > 1
+
+
+def has_feedthrough(circuit: Circuit) -> bool:
+    """Whether an input reaches an output through no register, and so also during a reset."""
+    inputs = [signal for word in circuit.inputs.values() for signal in word]
+    return circuit.depends(circuit.output_signals(), inputs)
+
+
+def pipeline_reset(circuit: Circuit) -> Circuit:
+    """Catch the asynchronous reset in one register, and apply it synchronously from there.
+
+    That register is low at the first edge after a reset, however short, when the others should
+    already hold their reset values. So the result is right only once they run a cycle behind it.
+    """
+    registers = dict(circuit.registers)
+    running = circuit.register(Register(TRUE, reset=False), Name("out_of_reset"))
+    for node, register in registers.items():
+        if register.reset is not None:
+            d = circuit.select((running, running ^ 1), (register.d, int(register.reset)))
+            circuit.registers[node] = Register(d)
+    return circuit.rebuilt()
+
+
+def values_after_reset(circuit: Circuit, cycles: int) -> list[list[int]]:
+    """Each literal's value in each of the first cycles, with low inputs. Takes gates only."""
+    state = {node: int(bool(register.reset)) for node, register in circuit.registers.items()}
+    history = []
+    for _ in range(cycles):
+        values: list[int] = []
+        for node, (op, args, _) in enumerate(circuit.nodes):
+            value = _evaluate(op, tuple(values[a] for a in args)) if args else state.get(node, 0)
+            values += [value, 1 - value]
+        state = {node: values[register.d] for node, register in circuit.registers.items()}
+        history.append(values)
+    return history
+
+
+def _evaluate(op: Op, bits: Word) -> int:
+    if op is Op.MUX:
+        return bits[1] if bits[0] else bits[2]
+    return sum(bits) % 2 if op is Op.XOR else int(sum(bits) >= 2)

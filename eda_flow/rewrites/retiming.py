@@ -1,0 +1,201 @@
+"""Adds pipeline stages and moves registers, keeping what the design does after a reset.
+
+Every gate keeps its function and runs some cycles behind the original: its lag. Registers with an
+asynchronous reset need a value for the cycles before the release, so the circuit is taken to have
+rested until then, in its reset state with low inputs. Where a register would not rest, as in a
+free-running counter, a gate holds it until the first real cycle reaches its stage.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evoharness.eda_flow.design import Latency
+from evoharness.eda_flow.rewrites import schedule
+from evoharness.eda_flow.rewrites.circuit import (
+    FALSE,
+    GATE_DELAY_PS,
+    TRUE,
+    Circuit,
+    Name,
+    Op,
+    Register,
+)
+from evoharness.eda_flow.rewrites.gates import looping_nodes
+from evoharness.eda_flow.rewrites.latency import Budget
+from evoharness.eda_flow.rewrites.registers import merge_registers
+from evoharness.eda_flow.rewrites.resets import has_mixed_resets, values_after_reset
+from evoharness.eda_flow.rewrites.schedule import Graph, Ints
+
+CLOCK_TO_Q_PS = 85
+SETUP_PS = 40
+PORT_PS = 100
+PS_PER_DOUBLED_FANOUT = 11
+_REACH = 2
+"""How many stages a gate may move beyond those that the added latency spans."""
+
+
+@dataclass(frozen=True)
+class Staging:
+    added: Latency
+    """The most cycles to add to each group of inputs."""
+    move_registers: bool
+    reset_pipelined: bool
+    derating: float = 1.0
+    """Scales the delays outside feedback loops, to leave room there for what the model misses."""
+
+
+def retime(circuit: Circuit, budget: Budget, staging: Staging) -> tuple[Circuit, Latency]:
+    """The circuit at its shortest period, and the least added latency that reaches it."""
+    plan = _Plan(circuit, budget, staging)
+    graph = plan.graph(staging.added)
+    budget_ps = schedule.shortest_budget_ps(graph)
+    added = budget.least(plan.needed(graph, budget_ps))
+    home = dict.fromkeys(plan.moving, 0)
+    stages = schedule.fewest_registers(plan.graph(added), budget_ps, home)
+    lags = (stages + added[budget.main]).tolist()
+    return merge_registers(_Builder(plan, lags).build()), added
+
+
+class _Plan:
+    """The circuit as a graph to schedule, with the outputs in stage 0.
+
+    A register that moves becomes a node on its D side, with the register on the edges out of it.
+    Those with a reset and those without cannot merge, so one kind is pinned, like ports.
+    """
+
+    def __init__(self, circuit: Circuit, budget: Budget, staging: Staging) -> None:
+        self.circuit, self.budget, self.staging = circuit, budget, staging
+        registers = circuit.registers
+        with_reset = {node for node, register in registers.items() if register.reset is not None}
+        self.resets = not staging.reset_pipelined and 2 * len(with_reset) > len(registers)
+        self.moving = [node for node in registers if (node in with_reset) == self.resets]
+        self.pinned = sorted(registers.keys() - set(self.moving))
+        if has_mixed_resets(circuit) and any(staging.added.values()):
+            assert staging.reset_pipelined, "pinned registers would need stages of their own"
+        self.rest = values_after_reset(circuit, 1)[0]
+        self.restless = {
+            node
+            for node in self.moving
+            if self.resets and self.rest[registers[node].d] != self.rest[2 * node]
+        }
+        self._graph = self._unbounded_graph()
+
+    def graph(self, added: Latency) -> Graph:
+        lowest, highest = self._graph.lowest.copy(), self._graph.highest.copy()
+        for port, word in self.circuit.inputs.items():
+            nodes = [signal >> 1 for signal in word]
+            lowest[nodes] = highest[nodes] = -added[self.budget.group_of(port)]
+        if self.staging.reset_pipelined:
+            lowest[self.pinned] = highest[self.pinned] = 1 - added[self.budget.main]
+        return replace(self._graph, lowest=lowest, highest=highest)
+
+    def needed(self, graph: Graph, budget_ps: int) -> dict[str, int]:
+        """The cycles that each group needs to meet the budget."""
+        stages = schedule.latest(replace(graph, highest=np.maximum(graph.highest, 0)), budget_ps)
+        needed = dict.fromkeys(self.staging.added, 0)
+        for port, word in self.circuit.inputs.items():
+            group = self.budget.group_of(port)
+            needed[group] = max(needed[group], *(-int(stages[s >> 1]) for s in word))
+        if self.staging.reset_pipelined:
+            first = min((int(stages[node]) for node in self.pinned), default=0)
+            needed[self.budget.main] = max(needed[self.budget.main], 1 - first)
+        return needed
+
+    def _unbounded_graph(self) -> Graph:
+        circuit, staging = self.circuit, self.staging
+        size = len(circuit.nodes)
+        output, pinned_input = size, size + 1
+        sink = dict.fromkeys(self.pinned, pinned_input)
+        edges = [(s >> 1, sink.get(n, n)) for n in range(size) for s in circuit.fanins(n)]
+        edges += [(signal >> 1, output) for signal in circuit.output_signals()]
+        tail, head = np.array([e for e in edges if e[0]], dtype=np.int64).reshape(-1, 2).T
+
+        own_ps = np.array([GATE_DELAY_PS.get(node.op, 0) for node in circuit.nodes] + [0, 0])
+        own_ps[sorted(self.restless)] = GATE_DELAY_PS[Op.AND] * any(staging.added.values())
+        delay_ps = own_ps[head] + PS_PER_DOUBLED_FANOUT * np.log2(np.bincount(tail)[tail])
+        if staging.derating != 1:
+            delay_ps[~np.isin(head, sorted(looping_nodes(circuit)))] *= staging.derating
+        delay_ps[head == output] += PORT_PS - SETUP_PS
+        delays: Ints = delay_ps.round().astype(np.int64)
+        launch_ps = np.full(size + 2, CLOCK_TO_Q_PS)
+        np.maximum.at(launch_ps, head, CLOCK_TO_Q_PS + delays)
+        launch_ps[[s >> 1 for word in circuit.inputs.values() for s in word]] = PORT_PS
+
+        lowest = np.full(size + 2, -max(staging.added.values()) - _REACH)
+        highest = np.full(size + 2, _REACH)
+        fixed = [0, output, pinned_input, *self.pinned]
+        lowest[fixed] = highest[fixed] = 0
+        registers = np.isin(tail, self.moving).astype(np.int64)
+        kept = registers * (not staging.move_registers)
+        return Graph(tail, head, registers, kept, delays, launch_ps, lowest, highest)
+
+
+class _Builder:
+    """Makes the scheduled circuit beside the old one, then drops what is no longer read."""
+
+    def __init__(self, plan: _Plan, lags: list[int]) -> None:
+        self.plan, self.lags, self.old = plan, lags, plan.circuit
+        self.moving = set(plan.moving)
+        self.history = values_after_reset(self.old, -min(lags)) if plan.resets else []
+        self.new = Circuit()
+        self.chains = [[self.new.leaf(Op.WIRE)] for _ in self.old.nodes]
+        """Each old node's new signal, then the same after each further register."""
+        self.started = [TRUE]
+        """High from 0, 1, 2... cycles after the release."""
+
+    def build(self) -> Circuit:
+        old, new, output_lag = self.old, self.new, self.lags[-1]
+        made = {}
+        for port, word in old.inputs.items():
+            new.inputs[port] = tuple(new.leaf(Op.INPUT, old.names[s >> 1]) for s in word)
+            for signal, pin in zip(word, new.inputs[port], strict=True):
+                made[signal >> 1] = self.held(signal >> 1, pin) if self.plan.resets else pin
+        for node, (op, args, _) in enumerate(old.nodes):
+            if node in self.moving:
+                d = self.read(old.registers[node].d, self.lags[node])
+                made[node] = self.held(node, d) if node in self.plan.restless else d
+            elif node in old.registers:
+                register = old.registers[node]
+                d = self.read(register.d, output_lag)
+                made[node] = new.register(replace(register, d=d), old.names.get(node))
+            elif args:
+                made[node] = new.gate(op, tuple(self.read(arg, self.lags[node]) for arg in args))
+                if node in old.names:
+                    new.names[self.chains[node][0] >> 1] = old.names[node]
+        new.outputs = {
+            p: tuple(self.read(s, output_lag) for s in w) for p, w in old.outputs.items()
+        }
+        return new.rebuilt(replaced={self.chains[n][0] >> 1: signal for n, signal in made.items()})
+
+    def read(self, signal: int, lag: int) -> int:
+        """An old signal as a reader with this lag needs it."""
+        node = signal >> 1
+        if node == 0:
+            return signal
+        chain, own = self.chains[node], node in self.moving
+        wanted = own + lag - self.lags[node]
+        while len(chain) <= wanted:
+            name, stage = self.old.names.get(node), len(chain) - own
+            if name and stage:
+                name = name._replace(word=f"{name.word}_q{stage}")
+            reset = self.value(node, -len(chain) - self.lags[node]) if self.plan.resets else None
+            chain.append(self.new.register(Register(chain[-1], reset), name))
+        return chain[wanted] ^ (signal & 1)
+
+    def value(self, node: int, cycle: int) -> bool:
+        """In the original, counted from the release. No input can have reached the node by then."""
+        if cycle < 0:
+            return bool(self.plan.rest[2 * node])
+        signal = self.old.registers[node].d if node in self.moving else 2 * node
+        return bool(self.history[cycle][signal])
+
+    def held(self, node: int, signal: int) -> int:
+        """`signal`, but the node's value at rest until the first cycle reaches its stage."""
+        lag = max(0, self.lags[node])
+        while len(self.started) <= lag:
+            name = Name("started", len(self.started))
+            self.started.append(self.new.register(Register(self.started[-1], reset=False), name))
+        return self.new.mux(self.started[lag], signal, TRUE if self.plan.rest[2 * node] else FALSE)

@@ -1,0 +1,169 @@
+"""Writes a circuit of gates as Verilog-2005, under the source's names where they survive."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from evoharness.eda_flow.design import Design
+from evoharness.eda_flow.rewrites.circuit import TRUE, Circuit, Name, Op
+from evoharness.eda_flow.rewrites.ports import Interface, Port
+
+_INLINE_CHARACTERS = 40
+_PLAIN = re.compile(r"[A-Za-z_][A-Za-z0-9_$]*")
+
+
+def write_verilog(circuit: Circuit, design: Design, interface: Interface) -> str:
+    parameters = [f"parameter {_escaped(k)} = {v}" for k, v in interface.parameters.items()]
+    opening = f" #(\n{_listed(parameters)}\n)" if parameters else ""
+    lines = [f"module {design.top}{opening} (", _listed([*map(_declared, interface.ports)]), ");"]
+    writer = _Writer(circuit, design, interface)
+    if parameters:
+        changed = " || ".join(f"{_escaped(k)} != {v}" for k, v in interface.parameters.items())
+        lines += [
+            "  // No such module exists, so other parameter values fail to elaborate.",
+            f"  generate if ({changed}) begin : {writer.fresh('wrong_parameters')}",
+            f"    {design.top}_was_made_for_its_default_parameters stop ();",
+            "  end endgenerate",
+        ]
+    for section in (writer.declarations(), writer.wires(), writer.updates(), writer.outputs()):
+        lines += ["", *map(_wrapped, section)]
+    return "\n".join([*lines, "endmodule", ""])
+
+
+def _escaped(name: str) -> str:
+    return name if _PLAIN.fullmatch(name) else f"\\{name} "
+
+
+def _listed(items: Sequence[str]) -> str:
+    return ",\n".join(f"    {item}" for item in items)
+
+
+def _is_vector(port: Port) -> bool:
+    return port.width > 1 or port.offset != 0
+
+
+def _declared(port: Port) -> str:
+    bounds = f"[{port.index(port.width - 1)}:{port.index(0)}] " * _is_vector(port)
+    return f"{port.direction} wire {'signed ' * port.signed}{bounds}{_escaped(port.name)}"
+
+
+def _wrapped(line: str) -> str:
+    if len(line) < 98:
+        return f"  {line}"
+    return textwrap.fill(
+        f"  {line}", 100, subsequent_indent=" " * 8, break_long_words=False, break_on_hyphens=False
+    )
+
+
+def _joined(bits: Sequence[str]) -> str:
+    return bits[0] if len(bits) == 1 else f"{{{', '.join(reversed(bits))}}}"
+
+
+class _Writer:
+    def __init__(self, circuit: Circuit, design: Design, interface: Interface) -> None:
+        self.circuit, self.design = circuit, design
+        self.taken = {design.top, *interface.parameters, *(port.name for port in interface.ports)}
+        self.text = {0: "1'b0"}
+        """How to read each literal that has a name."""
+        for port in interface.ports:
+            for bit, signal in enumerate(circuit.inputs.get(port.name, ())):
+                index = f"[{port.index(bit)}]" * _is_vector(port)
+                self.text[signal] = _escaped(port.name) + index
+        self.words: dict[str, list[int]] = {}
+        """Each declared register, with its nodes."""
+
+    def fresh(self, wanted: str) -> str:
+        name = base = re.sub(r"^(?=\d|$)", "s", re.sub(r"\W+", "_", wanted, flags=re.ASCII))
+        count = 0
+        while name in self.taken:
+            count += 1
+            name = f"{base}_r{count if count > 1 else ''}"
+        self.taken.add(name)
+        return name
+
+    def declarations(self) -> Iterator[str]:
+        """Registers of one name and kind whose bits are consecutive stay a vector."""
+        groups: defaultdict[tuple[str, bool, bool], list[tuple[int, int]]] = defaultdict(list)
+        for node, register in self.circuit.registers.items():
+            word, bit = self.circuit.names.get(node, Name(""))
+            groups[word, register.reset is None, register.keep].append((bit or 0, node))
+        for (word, _, _), members in groups.items():
+            bits, nodes = zip(*sorted(members), strict=True)
+            if word and len(bits) > 1 and bits == tuple(range(bits[0], bits[-1] + 1)):
+                name = self.fresh(word)
+                self.words[name] = list(nodes)
+                self.text |= {2 * node: f"{name}[{bit}]" for bit, node in members}
+                yield f"reg [{bits[-1]}:{bits[0]}] {name};"
+            else:
+                names = [self.scalar(node, "r") for node in nodes]
+                self.words |= {name: [node] for name, node in zip(names, nodes, strict=True)}
+                self.text |= {2 * node: name for name, node in zip(names, nodes, strict=True)}
+                yield f"reg {', '.join(names)};"
+
+    def scalar(self, node: int, prefix: str) -> str:
+        word, bit = self.circuit.names.get(node, Name(f"{prefix}{node}"))
+        return self.fresh(word if bit is None else f"{word.rstrip(']')}_{bit}")
+
+    def wires(self) -> Iterator[str]:
+        """A gate with one reader and no name is written inside that reader, while it is short."""
+        circuit = self.circuit
+        uses = Counter(signal >> 1 for signal in circuit.output_signals())
+        for node, (op, _, _) in enumerate(circuit.nodes):
+            for signal in circuit.fanins(node):
+                uses[signal >> 1] += 2 if op is Op.MAJORITY or node in circuit.registers else 1
+        for node, (op, args, _) in enumerate(circuit.nodes):
+            if not args:
+                continue
+            as_or = op is Op.AND and all(arg in self.text for arg in (args[0] ^ 1, args[1] ^ 1))
+            named = node in circuit.names
+            signal = 2 * node + (as_or and not named)
+            expression = self.expression(signal)
+            if uses[node] == 1 and not named and len(expression) <= _INLINE_CHARACTERS:
+                self.text[signal] = f"({expression})"
+            else:
+                self.text[signal] = self.scalar(node, "n")
+                yield f"wire {self.text[signal]} = {expression};"
+
+    def expression(self, signal: int) -> str:
+        op, args, _ = self.circuit.nodes[signal >> 1]
+        a, b, *rest = (self.read(arg ^ (signal & 1)) for arg in args)
+        if op is Op.MUX:
+            return f"{a} ? {b} : {rest[0]}"
+        if op is Op.MAJORITY:
+            return f"({a} & {b}) | ({rest[0]} & ({a} | {b}))"
+        return f"{a} {'^' if op is Op.XOR else '|' if signal & 1 else '&'} {b}"
+
+    def read(self, signal: int) -> str:
+        if signal == TRUE:
+            return "1'b1"
+        return self.text[signal] if signal in self.text else f"~{self.text[signal ^ 1]}"
+
+    def updates(self) -> Iterator[str]:
+        blocks: defaultdict[tuple[bool, bool], list[str]] = defaultdict(list)
+        registers = self.circuit.registers
+        for name, (first, *_) in self.words.items():
+            blocks[registers[first].reset is not None, registers[first].keep].append(name)
+        for (has_reset, keep), names in sorted(blocks.items()):
+            words = {name: [registers[node] for node in self.words[name]] for name in names}
+            clocked = f"{'(* keep *) ' * keep}always @(posedge {self.design.clock}"
+            if has_reset and (reset := self.design.reset):
+                edge, test = ("negedge", "!") if reset.active_low else ("posedge", "")
+                yield f"{clocked} or {edge} {reset.name}) if ({test}{reset.name}) begin"
+                for name, word in words.items():
+                    value = sum(bool(register.reset) << i for i, register in enumerate(word))
+                    yield f"  {name} <= {len(word)}'h{value:x};"
+                yield "end else begin"
+            else:
+                yield f"{clocked}) begin"
+            for name, word in words.items():
+                yield f"  {name} <= {_joined([self.read(register.d) for register in word])};"
+            yield "end"
+
+    def outputs(self) -> Iterator[str]:
+        whole = {tuple(2 * node for node in nodes): name for name, nodes in self.words.items()}
+        for port, word in self.circuit.outputs.items():
+            value = whole.get(word) or _joined([self.read(signal) for signal in word])
+            yield f"assign {_escaped(port)} = {value};"
