@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import math
+from collections.abc import Hashable, Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Self
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, ValidationError, model_validator
 
 from evoharness.errors import UsageError
 
 BUNDLED = Path(__file__).parent.parent / "rtl"
+MAX_LATENCY = 64
+_MAX_LATENCY_CHOICES = 4096
 
 Identifier = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_$]*$")]
 Latency = Mapping[str, int]
@@ -26,39 +29,93 @@ class Reset(_Frozen):
     name: Identifier
     active_low: bool
     asynchronous: bool
-    settle_cycles: int = Field(0, ge=0)
-    """Outputs are compared from this many cycles after the release."""
+    settle_cycles: StrictInt = Field(0, ge=0, le=256)
+    """Outputs are compared from this many cycles after the release; at 0, during reset too."""
 
 
 class InputGroup(_Frozen):
     """Inputs that are delayed together."""
 
-    max: int = Field(ge=0)
+    max: StrictInt = Field(ge=0, le=MAX_LATENCY)
     inputs: tuple[Identifier, ...] = ()
     """Empty in exactly one group, the main one, which takes every other input."""
-    max_over: dict[str, int] = {}
+    max_over: dict[str, Annotated[StrictInt, Field(ge=0)]] = {}
     """By how many cycles this group's latency may exceed another's."""
 
 
 class Design(_Frozen):
     """A candidate must show on every cycle what the baseline would with its inputs delayed.
 
-    Each group of inputs is delayed by one constant. The baseline's reset is released as late as
-    the main group, so with one group the candidate gives the baseline's output sequence, later.
+    Each group of inputs is delayed by one constant, and the reset as much as the main group, so
+    with one group the candidate gives the baseline's output sequence, later. The candidate may
+    obey a reset sooner. Output bits that depend on whether it does, or that are X in the baseline,
+    are not compared.
     """
 
     name: str
     top: Identifier
     baseline: str
     """Self-contained source text; `design.yaml` names its file."""
-    parameters: dict[Identifier, int] = {}
+    parameters: dict[Identifier, StrictInt] = {}
     clock: Identifier | None
+    """None for a block with no registers."""
     reset: Reset | None = None
     latency: dict[str, InputGroup] = {"inputs": InputGroup(max=0)}
-    target_mhz: float = Field(1000.0, gt=0)
+    target_mhz: float = Field(1000.0, gt=0, allow_inf_nan=False)
     description: str = ""
     starts: dict[str, str] = {}
     """Source texts of other correct designs that a task may start from, by name."""
+    stimulus: str = ""
+    """A CSV table of inputs, a row for each cycle, for a block that random inputs never wake."""
+    testbench: str = ""
+    """Source text of a testbench, whose inputs to the baseline serve as such a table."""
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        groups = self.latency
+        named = [name for group in groups.values() for name in group.inputs]
+        if sum(not group.inputs for group in groups.values()) != 1:
+            raise ValueError("exactly one latency group must list no inputs; it takes the rest")
+        if repeated := [name for name in named if named.count(name) > 1]:
+            raise ValueError(f"the input {repeated[0]} is listed twice under latency")
+        if unknown := {other for g in groups.values() for other in g.max_over} - groups.keys():
+            raise ValueError(f"max_over names {min(unknown)}, which is not a latency group")
+        if math.prod(group.max + 3 for group in groups.values()) > _MAX_LATENCY_CHOICES:
+            raise ValueError("the latency groups allow too many combinations; merge some")
+        if self.clock is None and (self.reset or self.max_latency):
+            raise ValueError("a design with no clock can have no reset and no added latency")
+        if self.reset and self.reset.name == self.clock:
+            raise ValueError("the clock and the reset are the same port")
+        return self
+
+    @property
+    def contract(self) -> dict[str, Any]:
+        """All that a verdict depends on."""
+        return self.model_dump(exclude={"name", "target_mhz", "description", "starts"})
+
+    @property
+    def main_group(self) -> str:
+        return next(name for name, group in self.latency.items() if not group.inputs)
+
+    @property
+    def max_latency(self) -> int:
+        return max(group.max for group in self.latency.values())
+
+    @property
+    def settle_cycles(self) -> int:
+        return self.reset.settle_cycles if self.reset else 0
+
+    @property
+    def budget(self) -> str:
+        """The allowed latencies, in words."""
+        rules = [f"{name} at most {group.max}" for name, group in self.latency.items()]
+        for name, group in self.latency.items():
+            rules += [f"{name} - {other} at most {n}" for other, n in group.max_over.items()]
+        return ", ".join(rules)
+
+    def group_of(self, port: str) -> str:
+        listing = (name for name, group in self.latency.items() if port in group.inputs)
+        return next(listing, self.main_group)
 
     def allows(self, latency: Latency) -> bool:
         return all(
@@ -76,11 +133,47 @@ def load_design(name_or_folder: str | Path) -> Design:
     """Load a bundled design by name, or a user's by its folder."""
     folder = Path(name_or_folder)
     if not (folder / "design.yaml").is_file():
+        bundled = sorted(path.parent.name for path in BUNDLED.glob("*/design.yaml"))
+        if str(name_or_folder) not in bundled:
+            raise UsageError(
+                f"There is no design {name_or_folder}. Give a folder with a design.yaml "
+                f"(`evoharness init` writes one), or one of: {', '.join(bundled)}."
+            )
         folder = BUNDLED / name_or_folder
+    path = folder / "design.yaml"
     try:
-        fields = yaml.safe_load((folder / "design.yaml").read_bytes())
-        fields["baseline"] = read_source(folder / fields["baseline"])
-        fields["starts"] = {k: read_source(folder / v) for k, v in fields.get("starts", {}).items()}
-        return Design(**{"name": folder.resolve().name, **fields})
-    except (OSError, yaml.YAMLError, ValidationError) as error:
-        raise UsageError(f"Cannot load the design {name_or_folder}: {error}") from error
+        fields = yaml.load(path.read_bytes(), _UniqueKeyLoader)
+        if not isinstance(fields, dict):
+            raise UsageError(f"{path} must be a mapping with top, baseline and clock.")
+        named = make_design({"name": folder.resolve().name, **fields}, str(path))
+        files = {key: getattr(named, key) for key in ("baseline", "stimulus", "testbench")}
+        texts = {key: read_source(folder / name) for key, name in files.items() if name}
+        starts = {key: read_source(folder / name) for key, name in named.starts.items()}
+    except (OSError, yaml.YAMLError) as error:
+        raise UsageError(f"Cannot load {path}: {error}") from error
+    return named.model_copy(update={**texts, "starts": starts})
+
+
+def make_design(fields: Mapping[str, object], origin: str) -> Design:
+    """A design from plain data, or one message that names each field at fault."""
+    try:
+        return Design.model_validate(fields)
+    except ValidationError as error:
+        faults = [
+            ": ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"]]))
+            for fault in error.errors()
+        ]
+        message = "; ".join(faults).replace("Value error, ", "")
+        message = message.replace("Extra inputs are not permitted", "there is no such field")
+        raise UsageError(f"{origin}: {message}") from error
+
+
+class _UniqueKeyLoader(yaml.SafeLoader):
+    """YAML lets the last of two equal keys win, which would silently change a contract."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        keys = [key.value for key, _ in node.value]
+        for index, (key, _) in enumerate(node.value):
+            if key.value in keys[:index]:
+                raise yaml.YAMLError(f"line {key.start_mark.line + 1} repeats the key {key.value}")
+        return super().construct_mapping(node, deep)

@@ -1,0 +1,112 @@
+"""Runs a source in Icarus Verilog. The right answers never enter the simulator."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+import signal
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evoharness.eda_flow.design import Design
+from evoharness.eda_flow.gate.elaborate import quote_line, verilog_integer
+from evoharness.eda_flow.gate.structure import Port, data_ports
+from evoharness.eda_flow.gate.verdict import Refusal
+from evoharness.eda_flow.process import ToolError, ToolRun, run_tool, scratch
+
+Levels = NDArray[np.uint8]
+"""The characters 0, 1 and x, by cycle and bit."""
+LOW, HIGH, UNKNOWN = b"01x"
+
+_CPU_LIMIT_S = 20
+
+# Phases are long, so that a habitual `#1` in the design changes nothing.
+_TESTBENCH = """
+module {name};
+  reg [{last_input}:0] rows [0:{last_cycle}];
+  reg [{last_input}:0] row;
+  reg clock = 0, reset;
+  wire [{last_output}:0] shown;
+  integer cycle, file;
+  {top} {parameters} {name}_design ({connections});
+  initial begin
+    $readmemb("inputs.txt", rows);
+    file = $fopen("outputs.txt", "w");
+    for (cycle = 0; cycle <= {last_cycle}; cycle = cycle + 1) begin
+      #1000 row = rows[cycle];
+      reset = (row[{last_input}] | row[{last_input} - 1]) ^ 1'b{active_low};
+      #1000 reset = row[{last_input} - 1] ^ 1'b{active_low};
+      #1000 $fdisplay(file, "%b", shown);
+      clock = 1;
+      #1000 clock = 0;
+    end
+    $finish;
+  end
+endmodule
+"""
+
+
+def run_icarus(design: Design, ports: Sequence[Port], text: str, inputs: Levels) -> Levels:
+    """The outputs just before each edge; fewer rows than `inputs` if the design stopped the run."""
+    name = "bench_" + hashlib.sha256(text.encode()).hexdigest()[:16]
+    outputs = [port for port in ports if port.direction == "output"]
+    width = sum(len(port.nets) for port in outputs)
+    signals = {design.clock: "clock", design.reset and design.reset.name: "reset"}
+    signals |= _slices("row", data_ports(design, ports)) | _slices("shown", outputs)
+    settings = [f".{key}({verilog_integer(value)})" for key, value in design.parameters.items()]
+    testbench = _TESTBENCH.format(
+        name=name,
+        top=design.top,
+        parameters=f"#({', '.join(settings)})" if settings else "",
+        connections=", ".join(signals[port.name] for port in ports),
+        last_input=inputs.shape[1] - 1,
+        last_output=width - 1,
+        last_cycle=len(inputs) - 1,
+        active_low=int(design.reset is not None and design.reset.active_low),
+    )
+    with scratch() as folder:
+        (folder / "inputs.txt").write_bytes(b"\n".join(bytes(row[::-1]) for row in inputs))
+        simulate(folder, {"testbench.v": testbench, "design.v": text}, top=name)
+        shown = folder / "outputs.txt"
+        written = shown.read_bytes().replace(b"z", b"x") if shown.exists() else b""
+    return np.frombuffer(written, dtype=np.uint8).reshape(-1, width + 1)[:, -2::-1]
+
+
+def simulate(folder: Path, files: Mapping[str, str], top: str | None = None) -> str:
+    """Compile and run `files` in `folder`, and return what they printed."""
+    for name, text in files.items():
+        (folder / name).write_text(text + "\n", encoding="utf-8")
+    command = ["iverilog", "-gno-xtypes", *(["-s", top] if top else []), "-o", "run.vvp"]
+    built = _run([*command, "-g2012", *files], folder)
+    # Verilog-2005 may use SystemVerilog's keywords as names.
+    if built.returncode != 0 and _run([*command, "-g2005", *files], folder).returncode != 0:
+        error = re.search(r"(?m)^(?:\./)?(\w+\.v):(\d+): (?!warning|\s)(.*)", built.output)
+        if error and error[1] in files:
+            place = quote_line(files[error[1]], int(error[2]))
+            raise Refusal("source", f"{place}: Icarus Verilog says: {error[3]}")
+        raise Refusal("source", f"Icarus Verilog cannot compile it: {built.output[:300]}")
+    return _run(["vvp", "-n", "run.vvp", "-none"], folder).output
+
+
+def _run(command: list[str], folder: Path) -> ToolRun:
+    run = run_tool(command, folder, deadline_s=20 * _CPU_LIMIT_S, cpu_limit_s=_CPU_LIMIT_S)
+    if run.timed_out:
+        raise Refusal(
+            "simulation",
+            f"Icarus Verilog did not finish in {_CPU_LIMIT_S} CPU-seconds. Look for a loop with "
+            "no delay, such as a block that wakes itself.",
+        )
+    if run.returncode == -signal.SIGKILL or f"{command[0]}: not found" in run.output:
+        raise ToolError(f"{command[0]} could not run: {run.output[-300:]}")
+    return run
+
+
+def _slices(vector: str, ports: Sequence[Port]) -> dict[str, str]:
+    ends = np.cumsum([len(port.nets) for port in ports])
+    return {
+        port.name: f"{vector}[{end - 1}:{end - len(port.nets)}]"
+        for port, end in zip(ports, ends, strict=True)
+    }

@@ -1,0 +1,134 @@
+"""What a candidate must show: the baseline's outputs, with its inputs and its reset delayed."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from evoharness.eda_flow.cache import Cache
+from evoharness.eda_flow.design import Design, Latency
+from evoharness.eda_flow.gate.elaborate import Elaborated, elaborate
+from evoharness.eda_flow.gate.interface import check_contract, public_parameters, same_value
+from evoharness.eda_flow.gate.screen import screen
+from evoharness.eda_flow.gate.script import read_script
+from evoharness.eda_flow.gate.simulator import Program, Simulation, Words
+from evoharness.eda_flow.gate.stimulus import HELD, PULSED, random_stimulus
+from evoharness.eda_flow.gate.structure import Machine, Port, build_machine, data_ports
+from evoharness.eda_flow.gate.verdict import Refusal
+from evoharness.errors import UsageError
+
+_CYCLES = 2048
+
+
+@dataclass(frozen=True)
+class Baseline:
+    simulator_text: str
+    ports: list[Port]
+    parameters: dict[str, str]
+    overrides: dict[str, int]
+    """The design's parameters, or none if they are the baseline's defaults anyway."""
+    machine: Machine
+    script: list[str]
+
+
+class Reference:
+    def __init__(self, design: Design, cache: Cache) -> None:
+        self.design = design
+        self.cache = cache
+        self.baseline = cache.get("gate.baseline", design.contract, Baseline, self._read_baseline)
+        self.program = Program(self.baseline.machine.circuit, cache)
+        self.inputs = data_ports(design, self.baseline.ports)
+        self.outputs = [port for port in self.baseline.ports if port.direction == "output"]
+        self.widths = [len(port.nets) for port in self.inputs]
+
+    def stimulus(self, rng: np.random.Generator) -> Words:
+        cycles = _CYCLES + 8 * self.design.max_latency + 8 * self.design.settle_cycles
+        return random_stimulus(rng, self.design, self.widths, self.baseline.script, cycles)
+
+    def delays(self, latency: Latency) -> list[int]:
+        """Of each input of a stimulus."""
+        data = [latency[self.design.group_of(p.name)] for p in self.inputs for _ in p.nets]
+        return data + [latency[self.design.main_group]] * 2
+
+    def delayed(self, stimulus: Words, latency: Latency) -> Words:
+        """The baseline's inputs, in three values. They are X until the first ones arrive."""
+        delays = np.array(self.delays(latency))
+        rails = np.zeros((*stimulus.shape[:2], 2, 2), dtype=np.uint64)
+        for delay in set(delays.tolist()):
+            arrived = stimulus[: len(stimulus) - delay, delays == delay]
+            rails[delay:, delays == delay] = three_valued(arrived)
+        # A candidate may or may not obey a reset that is still on its way to the baseline.
+        rails[:, HELD, 1] &= ~_within(stimulus[:, HELD] | stimulus[:, PULSED], delays[HELD])
+        return rails
+
+    def expected(self, stimulus: Words, latency: Latency) -> Words:
+        """The outputs in three values, with X for whatever is not compared."""
+        wanted = Simulation(self.program).run(self.delayed(stimulus, latency))
+        if settle := self.design.settle_cycles:
+            ignored = _within(stimulus[:, HELD], settle + 1) | _within(stimulus[:, PULSED], settle)
+            wanted &= ~ignored[:, None, None]
+        return wanted
+
+    def _read_baseline(self) -> Baseline:
+        design = self.design
+        try:
+            source, overrides = _at_parameters(design, screen(design.baseline, synthesis=True))
+            ports = source.logic.wiring.ports
+            check_contract(design, ports)
+            machine = build_machine(design, source.logic)
+            text = source.like(screen(design.baseline))
+        except Refusal as refusal:
+            raise UsageError(f"Cannot use the baseline of {design.name}. {refusal}") from refusal
+        parameters = public_parameters(design.top, source)
+        script = read_script(design, ports)
+        baseline = Baseline(text, ports, parameters, overrides, machine, script)
+        _require_known_outputs(design, baseline, self.cache)
+        return baseline
+
+
+def three_valued(words: Words) -> Words:
+    return np.stack([words, ~words], axis=-2)
+
+
+def wrong_bits(shown: Words, wanted: Words) -> Words:
+    return (shown & wanted[:, :, 1]) | (~shown & wanted[:, :, 0])
+
+
+def _within(events: Words, cycles: int) -> Words:
+    """Where there is an event in this cycle or the `cycles - 1` before it."""
+    recent = np.zeros_like(events)
+    for age in range(min(cycles, len(events))):
+        recent[age:] |= events[: len(events) - age]
+    return recent
+
+
+def _at_parameters(design: Design, text: str) -> tuple[Elaborated, dict[str, int]]:
+    """Parameters are set only if they must be, since setting one hides a change to its default."""
+    if design.parameters:
+        with suppress(Refusal):
+            source = elaborate(text, design.top, {})
+            if all(
+                same_value(source.parameters.get(name, "?"), f"{value:b}")
+                for name, value in design.parameters.items()
+            ):
+                return source, {}
+    return elaborate(text, design.top, design.parameters), design.parameters
+
+
+def _require_known_outputs(design: Design, baseline: Baseline, cache: Cache) -> None:
+    """An output that is X for ever would let any candidate pass, unless nothing drives it."""
+    circuit = baseline.machine.circuit
+    widths = [len(port.nets) for port in data_ports(design, baseline.ports)]
+    rng = np.random.default_rng(0)
+    stimulus = random_stimulus(rng, design, widths, baseline.script, _CYCLES)
+    known = Simulation(Program(circuit, cache)).run(three_valued(stimulus)).any(axis=(0, 2, 3))
+    names = [p.name for p in baseline.ports if p.direction == "output" for _ in p.nets]
+    for name, is_known, support in zip(names, known, circuit.supports()[0], strict=True):
+        if not is_known and (support >> circuit.inputs or not known.any()):
+            raise UsageError(
+                f"The output `{name}` of {design.name} is always X, so nothing can be compared "
+                "with it. Its registers need a reset (reliance on initial values is not "
+                "supported), or the design needs a stimulus that loads them."
+            )

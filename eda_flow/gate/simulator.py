@@ -1,0 +1,144 @@
+"""A bit-parallel simulator. Every signal is two 64-bit words, with one bit for each of 128 runs."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import hashlib
+import platform
+import shutil
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+from numpy.typing import NDArray
+
+from evoharness.eda_flow.cache import Cache
+from evoharness.eda_flow.gate.aig import FALSE, Circuit
+from evoharness.eda_flow.gate.structure import UNDEFINED_INPUTS
+from evoharness.eda_flow.process import run_tool, scratch
+from evoharness.errors import UsageError
+
+RUNS = 128
+ALL_RUNS = ~np.uint64(0)
+Words = NDArray[np.uint64]
+"""The last axis holds a signal's two words."""
+
+
+def random_words(rng: np.random.Generator, *shape: int) -> Words:
+    return rng.integers(0, 1 << 64, (*shape, 2), dtype=np.uint64)
+
+
+def pack(bits: NDArray[np.bool_]) -> Words:
+    """From one element for each run, on the last axis."""
+    return np.ascontiguousarray(np.packbits(bits, axis=-1, bitorder="little")).view(np.uint64)
+
+
+def unpack(words: Words) -> NDArray[np.bool_]:
+    octets = np.ascontiguousarray(words).view(np.uint8)
+    return np.unpackbits(octets, axis=-1, bitorder="little").view(np.bool_)
+
+
+def one_run(words: Words, run: int) -> NDArray[np.bool_]:
+    return (words[..., run // 64] >> np.uint64(run % 64) & np.uint64(1)).astype(np.bool_)
+
+
+class Program:
+    """A circuit as multiplexers, in an order that lets the processor overlap them."""
+
+    def __init__(self, circuit: Circuit, cache: Cache) -> None:
+        self.circuit = circuit
+        self.kernel = _kernel(cache.folder)
+        first = circuit.first_gate
+        roots = [*circuit.outputs, *circuit.next_state]
+        nodes = _multiplexers(circuit, roots)
+        levels = [0] * (first + len(circuit.gates))
+        for node, (s, high, low) in nodes.items():
+            levels[node] = 1 + max(levels[s >> 1], levels[high >> 1], levels[low >> 1])
+        order = sorted(nodes, key=levels.__getitem__)
+        slots = np.arange(len(levels))
+        slots[order] = first + np.arange(len(order))
+        literals = np.array([n for node in order for n in nodes[node]] + roots, dtype=np.int64)
+        self.operands = (2 * slots[literals >> 1] + (literals & 1)).astype(np.uint32)
+        self.nodes = len(order)
+
+
+class Simulation:
+    """Runs from power-up: at X in three values, or at random in two if given a generator."""
+
+    def __init__(self, program: Program, rng: np.random.Generator | None = None) -> None:
+        circuit = program.circuit
+        registers = len(circuit.next_state)
+        self._program = program
+        self._values = np.zeros((circuit.first_gate + program.nodes, 2, 2), dtype=np.uint64)
+        self._values[0, 1] = ALL_RUNS
+        self.state = self._values[1 + circuit.inputs : circuit.first_gate]
+        """For each register, the runs in which it is 1 and those in which it is 0."""
+        self.moved = np.zeros_like(self.state)
+        """In three values: the runs in which each register has risen, and has fallen."""
+        self._sampled = np.zeros_like(self.state)
+        self._noise = np.zeros(2, dtype=np.uint64)
+        self._three_valued = rng is None
+        if rng is not None:
+            self._noise[:] = random_words(rng) | np.uint64(1)
+            self.state[:, 0] = random_words(rng, registers)
+            self.state[:, 1] = ~self.state[:, 0]
+        counts = (circuit.inputs - UNDEFINED_INPUTS, UNDEFINED_INPUTS, registers, program.nodes)
+        arrays = (program.operands, self._values, self._sampled, self._noise, self.moved)
+        fields = [*counts, len(circuit.outputs), *(array.ctypes.data for array in arrays)]
+        self._header = np.array(fields, dtype=np.uint64)
+
+    def run(self, inputs: Words) -> Words:
+        """The outputs just before each edge, by cycle and bit.
+
+        In three values a signal, in or out, has one more axis: surely 1, then surely 0.
+        """
+        kernel = self._program.kernel
+        signal = (2, 2) if self._three_valued else (2,)
+        if inputs.shape[1:] != (int(self._header[0]), *signal):
+            raise ValueError(f"inputs of shape {inputs.shape} do not fit the circuit")
+        inputs = np.ascontiguousarray(inputs, dtype=np.uint64)
+        outputs = np.empty((len(inputs), len(self._program.circuit.outputs), *signal), np.uint64)
+        step = kernel.run_three_valued if self._three_valued else kernel.run_two_valued
+        step(self._header.ctypes, ctypes.c_uint64(len(inputs)), inputs.ctypes, outputs.ctypes)
+        return outputs
+
+
+def _multiplexers(circuit: Circuit, roots: list[int]) -> dict[int, tuple[int, int, int]]:
+    """The select, high and low literal of each needed gate; a multiplexer's three gates are one."""
+    first, gates = circuit.first_gate, circuit.gates
+    needed = {root >> 1 for root in roots}
+    nodes = {}
+    for node in reversed(range(first, first + len(gates))):
+        if node in needed:
+            a, b = gates[node - first]
+            operands = (a, b, FALSE)
+            if a & b & 1 and min(a, b) >> 1 >= first:
+                (p, q), (r, s) = gates[(a >> 1) - first], gates[(b >> 1) - first]
+                if p ^ 1 in (r, s):
+                    operands = (p, q ^ 1, (r + s - (p ^ 1)) ^ 1)
+                elif q ^ 1 in (r, s):
+                    operands = (q, p ^ 1, (r + s - (q ^ 1)) ^ 1)
+            nodes[node] = operands
+            needed.update((operands[0] >> 1, operands[1] >> 1, operands[2] >> 1))
+    return dict(reversed(nodes.items()))
+
+
+@functools.cache
+def _kernel(folder: Path) -> ctypes.CDLL:
+    source = Path(__file__).with_suffix(".c")
+    digest = hashlib.sha256(source.read_bytes()).hexdigest()[:16]
+    library = folder.absolute() / f"simulator-{platform.machine()}-{digest}.so"
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(library.with_suffix(".lock")):
+        if not library.is_file():
+            with scratch() as build:
+                command = ["cc", "-O2", "-shared", "-fPIC", "-o", "built.so", str(source)]
+                run = run_tool(command, build, deadline_s=300)
+                if run.returncode != 0:
+                    raise UsageError(
+                        "The gate needs a C compiler. Get it with: sudo apt-get install gcc "
+                        f"libc6-dev\n{run.output[-300:]}"
+                    )
+                Path(shutil.copy(build / "built.so", library.with_suffix(".new"))).replace(library)
+    return ctypes.CDLL(str(library))
