@@ -23,9 +23,9 @@ class ClaudeSettings(ClientSettings):
     model: str = "claude-sonnet-5-6"
     models: tuple[str, ...] = ()
     """Others that evolution may choose in place of `model`."""
-    max_tokens: int = Field(32_000, ge=1)
+    max_tokens: int = Field(default=32_000, ge=1)
     """Of one reply, thinking included."""
-    max_job_tokens: int = Field(200_000, ge=1)
+    max_job_tokens: int = Field(default=200_000, ge=1)
     """Once one job has read afresh and written this many, its next turn is its last."""
 
     @property
@@ -53,8 +53,8 @@ class CommandSettings(Settings):
     """A list of words, or one text that is split as a shell would. No shell runs it."""
     env: tuple[Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")], ...] = ()
     """The names of the environment variables that the command may see."""
-    deadline_s: float = Field(900.0, gt=0)
-    instruction_files: tuple[FileName, ...] = Field(INSTRUCTION_FILES, min_length=1)
+    deadline_s: float = Field(default=900.0, gt=0)
+    instruction_files: tuple[FileName, ...] = Field(default=INSTRUCTION_FILES, min_length=1)
     replay: Path | None = None
     """An earlier run whose stored results stand in for the command."""
 
@@ -78,5 +78,5 @@ class ProposerSettings(Settings):
     model: str | None = None
     """Left unset, the agent's."""
     effort: Effort | None = None
-    max_turns: int = Field(6, ge=2)
-    max_evidence_chars: int = Field(24_000, ge=2000)
+    max_turns: int = Field(default=6, ge=2)
+    max_evidence_chars: int = Field(default=24_000, ge=2000)

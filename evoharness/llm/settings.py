@@ -19,12 +19,12 @@ class GivenPrice(Settings):
 
 
 class ClientSettings(Settings):
-    base_url: str | None = Field(None, pattern=r"^https?://[^/@\s]+(/\S*)?$")
+    base_url: str | None = Field(default=None, pattern=r"^https?://[^/@\s]+(/\S*)?$")
     prices: dict[str, GivenPrice] = {}
-    retries: int = Field(4, ge=0)
-    backoff_s: float = Field(1.0, ge=0)
+    retries: int = Field(default=4, ge=0)
+    backoff_s: float = Field(default=1.0, ge=0)
     """The first wait between tries; each later one is twice as long."""
-    deadline_s: float = Field(1200.0, gt=0)
+    deadline_s: float = Field(default=1200.0, gt=0)
     """For one reply."""
     replay: Path | None = None
     """An earlier run whose stored replies answer every request. Nothing is sent."""

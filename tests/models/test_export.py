@@ -1,0 +1,64 @@
+import pytest
+import yaml
+
+from evoharness.agents.export import export
+from evoharness.errors import UsageError
+from evoharness.search.journal import writing
+
+GENES = {
+    "prompt": {"kind": "text"},
+    "domain_notes": {"kind": "texts"},
+    "by_family": {"kind": "mapping"},
+    "unused": {"kind": "texts"},
+    "max_reads": {"kind": "integer", "description": "Reads past this many are refused."},
+}
+CHAMPION = {
+    "prompt": "Café: ${oc.env:HOME}\n- no: {{ template }}\x85",
+    "domain_notes": ["no", "1e3"],
+    "by_family": {"fsm": "Draw the states."},
+    "unused": [],
+    "max_reads": 4,
+}
+
+
+@pytest.fixture
+def run(tmp_path):
+    genomes = {"ab1": CHAMPION, "ab2": {**CHAMPION, "max_reads": 9}}
+    header = {"format": 1, "config": {"genome": {"genes": GENES}}, "seed_genome_id": "ab1"}
+    with writing(tmp_path / "run", lambda *_: None) as journal:
+        journal.append(
+            [
+                {"kind": "run", **header},
+                *({"kind": "genome", "id": name, "genome": g} for name, g in genomes.items()),
+                {"kind": "step", "seen": 0, "orders": [], "memory": {}},
+            ]
+        )
+    return tmp_path / "run"
+
+
+def test_texts_are_written_word_for_word_and_the_yaml_reads_back_the_same(run, tmp_path):
+    agents, claude, genome = export(run, tmp_path / "my harness")
+    assert yaml.safe_load(genome.read_bytes()) == CHAMPION
+    assert agents.read_text("utf-8") == claude.read_text("utf-8")
+    assert agents.read_text("utf-8") == (
+        f"{CHAMPION['prompt']}\n\n## Domain notes\n\n- no\n- 1e3\n\n"
+        "## By family\n\n- fsm: Draw the states.\n\n## Settings\n\n"
+        "This harness was measured with these settings. Follow them where you can.\n\n"
+        "- `max_reads: 4` Reads past this many are refused.\n"
+    )
+
+
+def test_another_genome_is_named_by_an_id_that_fits_only_it(run, tmp_path):
+    assert yaml.safe_load(export(run, tmp_path / "out", "ab2")[-1].read_bytes())["max_reads"] == 9
+    for unclear in ("ab", "zz"):
+        with pytest.raises(UsageError, match="The champion is ab1"):
+            export(run, tmp_path / "out", unclear)
+
+
+def test_the_user_s_own_instructions_are_never_overwritten(run, tmp_path):
+    (tmp_path / "CLAUDE.md").write_text("Mine.")
+    with pytest.raises(UsageError, match="already there"):
+        export(run, tmp_path)
+    assert (tmp_path / "CLAUDE.md").read_text() == "Mine."
+    assert not (tmp_path / "AGENTS.md").exists()
+    assert export(run, tmp_path / "out") == export(run, tmp_path / "out")
