@@ -1,0 +1,1 @@
+"""Finding the line that makes a test fail."""

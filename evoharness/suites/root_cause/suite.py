@@ -1,0 +1,142 @@
+"""A trial: the agent gets a failing test's log and a workspace, and names the faulty line."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import get_args
+
+from evoharness.agents.job import Agent, Job
+from evoharness.eda_flow.cache import Cache
+from evoharness.errors import UsageError
+from evoharness.search.suite import Genome, Result, Task
+from evoharness.suites.root_cause.bugs import BUNDLED, LOG, Bug, load_bugs
+from evoharness.suites.root_cause.scoring import (
+    MAX_LOCATION_CHARS,
+    SUCCESS,
+    Scoring,
+    locate,
+    score,
+    split_answer,
+)
+from evoharness.suites.root_cause.tools import RULES, Inspector
+from evoharness.suites.single_job import (
+    MODEL_GENES,
+    Grade,
+    dealt,
+    digest,
+    harnessed,
+    job_key,
+    result_of,
+    unanswered,
+)
+
+_LOG_END_CHARS = 4000
+_LISTED_FILES = 200
+_ANSWER = {
+    "location": "The one faulty line, as path:line. Naming several places counts as wrong.",
+    "change": "The change that you recommend, and why.",
+}
+_ANSWER_IN_A_FILE = {"location": f"{_ANSWER['location']} Below it, write `Change:` and your fix."}
+
+
+class RootCauseSuite:
+    def __init__(
+        self,
+        agent: Agent,
+        cache: Cache | None = None,
+        path: str | None = None,
+        scoring: Scoring = "exact",
+    ) -> None:
+        """No tool runs in a trial, so the cache that every suite is offered goes unused."""
+        if scoring not in get_args(Scoring):
+            raise UsageError(f"suite.scoring is exact or graded, not {scoring!r}.")
+        self._agent = agent
+        self._scoring = scoring
+        self._bugs = load_bugs(BUNDLED if path is None else Path(str(path)).expanduser())
+        splits = dealt([name for name, bug in self._bugs.items() if not bug.declared.split])
+        self.tasks: Sequence[Task] = [
+            Task(name, _features(bug), bug.declared.split or splits[name])
+            for name, bug in self._bugs.items()
+        ]
+        self.inert_genes = frozenset() if agent.uses_tools else MODEL_GENES | set(RULES)
+        content = {n: [bug.files, bug.declared.model_dump()] for n, bug in self._bugs.items()}
+        self.tools = {"tasks": digest(content)}
+
+    def run(self, genome: Genome, task: Task, seed: int) -> Result:
+        bug = self._bugs[task.id]
+        job = Job(
+            instructions="",
+            task=_task_text(bug.files),
+            answer=_ANSWER_IN_A_FILE,
+            answer_file="ANSWER.txt",
+            answer_is_code=False,
+            key=job_key(genome, task, seed),
+            files=bug.files,
+        )
+        inspector = Inspector(bug.files, genome, job.task)
+        if self._agent.uses_tools:
+            job = replace(
+                job,
+                answer=_ANSWER,
+                tools=inspector.tools(),
+                notices=inspector.notices(),
+                evidence={rule: [text] for rule, text in inspector.rules().items()},
+            )
+        work = self._agent.work(harnessed(job, genome, self._agent, {"notes": genome["notes"]}))
+        place, change = split_answer(work.answer.get("location", ""))
+        change = work.answer.get("change", change)
+        grade, points = unanswered(work), 0.0
+        if grade is None:
+            grade, points = self._grade(bug, place, change)
+        return result_of(
+            work,
+            grade,
+            {"score": points, "violations": inspector.violations.total()},
+            {},
+            location=place.strip()[:MAX_LOCATION_CHARS],
+            change=change[:MAX_LOCATION_CHARS],
+            **{f"violations_{rule}": count for rule, count in inspector.violations.items()},
+        )
+
+    def _grade(self, bug: Bug, place: str, change: str) -> tuple[Grade, float]:
+        if len(place) > MAX_LOCATION_CHARS:
+            return Grade("malformed", f"the location is over {MAX_LOCATION_CHARS} characters"), 0.0
+        location = locate(place, bug.files)
+        if location.is_several:
+            return Grade("failed", "the answer names several places"), 0.0
+        if not location.is_one:
+            return Grade("malformed", "the answer does not name both a file and a line"), 0.0
+        points = score(location, change, bug.declared.answer, self._scoring)
+        if points >= SUCCESS:
+            return Grade("passed", "the answer names the root cause"), points
+        return Grade("failed", "the answer names another place"), points
+
+
+def _task_text(files: Mapping[str, str]) -> str:
+    log = files[LOG]
+    if len(log) > 2 * _LOG_END_CHARS:
+        log = f"{log[:_LOG_END_CHARS]}\n[... the rest is in {LOG} ...]\n{log[-_LOG_END_CHARS:]}"
+    names = list(files)[:_LISTED_FILES]
+    if len(files) > _LISTED_FILES:
+        names.append(f"[{len(files) - _LISTED_FILES} more]")
+    return (
+        "A test fails. Find the root cause, which may be in the design, the testbench or a "
+        "reference model, and recommend a change.\n\n"
+        f"# The test's log\n{log.strip()}\n\n# The workspace\n" + "\n".join(names)
+    )
+
+
+def _features(bug: Bug) -> dict[str, float]:
+    """Only what the agent sees too: nothing here may depend on the answer."""
+    suffixes = {Path(name).suffix for name in bug.files}
+    return {
+        "log2_files": math.log2(len(bug.files)),
+        "log2_lines": math.log2(1 + sum(text.count("\n") for text in bug.files.values())),
+        "log2_log_lines": math.log2(1 + bug.files[LOG].count("\n")),
+        "has_cpp": float(bool(suffixes & {".c", ".cc", ".cpp"})),
+        "has_python": float(".py" in suffixes),
+        **bug.declared.features,
+    }

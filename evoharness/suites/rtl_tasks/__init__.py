@@ -1,0 +1,1 @@
+"""Writing and repairing RTL, on the problems of public benchmarks."""

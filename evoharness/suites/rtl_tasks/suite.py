@@ -1,0 +1,123 @@
+"""A trial: the agent writes RTL for one problem, and then the benchmark's verifier runs once."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic_core import to_jsonable_python
+
+from evoharness.agents.job import Agent, Job, Work
+from evoharness.eda_flow.cache import Cache
+from evoharness.eda_flow.gate.verdict import Refusal
+from evoharness.eda_flow.process import ToolError
+from evoharness.errors import UsageError
+from evoharness.search.suite import Genome, Result, Task
+from evoharness.suites.rtl_tasks.answers import answer_format, as_files
+from evoharness.suites.rtl_tasks.benchmark import Admitted, open_benchmark
+from evoharness.suites.rtl_tasks.problem import FAMILIES, Problem, Unusable
+from evoharness.suites.rtl_tasks.tools import Workbench
+from evoharness.suites.single_job import (
+    MODEL_GENES,
+    Grade,
+    dealt,
+    digest,
+    harnessed,
+    job_key,
+    result_of,
+    unanswered,
+)
+
+
+class RtlTasksSuite:
+    def __init__(
+        self, agent: Agent, cache: Cache, path: str | None = None, max_tasks: int | None = None
+    ) -> None:
+        if path is None:
+            raise UsageError("Give suite.path: a local copy of VerilogEval, RTLLM or CVDP.")
+        if max_tasks is not None and (not isinstance(max_tasks, int) or max_tasks < 1):
+            raise UsageError(f"suite.max_tasks is null or a count from 1, not {max_tasks!r}.")
+        benchmark = open_benchmark(Path(str(path)).expanduser())
+        self._agent = agent
+        self._admitted: dict[str, Admitted] = {}
+        self.left_out: dict[str, str] = {}
+        for name in dealt(list(benchmark.readers)):
+            if len(self._admitted) == max_tasks:
+                break
+            try:
+                self._admitted[name] = benchmark.admit(name, cache)
+            except Unusable as reason:
+                self.left_out[name] = str(reason)
+        if not self._admitted:
+            reasons = "".join(f"\n  {name}: {why}" for name, why in self.left_out.items())
+            raise UsageError(f"No problem in {path} can be scored here:{reasons}")
+        self.tasks: Sequence[Task] = [
+            Task(name, _features(self._admitted[name].problem), split)
+            for name, split in dealt(list(self._admitted)).items()
+        ]
+        self.inert_genes = frozenset() if agent.uses_tools else MODEL_GENES | {"tools"}
+        content = to_jsonable_python({name: a.problem for name, a in self._admitted.items()})
+        self.tools = {**benchmark.tools, "tasks": digest(content)}
+
+    def run(self, genome: Genome, task: Task, seed: int) -> Result:
+        admitted = self._admitted[task.id]
+        problem = admitted.problem
+        job = Job(
+            instructions="",
+            task=_task_text(problem),
+            answer={"design": answer_format(problem)},
+            answer_file=problem.targets[0] if len(problem.targets) == 1 else "answer.sv",
+            key=job_key(genome, task, seed),
+            files=problem.given,
+        )
+        lessons = [text for family, text in genome["lessons"].items() if family == problem.family]
+        job = harnessed(job, genome, self._agent, {"rules": genome["rules"], "lessons": lessons})
+        bench = Workbench(problem, self._agent, job)
+        if self._agent.uses_tools:
+            tools = bench.tools(genome["tools"])
+            evidence = {**job.evidence, "tools": [tool.description for tool in tools]}
+            job = replace(job, tools=tools, evidence=evidence)
+        work = _with_reviews(self._agent.work(job), bench.reviews)
+        answer = work.answer.get("design", "")
+        grade = unanswered(work) or _grade(admitted, answer)
+        calls = {f"{tool}_calls": count for tool, count in bench.calls.items()}
+        return result_of(work, grade, calls, {"source": answer}, family=problem.family)
+
+
+def _grade(admitted: Admitted, answer: str) -> Grade:
+    try:
+        fault = admitted.fault(as_files(answer, admitted.problem))
+    except Refusal as refusal:
+        return Grade("malformed", str(refusal))
+    except ToolError as error:
+        return Grade("tool_error", str(error))
+    return Grade("failed", fault) if fault else Grade("passed", "the verifier passed it")
+
+
+def _with_reviews(work: Work, reviews: Sequence[Work]) -> Work:
+    """A harness that lost its review to an outage has not had its trial."""
+    work = replace(
+        work,
+        cost_usd=work.cost_usd + sum(review.cost_usd for review in reviews),
+        transcript="\n\n[a review]\n".join(part.transcript for part in (work, *reviews)),
+    )
+    lost = next((review for review in reviews if review.outcome == "provider_error"), None)
+    return replace(work, outcome="provider_error", detail=lost.detail) if lost else work
+
+
+def _task_text(problem: Problem) -> str:
+    given = "".join(f"\n\n# {name}\n{text}" for name, text in problem.given.items())
+    return (
+        f"{problem.prompt.strip()}{given}\n\n# What to hand in\n"
+        f"Complete Verilog or SystemVerilog for Icarus Verilog, with `{problem.top}` as the name "
+        "of the top module. It may not include, read or write files, or force a net."
+    )
+
+
+def _features(problem: Problem) -> dict[str, float]:
+    return {
+        **{f"family_{family}": float(family == problem.family) for family in FAMILIES},
+        "log2_task_chars": math.log2(len(_task_text(problem))),
+    }

@@ -1,0 +1,81 @@
+"""What the suites share in which a trial is one job: its standing parts, and its result."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from evoharness.agents.job import Agent, Job, Work
+from evoharness.search.space import genome_id
+from evoharness.search.suite import Genome, Outcome, Result, Split, Task, text_id
+
+MODEL_GENES = frozenset({"max_turns", "force_answer", "effort", "model"})
+"""The genes that `harnessed` can apply only where it runs the conversation."""
+
+_SPLITS: tuple[Split, ...] = ("search", "search", "validation", "held_out")
+
+
+@dataclass(frozen=True)
+class Grade:
+    outcome: Outcome
+    reason: str
+    """Goes into the journal, which the proposer reads, so it never gives the answer away."""
+
+
+def job_key(genome: Genome, task: Task, seed: int) -> str:
+    return f"{genome_id(genome)}/{task.id}/{seed}"
+
+
+def harnessed(job: Job, genome: Genome, agent: Agent, texts: Mapping[str, Sequence[str]]) -> Job:
+    """Give `job` the genome's prompt, the `texts` of other genes, and its limits."""
+    said = {"prompt": [genome["prompt"]], **texts}
+    if agent.uses_tools:
+        said["max_turns"] = [f"You have {genome['max_turns']} turns, the final answer included."]
+        job = replace(
+            job,
+            max_turns=genome["max_turns"],
+            force_answer=genome["force_answer"],
+            effort=genome["effort"],
+            model=genome.get("model"),
+        )
+    instructions = "\n\n".join(text for texts in said.values() for text in texts if text)
+    return replace(job, instructions=instructions, evidence={**job.evidence, **said})
+
+
+def unanswered(work: Work) -> Grade | None:
+    """The grade of a job that ended with no answer, which keeps the kind of its failure."""
+    return None if work.outcome == "answered" else Grade(work.outcome, work.detail)
+
+
+def result_of(
+    work: Work, grade: Grade, metrics: Mapping[str, float], texts: Mapping[str, str], **facts: Any
+) -> Result:
+    """One trial of one attempt. `texts` are stored beside the journal and `facts` in it."""
+    named = {"transcript": work.transcript, "activation": work.activation, **texts}
+    stored = {name: text for name, text in named.items() if text}
+    counts = {"turns": work.turns, "cost_usd": work.cost_usd, **metrics}
+    attempt = {
+        "index": 0,
+        "outcome": grade.outcome,
+        "reason": grade.reason,
+        "forced": work.forced,
+        **counts,
+        **facts,
+        **{name: text_id(text) for name, text in stored.items()},
+    }
+    return Result(
+        grade.outcome, counts, grade.reason, [attempt], list(stored.values()), work.cost_usd
+    )
+
+
+def dealt(names: Sequence[str]) -> dict[str, Split]:
+    """Shuffle by hash, the same on every machine, and deal out: half to search, a quarter each."""
+    shuffled = sorted(names, key=digest)
+    return {name: _SPLITS[index % len(_SPLITS)] for index, name in enumerate(shuffled)}
+
+
+def digest(content: object) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
