@@ -5,7 +5,7 @@ Trial rows are in the order in which the trials ended, which is not the order of
 
 from __future__ import annotations
 
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Any, Literal, TypedDict
 
 from evoharness.search.suite import Outcome, Split
 
@@ -40,7 +40,7 @@ class RunRow(TypedDict):
 
 
 class LimitsRow(TypedDict):
-    """Written when the run starts, and when it resumes with other limits."""
+    """The limits from here on: written when the run starts, and when it resumes with others."""
 
     kind: Literal["limits"]
     trial: int
@@ -151,8 +151,17 @@ class StepRow(TypedDict):
     """The step knew the results of the trials with ids below this, and no others."""
     orders: list[tuple[str, str, int, Purpose]]
     """Genome, task, seed and purpose. Trial ids count on from the step before."""
-    memory: NotRequired[dict[str, Any]]
+    memory: dict[str, Any]
     """What the strategy changed in its own notes."""
+
+
+class EndRow(TypedDict):
+    """A limit ended the run. Raising it lets the run go on."""
+
+    kind: Literal["end"]
+    trial: int
+    reason: str
+    elapsed_s: float
 
 
 Row = (
@@ -165,4 +174,5 @@ Row = (
     | DecisionRow
     | RouterRow
     | StepRow
+    | EndRow
 )

@@ -1,0 +1,158 @@
+"""The default strategy: search with a surrogate, keep an archive, confirm what is worth it."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from evoharness.search import acquisition
+from evoharness.search.archive import select_elites, snapshot, snapshot_from_trials, snapshot_is_due
+from evoharness.search.beliefs import Beliefs, Setting, spread
+from evoharness.search.confirmation import Challenge, Contest, decide
+from evoharness.search.consultation import Consultant
+from evoharness.search.history import History
+from evoharness.search.nomination import Field, Plan
+from evoharness.search.router import Rule
+from evoharness.search.rows import Interval
+from evoharness.search.schedule import Schedule
+from evoharness.search.settings import Settings
+from evoharness.search.space import Space
+from evoharness.search.step import Step
+
+REVIEW_DRAWS = 32
+PROPOSAL_TRIALS = 4
+"""The surrogate knows little of a new text, so it gets these before it must compete."""
+
+
+class ArchiveSearch:
+    def __init__(
+        self, history: History, space: Space, settings: Settings, consultant: Consultant | None
+    ) -> None:
+        self._settings, self._consultant = settings, consultant
+        genes = list(space.live) if consultant else space.mutable
+        self._setting = Setting(history, space, genes, settings.pooling)
+
+    def step(self, step: Step) -> None:
+        if step.recall("challenges"):
+            self._confirm(step)
+            return
+        reserve = step.recall("reserve", 0)
+        final = 0 < step.room <= reserve
+        if final and step.allowance.exact and not step.all_seen:
+            return
+        if not step.room:
+            return
+        if final or snapshot_is_due(step):
+            relearn_after = 1.1 if final else 1.4
+            beliefs = Beliefs(step, self._setting, REVIEW_DRAWS, relearn_after=relearn_after)
+            self._update_archive(step, beliefs)
+            if self._settings.confirmation and self._nominate(step, beliefs, final=final):
+                return
+        else:
+            beliefs = Beliefs(step, self._setting, acquisition.DRAWS, relearn_after=1.4)
+        self._search(step, beliefs, min(step.batch, step.room - step.recall("reserve", 0)))
+
+    def close(self, step: Step) -> None:
+        if step.recall("challenges"):
+            self._confirm(step)
+            return
+        beliefs = Beliefs(step, self._setting, REVIEW_DRAWS, relearn_after=1.4)
+        self._update_archive(step, beliefs)
+        if (
+            not self._settings.confirmation
+            and beliefs.weights
+            and step.recall("trusted") != step.seen
+        ):
+            self._trust(step, Field(step, beliefs, self._settings.router_size, refine=True))
+
+    def _confirm(self, step: Step) -> None:
+        first, *rest = step.recall("challenges")
+        following = Contest(step, Challenge(**first), self._settings.alpha).advance()
+        if following is None:
+            step.memory |= {"challenges": rest, "reserve": 0, "reviewed": 0}
+        elif vars(following) != first:
+            step.memory["challenges"] = [vars(following), *rest]
+        elif not step.orders and step.room > 6 * following.most_pairs + step.recall("reserve", 0):
+            beliefs = Beliefs(step, self._setting, acquisition.DRAWS, relearn_after=1.4)
+            self._search(step, beliefs, step.batch)
+
+    def _nominate(self, step: Step, beliefs: Beliefs, *, final: bool) -> bool:
+        """Start a confirmation if it is time, or else note how much room one will need."""
+        schedule = Schedule(step, self._settings)
+        plan: Plan | None = None
+        if beliefs.weights:
+            field = Field(step, beliefs, self._settings.router_size, refine=final)
+            plan = schedule.final_plan(field)
+        reserve = schedule.reserve(plan)
+        # Searching on for a sliver of the limit would cost a wait and buy nothing.
+        due = step.room <= reserve + (step.batch if final else 0)
+        step.memory["reserve"] = reserve if plan or not due else 0
+        if not beliefs.weights or (due and not final):
+            return due and plan is not None
+        if not due:
+            plan = schedule.early_plan(field, beliefs)
+        if plan:
+            for policy, _ in plan.entries:
+                field.enrol(policy)
+            step.memory["challenges"] = [vars(c) for c in schedule.challenges(plan, final=due)]
+        return plan is not None
+
+    def _trust(self, step: Step, field: Field) -> None:
+        """With confirmation off, the surrogate's word is taken."""
+        step.memory["trusted"] = step.seen
+        objective = next(iter(step.space.objectives))
+        for policy in (*field.singles[:1], *([field.rule] if field.rule else [])):
+            field.enrol(policy)
+            name, rule = (policy.id, policy) if isinstance(policy, Rule) else (policy, None)
+            reason = f"{name} is promoted unconfirmed: the surrogate rates it best."
+            decide(step, name, rule, "promoted", objective, {"pairs": 0, "gains": {}}, reason)
+
+    def _search(self, step: Step, beliefs: Beliefs, trials: int) -> None:
+        task_ids = list(self._setting.task_index)
+        trials = min(trials, step.room)
+        before = len(step.orders)
+        if name := self._propose(step, beliefs):
+            for task_id in step.rng.sample(
+                task_ids * PROPOSAL_TRIALS, min(PROPOSAL_TRIALS, trials)
+            ):
+                step.search(name, task_id)
+        trials -= len(step.orders) - before
+        if beliefs.weights and trials:
+            acquisition.exploit(step, beliefs, trials)
+        else:
+            acquisition.explore(step, task_ids, trials)
+
+    def _propose(self, step: Step, beliefs: Beliefs) -> str | None:
+        if not (
+            self._consultant and beliefs.tried and step.ordered >= step.recall("propose_at", 0)
+        ):
+            return None
+        step.memory["propose_at"] = step.ordered + self._settings.proposal_every
+        # Only a genome with trials behind it gives the proposer anything to read.
+        best = acquisition.leaders(beliefs) if beliefs.weights else beliefs.tried[:1]
+        parents = [max(step.rng.choices(best, k=2), key=lambda name: len(step.trials_of(name)))]
+        trigger = "It is among the best so far on some task."
+        if step.rng.random() < 0.3 and (other := step.rng.choice(best)) not in parents:
+            parents.append(other)
+            trigger = "The two are among the best so far, on different tasks."
+        name = self._consultant.consult(step, parents, trigger)
+        if name:
+            step.memory["proposed"] = [*step.recall("proposed", [])[-15:], name]
+        return name
+
+    def _update_archive(self, step: Step, beliefs: Beliefs) -> None:
+        if not beliefs.signals:
+            snapshot_from_trials(step, self._settings.front_size)
+            return
+        history, objectives = step.history, step.space.objectives
+        names = list(dict.fromkeys([*history.elite_ids, *beliefs.tried]))
+        terms = beliefs.terms(names)
+        values = [beliefs.values(name, terms, draws=False).mean(axis=(1, 2)) for name in objectives]
+        worth = beliefs.worth(terms, draws=False).mean(axis=(1, 2))
+        cells = [tuple(history.genomes[n]["cell"]) if self._settings.grid else () for n in names]
+        rows = select_elites(cells, np.transpose(values), worth, self._settings.front_size)
+        estimates: dict[str, dict[str, Interval]] = {names[row]: {} for row in rows}
+        for name, objective in objectives.items():
+            drawn = objective.sign * beliefs.values(name, terms[rows]).mean(axis=1)
+            for row, mean, half in zip(rows, drawn[:, 0], 1.96 * spread(drawn), strict=True):
+                estimates[names[row]][name] = Interval(mean=mean, low=mean - half, high=mean + half)
+        snapshot(step, estimates)

@@ -1,0 +1,38 @@
+"""The emitters that need no model. They are cheap, so most of what they emit is never tried."""
+
+from __future__ import annotations
+
+from random import Random
+
+from evoharness.search.space import Space
+from evoharness.search.step import Candidate, Step
+from evoharness.search.suite import Genome
+
+
+def mutated(space: Space, genome: Genome, rng: Random) -> Genome:
+    """Change one gene, and with even odds one more each time."""
+    child = dict(genome)
+    while space.mutable:
+        name = rng.choice(space.mutable)
+        child[name] = space.genes[name].mutate(child[name], rng)
+        if rng.random() < 0.5:
+            break
+    return child
+
+
+def mutation(step: Step, parent: str, trigger: str) -> Candidate:
+    child = mutated(step.space, step.genome(parent), step.rng)
+    return Candidate(child, "mutation", (parent,), trigger)
+
+
+def crossover(step: Step, first: str, second: str) -> Candidate:
+    mother, father = step.genome(first), step.genome(second)
+    child = {name: step.rng.choice((mother, father))[name] for name in mother}
+    return Candidate(child, "crossover", (first, second), "the parents are good at different tasks")
+
+
+def scatter(step: Step, parent: str) -> Candidate:
+    """Draw afresh every gene that can be drawn; texts stay the parent's."""
+    space = step.space
+    drawn = {name: space.genes[name].sample(step.rng) for name in space.mutable}
+    return Candidate({**step.genome(parent), **drawn}, "scatter", (parent,), "to cover the ranges")

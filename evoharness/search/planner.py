@@ -1,0 +1,119 @@
+"""What every strategy shares: the lag, retries, and the held-out trials at the end."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from evoharness.search.allowance import allowance
+from evoharness.search.history import History, Order
+from evoharness.search.rows import Row
+from evoharness.search.settings import Limits, Settings
+from evoharness.search.space import Space
+from evoharness.search.step import Candidate, Step, derive_seed
+
+HELD_OUT_SHARE = 0.2
+"""The most of the limit that is kept for held-out tasks."""
+
+
+class Strategy(Protocol):
+    def step(self, step: Step) -> None:
+        """Add rows and orders, or nothing to wait for all running trials."""
+
+    def close(self, step: Step) -> None:
+        """Conclude from what has been seen. Called until it adds nothing."""
+
+
+def held_out_trials(tasks: int, total: int, settings: Settings) -> int:
+    """Enough for the champion, the routed policy and the seed harness, if the limit allows."""
+    return min(3 * settings.trials_per_task * tasks, int(HELD_OUT_SHARE * total))
+
+
+@dataclass(frozen=True)
+class Planner:
+    history: History
+    space: Space
+    strategy: Strategy
+    settings: Settings
+    limits: Limits
+    seed: int
+    workers: int
+
+    @property
+    def next_seen(self) -> int:
+        """The next step knows all but the latest few trials, so one slow trial idles no worker."""
+        return max(self.history.seen, len(self.history.orders) - max(8, 4 * self.workers))
+
+    def plan(self, seen: int, elapsed_s: float) -> list[Row]:
+        """The rows of the next step; none if it must wait or, having seen all, is finished."""
+        step = self._step(seen, elapsed_s)
+        self._retry(step)
+        if step.recall("ending") != self.history.limits:
+            held_out = len(self.history.task_ids("held_out"))
+            step.held_back = held_out_trials(held_out, step.ordered + step.room, self.settings)
+            self.strategy.step(step)
+            if step.finish() or not step.all_seen or not held_out:
+                return step.finish()
+            self.strategy.close(step)
+            if not step.finish():
+                step.memory["ending"] = self.history.limits
+        else:
+            step.orders += self._held_out(step)[: step.room]
+        return step.finish()
+
+    def nearest_limit(self, elapsed_s: float) -> str:
+        return (
+            allowance(self.history, self.limits, self.history.unbroken, elapsed_s).limit or "trials"
+        )
+
+    def close(self, elapsed_s: float) -> list[Row]:
+        step = self._step(self.history.unbroken, elapsed_s)
+        step.closing = True
+        self.strategy.close(step)
+        return step.finish()
+
+    def opening(self) -> list[Row]:
+        step = self._step(0, 0.0)
+        step.enrol(Candidate(self.space.seed, "seed", trigger="the start of the run"))
+        return step.finish()
+
+    def _step(self, seen: int, elapsed_s: float) -> Step:
+        left = allowance(self.history, self.limits, seen, elapsed_s)
+        # A step's cost grows with the trials behind it, and so does the number that share it.
+        batch = max(4, self.workers // 2, min(seen // 24, 256))
+        return Step(self.history, self.space, self.seed, seen, left, batch)
+
+    def _retry(self, step: Step) -> None:
+        for trial in step.trials(self.history.seen):
+            tries = len(self.history.trial_ids[trial.order])
+            failed = trial.outcome in ("tool_error", "provider_error")
+            if failed and tries <= self.settings.retries and step.room:
+                step.orders.append(trial.order)
+
+    def _held_out(self, step: Step) -> list[Order]:
+        """The three policies repeat by repeat, then as many elites as fit, for the union."""
+        history = self.history
+        task_ids = history.task_ids("held_out")
+
+        def order(name: str, task_id: str, repeat: int) -> Order:
+            return Order(
+                name, task_id, derive_seed(self.seed, "held_out", task_id, repeat), "held_out"
+            )
+
+        policies = [
+            order(name, task_id, repeat)
+            for repeat in range(self.settings.trials_per_task)
+            for task_id in task_ids
+            for name in (
+                history.champion_id,
+                history.routed_id(task_id),
+                history.run["seed_genome_id"],
+            )
+        ]
+        first, objective = next(iter(self.space.objectives.items()))
+        elites = history.archive["elites"] if history.archive else []
+        ranked = sorted(
+            elites, key=lambda elite: -objective.sign * elite["estimates"][first]["mean"]
+        )
+        union = [order(elite["genome_id"], task_id, 0) for elite in ranked for task_id in task_ids]
+        return step.missing(list(dict.fromkeys(policies + union))[: len(policies)])

@@ -1,0 +1,124 @@
+"""When to stop searching and confirm.
+
+A promotion raises the bar for the next: a small further gain costs far more trials to prove than
+the whole gain over the seed would have. So an early promotion is made only where that costs
+little, or where the end of the run cannot be foreseen.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from evoharness.search.beliefs import Beliefs
+from evoharness.search.confirmation import RECHECK_PAIRS, Challenge, alpha_left
+from evoharness.search.nomination import Field, Plan
+from evoharness.search.router import Rule
+from evoharness.search.settings import Settings
+from evoharness.search.step import Step
+
+FEWEST_PAIRS = 8
+"""Flipping the signs of fewer can prove next to nothing."""
+LARGEST_SHARE = 0.5
+"""Of the limit, for one round of confirmation."""
+GROWTH = 0.35
+"""The gain that a search finds grows about as this power of its trials."""
+FINAL_STAKE, EARLY_STAKE = 0.8, 0.3
+LEAST_POWER = 0.15
+"""A longer shot would mostly spend the run's stock of error on luck."""
+
+
+def least_pairs(tasks: int, total: int, settings: Settings) -> int:
+    """The pairs before the first look, in a run of `total` trials."""
+    full = settings.trials_per_task * tasks
+    return max(FEWEST_PAIRS, min(full, int(LARGEST_SHARE * total / 2)))
+
+
+@dataclass(frozen=True)
+class Schedule:
+    step: Step
+    settings: Settings
+
+    @property
+    def _total(self) -> int:
+        return self.step.ordered + self.step.room
+
+    @property
+    def _tasks(self) -> int:
+        return len(self.step.history.task_ids("search", "validation"))
+
+    @property
+    def _least(self) -> int:
+        return least_pairs(self._tasks, self._total, self.settings)
+
+    @property
+    def _spare(self) -> int:
+        """Trials for rechecking the tasks that seem to be over their budget."""
+        return min(4 * RECHECK_PAIRS, self._total // 12)
+
+    def final_plan(self, field: Field) -> Plan | None:
+        """The best use of the end of the limit."""
+        most = min(self.step.room, max(LARGEST_SHARE * self._total + self._spare, 2 * FEWEST_PAIRS))
+        plans = self._plans(field, most, FINAL_STAKE, growing=True)
+        return max(
+            (p for p in plans if p.power >= LEAST_POWER), key=lambda p: p.value, default=None
+        )
+
+    def reserve(self, plan: Plan | None) -> int:
+        """The room at which to stop searching; with no plan, the last at which one could start."""
+        trials = (plan.arms * plan.pairs if plan else 2 * self._least) + self._spare
+        if self.step.allowance.exact:
+            return trials
+        return int(min(1.5 * trials, 0.6 * self._total))
+
+    def early_plan(self, field: Field, beliefs: Beliefs) -> Plan | None:
+        step = self.step
+        confirming = sum(order.purpose == "confirm" for order in step.history.orders)
+        if confirming > step.ordered / 4:
+            return None
+        most = min(step.room / 3, max(step.ordered / 2, 3 * self._least + self._spare))
+        sure = [p for p in self._plans(field, most, EARLY_STAKE, growing=False) if p.power >= 0.9]
+        if not sure:
+            return None
+        best = max(plan.value for plan in sure)
+        plan = min((p for p in sure if p.value >= 0.9 * best), key=lambda p: p.arms * p.pairs)
+        noise = sum(w * math.sqrt(beliefs.kernel(n).noise) for n, w in beliefs.weights.items())
+        unprovable = 3 * noise * math.sqrt(2 / max(self._least, self._total / 20))
+        unforeseen = not step.allowance.exact and step.allowance.used >= 0.25
+        return plan if unforeseen or unprovable <= 0.15 * plan.gain else None
+
+    def challenges(self, plan: Plan, *, final: bool) -> list[Challenge]:
+        step = self.step
+        least, most = self._least, 2 * plan.pairs
+        if not step.allowance.exact:
+            # Trials may yet turn out cheap. If not, the limit cuts the test short.
+            least = max(least, self.settings.trials_per_task * self._tasks)
+            most = max(most, 2 * least)
+        elif final:
+            most = max(least, (step.room - self._spare) // plan.arms)
+        return [
+            Challenge(
+                challenger=policy.id if isinstance(policy, Rule) else policy,
+                rule=vars(policy) if isinstance(policy, Rule) else None,
+                objective=objective,
+                stake=FINAL_STAKE if final else EARLY_STAKE,
+                least_pairs=least,
+                most_pairs=most,
+                epoch=step.ordered,
+            )
+            for policy, objective in plan.entries
+        ]
+
+    def _plans(self, field: Field, most: float, stake: float, *, growing: bool) -> Sequence[Plan]:
+        step = self.step
+        alpha = alpha_left(step.history, self.settings.alpha)
+        plans: list[Plan] = []
+        for arms in (2, 3):
+            pairs = self._least
+            while arms * pairs <= most - (self._spare if pairs > self._least else 0):
+                searched = max(self._total - arms * pairs - self._spare, step.ordered)
+                growth = (searched / step.ordered) ** GROWTH if growing else 1.0
+                plans += field.plans(pairs, arms, alpha, stake, growth)
+                pairs += max(2, pairs // 8)
+        return [plan for plan in plans if plan.value > 0]

@@ -1,0 +1,35 @@
+"""What a file in `conf/search/` sets, and the limits of a run."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from pydantic import Field
+
+from evoharness.search.genes import Declared
+
+
+class Limits(Declared):
+    """The first one reached ends the run."""
+
+    trials: int | None = Field(None, gt=0)
+    minutes: float | None = Field(None, gt=0)
+    cpu_hours: float | None = Field(None, gt=0)
+    usd: float | None = Field(None, gt=0)
+
+
+class Settings(Declared):
+    name: Literal["archive", "greedy", "pass_set", "sampling"] = "archive"
+    alpha: float = Field(0.05, gt=0, le=0.5)
+    """The chance of any false promotion over the whole run."""
+    trials_per_task: int = Field(5, gt=0)
+    """The fewest fresh trials on each task behind a promotion or a held-out figure."""
+    front_size: int = Field(3, gt=0)
+    router_size: int = Field(4, ge=1, le=4)
+    """The most harnesses to route among; 1 turns the router off."""
+    retries: int = Field(1, ge=0)
+    proposal_every: int = Field(12, gt=0)
+    """Trials between requests to the proposer, where there is one."""
+    grid: bool = True
+    pooling: bool = True
+    confirmation: bool = True

@@ -1,0 +1,135 @@
+"""One planning step: what it may know, and the rows and orders that it makes.
+
+A step is a pure function of the journal up to `seen`. That is what makes a resumed run equal an
+unbroken one, and decisions independent of which trial ended first.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from random import Random
+from typing import Any
+
+from evoharness.search.allowance import Allowance
+from evoharness.search.history import History, Order, Trial
+from evoharness.search.rows import GenomeRow, Row, StepRow
+from evoharness.search.space import Space, genome_id
+from evoharness.search.suite import Genome
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A genome with the account of where it came from."""
+
+    genome: Genome
+    emitter: str
+    parents: tuple[str, ...] = ()
+    trigger: str = ""
+    rationale: str = ""
+    cost_usd: float = 0.0
+
+
+def derive_seed(*names: object) -> int:
+    """Below 2**31, which every library and tool takes as a seed."""
+    return int.from_bytes(hashlib.sha256(repr(names).encode()).digest()[:4]) >> 1
+
+
+@dataclass
+class Step:
+    history: History
+    space: Space
+    run_seed: int
+    seen: int
+    allowance: Allowance
+    batch: int
+    """How many trials to order, where there is a choice."""
+    held_back: int = 0
+    closing: bool = False
+    """A limit has ended the run: no result is still to come."""
+    rows: list[Row] = field(default_factory=list)
+    orders: list[Order] = field(default_factory=list)
+    memory: dict[str, Any] = field(default_factory=dict)
+    """Notes for later steps, as JSON values. They replace those of the same name."""
+    _genomes: dict[str, GenomeRow] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.rng = Random(derive_seed(self.run_seed, self.seen, len(self.history.orders)))
+
+    @property
+    def room(self) -> int:
+        """How many more trials may be ordered, in this step and all later ones."""
+        return max(0, self.allowance.left - self.held_back - len(self.orders))
+
+    @property
+    def ordered(self) -> int:
+        return len(self.history.orders) + len(self.orders)
+
+    @property
+    def all_seen(self) -> bool:
+        return self.seen == self.ordered
+
+    def recall(self, name: str, default: Any = None) -> Any:
+        return self.memory.get(name, self.history.memory.get(name, default))
+
+    def genome(self, name: str) -> Genome:
+        return (self._genomes.get(name) or self.history.genomes[name])["genome"]
+
+    def knows(self, name: str) -> bool:
+        return name in self._genomes or name in self.history.genomes
+
+    def enrol(self, candidate: Candidate) -> str:
+        """Return the genome's id, recording it if it is new."""
+        name = genome_id(candidate.genome)
+        if not self.knows(name):
+            self._genomes[name] = GenomeRow(
+                kind="genome",
+                id=name,
+                genome=dict(candidate.genome),
+                parents=list(candidate.parents),
+                emitter=candidate.emitter,
+                trigger=candidate.trigger,
+                rationale=candidate.rationale,
+                cell=list(self.space.cell(candidate.genome)),
+                trial=self.seen,
+                cost_usd=candidate.cost_usd,
+            )
+            self.rows.append(self._genomes[name])
+        return name
+
+    def search(self, name: str, task_id: str) -> Order:
+        """Order a search trial, with a seed of its own."""
+        self.orders.append(Order(name, task_id, derive_seed(self.run_seed, self.ordered), "search"))
+        return self.orders[-1]
+
+    def missing(self, orders: Sequence[Order]) -> list[Order]:
+        """Those not yet ordered, each once."""
+        placed = set(self.orders)
+        return [
+            o for o in dict.fromkeys(orders) if o not in self.history.trial_ids and o not in placed
+        ]
+
+    def result(self, order: Order) -> Trial | None:
+        """How an order ended; None while it, or its retry, has yet to be seen."""
+        ids = self.history.trial_ids.get(order)
+        if not ids or ids[-1] >= self.seen:
+            return None
+        trial = self.history.trials[ids[-1]]
+        return trial if trial.values or order not in self.orders else None
+
+    def trials(self, start: int = 0) -> Iterator[Trial]:
+        return (self.history.trials[index] for index in range(max(start, 0), self.seen))
+
+    def trials_of(self, name: str) -> list[Trial]:
+        """One genome's trials, less those on held-out tasks."""
+        ids = self.history.by_genome.get(name, ())
+        trials = (self.history.trials[index] for index in ids if index < self.seen)
+        return [trial for trial in trials if trial.order.purpose != "held_out"]
+
+    def finish(self) -> list[Row]:
+        """The rows to journal; none if the step can only wait for results."""
+        if not (self.rows or self.orders or self.memory):
+            return []
+        step = StepRow(kind="step", seen=self.seen, orders=list(self.orders), memory=self.memory)
+        return [*self.rows, step]
