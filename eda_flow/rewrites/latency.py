@@ -13,14 +13,6 @@ class Budget:
     design: Design
     used: Latency
 
-    @property
-    def main(self) -> str:
-        return next(name for name, group in self.design.latency.items() if not group.inputs)
-
-    def group_of(self, port: str) -> str:
-        groups = self.design.latency
-        return next((name for name in groups if port in groups[name].inputs), self.main)
-
     def most(self, share: float = 1.0) -> dict[str, int]:
         """The most that can be added, with no group taking over `share` of what it has left."""
         groups = self.design.latency
@@ -47,4 +39,4 @@ class Budget:
                 yield name, other, cycles + self.used[other] - self.used[name]
             # Reset follows the main group. A later one would need inputs from before the release.
             if self.design.reset and self.design.reset.asynchronous:
-                yield name, self.main, 0
+                yield name, self.design.main_group, 0

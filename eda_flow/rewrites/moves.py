@@ -177,17 +177,9 @@ MOVES = (
         brings=_PIPELINED,
     ),
     Move(
-        "copy_busy_registers",
-        "fanout_reduction",
-        "Copy each register that has over 32 readers",
-        "fanout",
-        needs=(Trait.CLOCK,),
-        cures=("fanout",),
-    ),
-    Move(
         "copy_registers",
         "fanout_reduction",
-        "Copy each register that has over 8 readers",
+        "Copy each register that has over 12 readers",
         "fanout",
         needs=(Trait.CLOCK,),
         cures=("fanout",),

@@ -55,7 +55,6 @@ techmap * {whole}
 opt_expr -mux_undef t:$mux t:$_MUX_
 opt_clean
 write_json design.json
-write_rtlil design.il
 """
 
 
@@ -70,22 +69,17 @@ def elaborate(design: Design, source: str, cache: Cache) -> Module:
         with scratch() as folder:
             (folder / "design.v").write_text(source, encoding="utf-8")
             done = run_yosys(script, folder)
-            if error := re.search("^.*ERROR: .*", done.output, re.MULTILINE):
+            if error := re.search("^.*ERROR:.*", done.output, re.MULTILINE):
                 raise NotApplicable(f"Yosys cannot read it: {error[0]}")
             if done.returncode:
                 raise ToolError(f"Yosys failed with status {done.returncode}: {done.output[-500:]}")
             modules = json.loads((folder / "design.json").read_bytes())["modules"]
-            rtlil = (folder / "design.il").read_text(encoding="utf-8")
-        module = next(module for module in modules.values() if "top" in module["attributes"])
-        # The JSON sorts the parameters, and an instance may set them by position.
-        values = module.get("parameter_default_values", {})
-        declared = re.findall(r"^  parameter \\(\S+)", rtlil, re.MULTILINE)
-        return {**module, "parameters": [[n, values[n]] for n in declared if n in values]}
+        return next(module for module in modules.values() if "top" in module["attributes"])
 
     return cache.get("rewrites.elaborate", [script, source], Module, run)
 
 
-def read_interface(design: Design, module: Module) -> Interface:
+def read_interface(design: Design, source: str, module: Module) -> Interface:
     ports = tuple(
         Port(
             name,
@@ -97,10 +91,13 @@ def read_interface(design: Design, module: Module) -> Interface:
         )
         for name, port in module["ports"].items()
     )
-    parameters = {
-        name: str(design.parameters[name]) if name in design.parameters else _verilog_value(value)
-        for name, value in module["parameters"]
-    }
+    # Yosys sorts the parameters, but an instance may set them by position. In a module whose
+    # header lists some, those of the body are local.
+    text = re.split(rf"\bmodule\s+\\?{re.escape(design.top)}\b\s*", source)[-1]
+    declared = re.findall(r"([\w$]+)\s*=", text.split(";")[0] if text[0] == "#" else text)
+    values = {k: _verilog_value(v) for k, v in module.get("parameter_default_values", {}).items()}
+    values |= {name: str(value) for name, value in design.parameters.items()}
+    parameters = {name: values[name] for name in declared if name in values}
     return Interface(ports, parameters)
 
 

@@ -33,16 +33,15 @@ def copy_registers(circuit: Circuit, max_fanout: int) -> Circuit:
     for node in circuit.live():
         for source in {signal >> 1 for signal in circuit.fanins(node)}:
             readers[source].append(node)
-    for node in list(circuit.registers):
+    # From the end of each chain of registers back, since copies are readers too.
+    for node in sorted(circuit.registers, key=lambda node: -_chain_length(circuit, node)):
         count = -(-len(readers[node]) // max_fanout)
         if count < 2:
             continue
         circuit.registers[node] = register = replace(circuit.registers[node], keep=True)
-        word, bit = circuit.names.get(node, Name("stage"))
-        copies = [2 * node]
-        copies += [
-            circuit.register(register, Name(f"{word}_copy{i}", bit)) for i in range(1, count)
-        ]
+        word, bit = circuit.names.get(node, Name(f"r{node}"))
+        names = [Name(f"{word}_copy{i}", bit) for i in range(1, count)]
+        copies = [2 * node, *(circuit.register(register, name) for name in names)]
         for position, reader in enumerate(readers[node]):
             copy = copies[position * count // len(readers[node])]
             args = tuple(copy | s & 1 if s >> 1 == node else s for s in circuit.fanins(reader))
@@ -50,4 +49,14 @@ def copy_registers(circuit: Circuit, max_fanout: int) -> Circuit:
                 circuit.connect(2 * reader, *args)
             else:
                 circuit.nodes[reader] = circuit.nodes[reader]._replace(args=args)
+        readers[register.d >> 1] += [copy >> 1 for copy in copies[1:]]
     return circuit.rebuilt()
+
+
+def _chain_length(circuit: Circuit, node: int) -> int:
+    """How many registers lead to this one with no gate between."""
+    chain = set()
+    while node in circuit.registers and node not in chain:
+        chain.add(node)
+        node = circuit.registers[node].d >> 1
+    return len(chain)

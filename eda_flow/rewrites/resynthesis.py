@@ -42,25 +42,25 @@ def resynthesise(circuit: Circuit, script: str, cache: Cache) -> Circuit:
     roots_at = sorted({signal >> 1 for signal in roots if circuit.nodes[signal >> 1].args})
     if not roots_at:
         return circuit
-    blif = _write_blif(circuit, roots_at)
+    leaves = [node for node in circuit.live() if node and not circuit.nodes[node].args]
+    blif = _write_blif(circuit, leaves, roots_at)
     mapped = cache.get("rewrites.abc", [blif, script], str, lambda: _run_abc(blif, script))
-    signals = _read_blif(circuit, mapped)
+    results = zip(roots_at, _read_blif(circuit, mapped, leaves), strict=True)
     # The new logic may share gates with the old, so readers are rewired and no gate is replaced.
-    new = {2 * n + inverted: signals[f"o{n}"] ^ inverted for n in roots_at for inverted in (0, 1)}
+    new = {2 * node + flip: signal ^ flip for node, signal in results for flip in (0, 1)}
     for node, register in list(circuit.registers.items()):
         circuit.connect(2 * node, new.get(register.d, register.d))
     circuit.outputs = {p: tuple(new.get(s, s) for s in w) for p, w in circuit.outputs.items()}
     return circuit.rebuilt()
 
 
-def _write_blif(circuit: Circuit, roots: list[int]) -> str:
-    live = circuit.live()
+def _write_blif(circuit: Circuit, leaves: list[int], roots: list[int]) -> str:
     lines = [
         ".model logic",
-        ".inputs " + " ".join(f"i{n}" for n in live if n and not circuit.nodes[n].args),
+        ".inputs " + " ".join(f"i{n}" for n in leaves),
         ".outputs " + " ".join(f"o{n}" for n in roots),
     ]
-    for node in live:
+    for node in circuit.live():
         op, args, _ = circuit.nodes[node]
         if args:
             lines.append(" ".join([".names", *(f"i{arg >> 1}" for arg in args), f"i{node}"]))
@@ -93,12 +93,16 @@ def _run_abc(blif: str, script: str) -> str:
         return (folder / "out.blif").read_text()
 
 
-def _read_blif(circuit: Circuit, blif: str) -> dict[str, int]:
+def _read_blif(circuit: Circuit, blif: str, leaves: list[int]) -> list[int]:
+    """ABC may rename the inputs and outputs, but keeps their order."""
     signals: dict[str, int] = {}
+    outputs: list[str] = []
     for line in blif.replace("\\\n", " ").splitlines():
         keyword, *words = line.split() or [""]
         if keyword == ".inputs":
-            signals |= {name: 2 * int(name[1:]) for name in words}
+            signals |= {name: 2 * node for name, node in zip(words, leaves, strict=True)}
+        elif keyword == ".outputs":
+            outputs = words
         elif keyword == ".barbuf":
             signals[words[1]] = signals[words[0]]
         elif keyword == ".gate":
@@ -108,4 +112,4 @@ def _read_blif(circuit: Circuit, blif: str) -> dict[str, int]:
                 signals[output] = circuit.gate(Op[cell], args)
             else:
                 signals[output] = (args[0] if args else FALSE) ^ (TRUE * (cell in ("NOT", "ONE")))
-    return signals
+    return [signals[name] for name in outputs]

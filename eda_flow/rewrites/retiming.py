@@ -30,9 +30,14 @@ from evoharness.eda_flow.rewrites.resets import has_mixed_resets, values_after_r
 from evoharness.eda_flow.rewrites.schedule import Graph, Ints
 
 CLOCK_TO_Q_PS = 85
+RESET_PIN_PS = 20
+"""How much slower a register with an asynchronous reset is."""
 SETUP_PS = 40
-PORT_PS = 100
-PS_PER_DOUBLED_FANOUT = 11
+PORT_PS = 115
+"""The flows' 0.1 ns at each port, and its buffer."""
+PS_PER_DOUBLED_FANOUT = 18
+MAX_COUNTED_FANOUT = 64
+"""One huge net must not set a slow period that every other stage then fills."""
 _REACH = 2
 """How many stages a gate may move beyond those that the added latency spans."""
 
@@ -45,6 +50,8 @@ class Staging:
     reset_pipelined: bool
     derating: float = 1.0
     """Scales the delays outside feedback loops, to leave room there for what the model misses."""
+    max_fanout: int | None = None
+    """Registers with more readers than this will be copied."""
 
 
 def retime(circuit: Circuit, budget: Budget, staging: Staging) -> tuple[Circuit, Latency]:
@@ -55,7 +62,7 @@ def retime(circuit: Circuit, budget: Budget, staging: Staging) -> tuple[Circuit,
     added = budget.least(plan.needed(graph, budget_ps))
     home = dict.fromkeys(plan.moving, 0)
     stages = schedule.fewest_registers(plan.graph(added), budget_ps, home)
-    lags = (stages + added[budget.main]).tolist()
+    lags = (stages + added[budget.design.main_group]).tolist()
     return merge_registers(_Builder(plan, lags).build()), added
 
 
@@ -87,9 +94,9 @@ class _Plan:
         lowest, highest = self._graph.lowest.copy(), self._graph.highest.copy()
         for port, word in self.circuit.inputs.items():
             nodes = [signal >> 1 for signal in word]
-            lowest[nodes] = highest[nodes] = -added[self.budget.group_of(port)]
+            lowest[nodes] = highest[nodes] = -added[self.budget.design.group_of(port)]
         if self.staging.reset_pipelined:
-            lowest[self.pinned] = highest[self.pinned] = 1 - added[self.budget.main]
+            lowest[self.pinned] = highest[self.pinned] = 1 - added[self.budget.design.main_group]
         return replace(self._graph, lowest=lowest, highest=highest)
 
     def needed(self, graph: Graph, budget_ps: int) -> dict[str, int]:
@@ -97,11 +104,13 @@ class _Plan:
         stages = schedule.latest(replace(graph, highest=np.maximum(graph.highest, 0)), budget_ps)
         needed = dict.fromkeys(self.staging.added, 0)
         for port, word in self.circuit.inputs.items():
-            group = self.budget.group_of(port)
+            group = self.budget.design.group_of(port)
             needed[group] = max(needed[group], *(-int(stages[s >> 1]) for s in word))
         if self.staging.reset_pipelined:
             first = min((int(stages[node]) for node in self.pinned), default=0)
-            needed[self.budget.main] = max(needed[self.budget.main], 1 - first)
+            needed[self.budget.design.main_group] = max(
+                needed[self.budget.design.main_group], 1 - first
+            )
         return needed
 
     def _unbounded_graph(self) -> Graph:
@@ -115,14 +124,19 @@ class _Plan:
 
         own_ps = np.array([GATE_DELAY_PS.get(node.op, 0) for node in circuit.nodes] + [0, 0])
         own_ps[sorted(self.restless)] = GATE_DELAY_PS[Op.AND] * any(staging.added.values())
-        delay_ps = own_ps[head] + PS_PER_DOUBLED_FANOUT * np.log2(np.bincount(tail)[tail])
+        # Copies of a register split its load: part comes before them and the rest after.
+        fanout = np.bincount(tail, minlength=size + 2).clip(1, MAX_COUNTED_FANOUT)
+        after = fanout.clip(max=staging.max_fanout)
+        before_ps = PS_PER_DOUBLED_FANOUT * np.log2(fanout / after)
+        delay_ps = (own_ps + before_ps)[head] + PS_PER_DOUBLED_FANOUT * np.log2(after)[tail]
         if staging.derating != 1:
             delay_ps[~np.isin(head, sorted(looping_nodes(circuit)))] *= staging.derating
         delay_ps[head == output] += PORT_PS - SETUP_PS
         delays: Ints = delay_ps.round().astype(np.int64)
-        launch_ps = np.full(size + 2, CLOCK_TO_Q_PS)
-        np.maximum.at(launch_ps, head, CLOCK_TO_Q_PS + delays)
-        launch_ps[[s >> 1 for word in circuit.inputs.values() for s in word]] = PORT_PS
+        launch_ps = np.full(size + 2, CLOCK_TO_Q_PS + RESET_PIN_PS * self.resets)
+        np.maximum.at(launch_ps, head, launch_ps[0] + delays)
+        inputs = [signal >> 1 for word in circuit.inputs.values() for signal in word]
+        launch_ps[inputs] = PORT_PS + before_ps[inputs]
 
         lowest = np.full(size + 2, -max(staging.added.values()) - _REACH)
         highest = np.full(size + 2, _REACH)

@@ -33,7 +33,7 @@ _SEGMENT_BITS = {"hoist_enables": 0, "carry_save": 1, "segment_accumulators": 4}
 _SCRIPTS = {"clean_up": resynthesis.SMALLER, "shallow_logic": resynthesis.SHALLOWER}
 _LATENCY_SHARE = {"half_stages": 0.5, "all_stages": 1.0}
 _DERATING = {"retime": 1.0, "retime_with_margin": 1.25}
-_MAX_FANOUT = {"copy_busy_registers": 32, "copy_registers": 8}
+_MAX_FANOUT = {"copy_registers": 12}
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def rewrite(
         circuit = reader.read_circuit(design, module, booth="booth_multipliers" in recipe)
         circuit, added = _transformed(circuit, Budget(design, latency), recipe, cache)
         total = {group: latency[group] + cycles for group, cycles in added.items()}
-        text = write_verilog(circuit, design, reader.read_interface(design, module))
+        text = write_verilog(circuit, design, reader.read_interface(design, source, module))
         return Rewritten(_header(design, recipe, total), text, total, recipe)
 
     return cache.get("rewrites.rewrite", [design, source, latency, recipe], Rewritten, make)
@@ -115,10 +115,13 @@ def _transformed(
     if script := chosen(_SCRIPTS, ""):
         circuit = resynthesis.resynthesise(circuit, script, cache)
     derating = chosen(_DERATING, 0.0)
+    max_fanout = chosen(_MAX_FANOUT, 0)
     if staged or derating:
-        staging = Staging(added, bool(derating), reset_pipelined, derating or 1.0)
+        staging = Staging(
+            added, bool(derating), reset_pipelined, derating or 1.0, max_fanout or None
+        )
         circuit, added = retime(circuit, budget, staging)
-    if max_fanout := chosen(_MAX_FANOUT, 0):
+    if max_fanout:
         circuit = copy_registers(circuit, max_fanout)
     return circuit.rebuilt(), added
 
