@@ -62,7 +62,11 @@ def task_entries(tasks: Sequence[Task]) -> list[TaskEntry]:
 
 def refuse_changes(stored: RunRow, current: RunRow) -> None:
     """Trials under other settings or tools would not be comparable with those already made."""
-    changes = list(_changes("", _identity(stored), _identity(current)))
+    refuse_differences(_identity(stored), _identity(current))
+
+
+def refuse_differences(stored: dict[str, Any], current: dict[str, Any]) -> None:
+    changes = list(_changes("", stored, current))
     if changes:
         more = f"; and {len(changes) - 3} more" if len(changes) > 3 else ""
         raise UsageError(f"this run cannot go on, because {'; '.join(changes[:3])}{more}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,6 +12,9 @@ from evoharness.eda_flow.judge import Judge, Judged
 from evoharness.eda_flow.meter import metered
 from evoharness.eda_flow.process import ToolError
 from evoharness.search.suite import Genome, text_id
+from evoharness.suites.timing.front import Point
+
+UNSCORED = frozenset({"inactive", "provider_error", "tool_error"})
 
 
 @dataclass(frozen=True)
@@ -22,8 +26,11 @@ class Attempt:
     submission: Submission
     judged: Judged | None = None
     improved: bool = False
-    """Faster than the design that it started from, and through the deep check."""
+    """Faster than the design that it started from."""
+    deep_checked: bool = False
+    """True of every improvement."""
     cpu_s: float = 0.0
+    spent_cpu_s: float = 0.0
 
     @property
     def fmax_mhz(self) -> float | None:
@@ -71,32 +78,41 @@ class Attempt:
                 "area_um2": timing.area_um2,
                 "cells": timing.cells,
                 "latency": max(verdict.latency.values()),
-                "proof": verdict.proof if self.improved else None,
+                "proof": verdict.proof if self.deep_checked else None,
             }
         return record
 
 
 def make_attempt(
-    designer: Designer, genome: Genome, brief: Brief, max_area_um2: float | None = None
+    designer: Designer,
+    genome: Genome,
+    brief: Brief,
+    max_area_um2: float | None = None,
+    front: Sequence[Point] | None = None,
 ) -> Attempt:
+    """With a `front`, a design that would join it gets the deep check even if it is no faster."""
     submission = Submission("exhausted")
     with metered() as meter:
         try:
             submission = designer.submit(genome, brief)
-            attempt = _judge(submission, genome, brief, max_area_um2)
+            attempt = _judge(submission, genome, brief, max_area_um2, front)
         except ToolError as error:
             attempt = Attempt("tool_error", str(error), brief.family, submission)
-    return replace(attempt, cpu_s=meter.charged_s)
+    return replace(attempt, cpu_s=meter.charged_s, spent_cpu_s=meter.spent_s)
 
 
 def _judge(
-    submission: Submission, genome: Genome, brief: Brief, max_area_um2: float | None
+    submission: Submission,
+    genome: Genome,
+    brief: Brief,
+    max_area_um2: float | None,
+    front: Sequence[Point] | None,
 ) -> Attempt:
     if submission.outcome != "submitted":
         return Attempt(submission.outcome, submission.diagnosis, brief.family, submission)
 
-    def ended(outcome: str, reason: str, *, improved: bool = False) -> Attempt:
-        return Attempt(outcome, reason, brief.family, submission, judged, improved)
+    def ended(outcome: str, reason: str) -> Attempt:
+        return Attempt(outcome, reason, brief.family, submission, judged)
 
     judge, best = _with_flow_genes(brief.judge, genome), brief.best
     judged = judge.tier1(submission.source)
@@ -112,12 +128,13 @@ def _judge(
     if max_area_um2 is not None and timing.area_um2 > max_area_um2:
         return ended("skipped", f"{timing.area_um2:,.0f} um2 is over the cap, {max_area_um2:,.0f}")
     change = f"{best.timing.fmax_mhz:,.0f} to {timing.fmax_mhz:,.0f} MHz, {timing.label}"
-    if timing.period_ns >= best.timing.period_ns:
+    improved = timing.period_ns < best.timing.period_ns
+    if not improved and (front is None or Point.of(judged).covered_by(front)):
         return ended("valid", change)
     judged = judge.deep(judged)
     if not judged.verdict.accepted:
         return ended("refused", judged.verdict.reason)
-    return ended("valid", change, improved=True)
+    return replace(ended("valid", change), improved=improved, deep_checked=True)
 
 
 def _with_flow_genes(judge: Judge, genome: Genome) -> Judge:

@@ -10,10 +10,8 @@ from evoharness.agents.designer import Brief, Designer
 from evoharness.eda_flow.judge import Judge, Judged
 from evoharness.eda_flow.meter import metered
 from evoharness.search.suite import Genome, Outcome, Result
-from evoharness.suites.timing.attempt import Attempt, make_attempt
+from evoharness.suites.timing.attempt import UNSCORED, Attempt, make_attempt
 from evoharness.suites.timing.plateau import plateau
-
-UNSCORED = frozenset({"inactive", "provider_error", "tool_error"})
 
 
 def draw_family(weights: Mapping[str, float], rng: random.Random) -> str:

@@ -1,0 +1,9 @@
+# @package _global_
+# Takes the 4x4 MAC array to 1,500 MHz, in ten minutes
+experiment: mac1500
+limits: {minutes: 10}
+suite:
+  _target_: evoharness.suites.timing.suite.TimingSuite
+  designs: [mac_array]
+  held_out: []
+  target_mhz: 1500

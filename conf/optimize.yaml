@@ -1,0 +1,21 @@
+# The settings of the `optimize` command. Without --run, the harness is this genome's seed.
+defaults:
+  - config
+  - _self_
+
+limits: {minutes: 10}
+optimize: {max_area_um2: null, target_mhz: null, patience: 24}
+genome:
+  genes:
+    reports: {seed: [summary_slack, critical_path, tier1_stats]}
+    tools: {seed: [tier1_check, slow_paths, rewrite]}
+    lessons: {seed: 8}
+    max_turns: {seed: 10}
+    fix_families:
+      seed:
+        pipeline_register: 0.3
+        loop_restructure: 0.3
+        retiming: 0.15
+        logic_restructure: 0.15
+        fanout_reduction: 0.05
+        micro_optimization: 0.05

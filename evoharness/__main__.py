@@ -1,0 +1,3 @@
+from evoharness.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,52 @@
+"""Hands `+experiment=NAME` to Hydra, for one run or a sweep."""
+
+from __future__ import annotations
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import hydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.experimental.callback import Callback
+from omegaconf import DictConfig
+
+from evoharness.cli.config import CONF, plain_errors, quoted, settle
+from evoharness.cli.main import experiments
+from evoharness.errors import UsageError
+
+
+def launch(argv: list[str]) -> None:
+    # Hydra would otherwise print its own account of an error, and exit 1.
+    os.environ["HYDRA_FULL_ERROR"] = "1"
+    sweep = [flag for flag in argv if flag in {"-m", "--multirun"}]
+    sys.argv[1:] = [*sweep, *(quoted(argument) for argument in argv if argument not in sweep)]
+    with plain_errors():
+        hydra.main(f"pkg://{CONF}", "config", version_base="1.3")(_job)()
+
+
+def _job(composed: DictConfig) -> None:
+    from evoharness.cli.evolve import start
+
+    job = HydraConfig.get()
+    folder = Path(job.runtime.output_dir)
+    try:
+        if composed.suite.get("_target_") is None:
+            raise UsageError(
+                f"Choose what to run with +experiment=NAME, one of {', '.join(experiments())}. "
+                "With custom, name your suite too: suite._target_=my_module.MySuite"
+            )
+        start(settle(composed, list(job.overrides.task)), folder)
+    finally:
+        # Hydra made the folder before anything was checked; this fails unless it is empty.
+        with suppress(OSError):
+            folder.rmdir()
+
+
+class WriteComparison(Callback):
+    def on_multirun_end(self, config: DictConfig, **kwargs: Any) -> None:
+        from evoharness.analysis.report.page import write_report
+
+        print(f"Comparison of the sweep: {write_report([Path(config.hydra.sweep.dir)])}")

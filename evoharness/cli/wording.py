@@ -1,0 +1,43 @@
+"""How a measured design is put into words, the same in every command."""
+
+from __future__ import annotations
+
+from evoharness.eda_flow.flows.timing import Timing
+from evoharness.eda_flow.judge import Judged
+from evoharness.search.settings import Limits
+
+
+def describe_design(judged: Judged) -> str:
+    timing = judged.timing
+    added = ", ".join(f"{group} +{cycles}" for group, cycles in judged.verdict.latency.items())
+    return (
+        f"{timing.fmax_mhz:,.0f} MHz ({timing.label}, flow {timing.flow}), "
+        f"{timing.area_um2:,.0f} um2, {timing.cells:,} cells, latency {added}"
+    )
+
+
+def describe_gain(before: Judged, after: Judged) -> str:
+    if after.timing.period_ns >= before.timing.period_ns:
+        return f"nothing beat the original, which runs at {describe_design(before)}"
+    proof = "proved equivalent" if after.verdict.proof == "proved" else "simulated, not proved"
+    ratio = after.timing.fmax_mhz / before.timing.fmax_mhz
+    return f"{before.timing.fmax_mhz:,.0f} -> {describe_design(after)}; {ratio:.2f}x; {proof}"
+
+
+def describe_path(timing: Timing) -> str:
+    if not timing.paths:
+        return "Critical path: none"
+    path = timing.paths[0]
+    steps = (f"  {step.arrival_ns:7.3f} ns  {step.cell:<12} {step.name}" for step in path.steps)
+    return "\n".join([f"Critical path: {path.start} -> {path.end}", *steps])
+
+
+def describe_limits(limits: Limits) -> str:
+    forms = {
+        "trials": "{:,} trials",
+        "minutes": "{:g} minutes",
+        "cpu_hours": "{:g} CPU-hours",
+        "usd": "${:g}",
+    }
+    given = limits.model_dump(exclude_none=True)
+    return ", ".join(forms[name].format(value) for name, value in given.items()) or "none"
