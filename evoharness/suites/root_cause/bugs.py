@@ -86,7 +86,7 @@ def _load(path: Path, hidden: list[Path]) -> Bug:
     if answer.file not in files:
         raise UsageError(f"{path}: {answer.file} is not a UTF-8 text file of the workspace.")
     lines = files[answer.file].split("\n")
-    if max(answer.lines) > len(lines):
+    if max(answer.lines) > len(lines) - (not lines[-1]):
         raise UsageError(f"{path}: {answer.file} has no line {max(answer.lines)}.")
     if declared.plant is not None:
         working = lines[answer.lines[0] - 1]

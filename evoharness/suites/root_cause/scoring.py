@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Literal
@@ -15,19 +13,24 @@ from evoharness.suites.root_cause.bugs import LOG, Answer
 Scoring = Literal["exact", "graded"]
 
 SUCCESS = 0.8
-MAX_LOCATION_CHARS = 4000
+MAX_LOCATION_CHARS = 20_000
 _NEAR_LINES = 5
 
-_CHANGE = re.compile(
-    r"\b(?:(?:recommended|suggested|proposed)[ _])?(?:change|fix|recommendation)[\"*]*\s*:", re.I
-)
-_NUMBER = r"\d{1,9}(?!\w|'[sbodh])"
-_RANGE = r"(?:[-\u2013\u2014]|\.\.|to|through)"
-_HEDGE = r"(?:[\s,;/&|(]|\b(?:or|and|also|else|maybe|perhaps|possibly|probably|at|on)\b)+"
+_CHANGE = r"(?:(?:recommended|suggested|proposed)[ _])?(?:change|fix|recommendation)"
+_CHANGE_FIELD = re.compile(rf'"{_CHANGE}"\s*:\s*"((?:[^"\\]|\\.)*)"', re.I)
+_CHANGE_LABEL = re.compile(rf"(.*)\b{_CHANGE}\**\s*:(.*)", re.I | re.S)
+
+_NUMBER = r"\d{1,9}(?!\w|'[sbodh]|[- ]bit)"
+_RANGE = r"\s*(?:[-\u2013\u2014]|\.\.|to|through)\s*"
+_DOUBT = r"\b(?:or|also|either|else|maybe|perhaps|possibly|alternatively|could|might)\b"
+_AFTER_FILE = r"\0[\s`*\"']*[:(,@#]?"
+_AFTER_WORD = r"\b(?:\w+_)?(?:lines?|lineno|ln)(?:[ _]?(?:numbers?|no\.?|end))?|\bL(?=\d)"
+_AFTER_DOUBT = rf"(?<!\d ){_DOUBT}(?: (?:be|at|on))*"
+_LIST = rf"(?:[\s,;:/&|(]|{_DOUBT}|\b(?:and|at|on)\b)+"
+# A number after a second colon is a column.
 _LINES = re.compile(
-    rf"(?:\0[\s`*\"']*[:(,@#]?|\b(?:\w+_)?(?:lines?|lineno|ln)(?:[ _]?(?:numbers?|no\.?|end))?"
-    rf"|\bL(?=\d))[\s`*\"':=#\[]*"
-    rf"({_NUMBER}(?::\d+)?(?:(?:\s*{_RANGE}\s*|{_HEDGE})L?{_NUMBER}(?![- ]bit))*)",
+    rf"(?:{_AFTER_FILE}|{_AFTER_WORD}|{_AFTER_DOUBT})[\s`*\"':=#\[]*"
+    rf"({_NUMBER})(?::\d+)?((?:(?:{_RANGE}|{_LIST})L?{_NUMBER})*)",
     re.I,
 )
 
@@ -50,18 +53,24 @@ class Location:
 
 def split_answer(text: str) -> tuple[str, str]:
     """The location and the change, from an answer that came as one text."""
-    with suppress(ValueError, RecursionError):
-        fields = json.loads(text[text.index("{") : text.rindex("}") + 1])
-        changes = [fields.pop(key) for key in list(fields) if _CHANGE.fullmatch(f"{key}:")]
-        if changes:
-            around = text[: text.index("{")] + text[text.rindex("}") + 1 :]
-            return json.dumps(fields) + around, " ".join(map(str, changes))
-    location, *changes = _CHANGE.split(text, maxsplit=1)
-    return location, "".join(changes).strip()
+    if fields := _CHANGE_FIELD.findall(text):
+        return _CHANGE_FIELD.sub("", text), " ".join(fields)
+    labelled = _CHANGE_LABEL.match(text)
+    return (labelled[1], labelled[2].strip()) if labelled else (text, "")
 
 
 def locate(text: str, workspace: Collection[str]) -> Location:
-    """Every file and line that `text` names."""
+    """What `text` points to. A sentence with no line and no doubt in it only explains."""
+    claims = [
+        sentence
+        for sentence in re.split(r"(?<=\.)\s+", text)
+        if re.search(_DOUBT, sentence, re.I) or _mentions(sentence, workspace).lines
+    ]
+    claimed = _mentions(" ".join(claims), workspace)
+    return claimed if claimed.files else _mentions(text, workspace)
+
+
+def _mentions(text: str, workspace: Collection[str]) -> Location:
     # JSON escapes accents, and may escape slashes; Windows turns them round.
     text = re.sub(r"\\u([0-9a-f]{4})", lambda found: chr(int(found[1], 16)), text)
     text = re.sub(r"\\+/?", "/", text)
@@ -77,11 +86,10 @@ def locate(text: str, workspace: Collection[str]) -> Location:
     unknown = [rf"[\w-]+{re.escape(suffix)}" for suffix in {p.suffix for p in paths} - {""}]
     if names := "|".join([*sorted(known, key=len, reverse=True), *unknown]):
         text = re.sub(rf"(?<![\w.-])(?:[\w.-]*/)*(?:{names})(?![\w/]|\.\w)", note, text)
-    # A number after the second colon is a column.
-    lists = {re.sub(r":\d+", "", found) for found in _LINES.findall(text)}
+    lists = ["".join(found) for found in _LINES.findall(text)]
     lines = frozenset(int(number) for found in lists for number in re.findall(r"\d+", found))
     is_range = len(lines) == 2 and (
-        any(re.fullmatch(rf"\d+\s*{_RANGE}\s*L?\d+", found, re.I) for found in lists)
+        any(re.fullmatch(rf"\d+{_RANGE}L?\d+", found, re.I) for found in lists)
         or bool(re.search(r"end_line|line_end", text))
     )
     return Location(frozenset(files), lines, is_range)

@@ -10,6 +10,7 @@ from typing import get_args
 
 from evoharness.agents.job import Agent, Job
 from evoharness.eda_flow.cache import Cache
+from evoharness.eda_flow.meter import metered
 from evoharness.errors import UsageError
 from evoharness.search.suite import Genome, Result, Task
 from evoharness.suites.root_cause.bugs import BUNDLED, LOG, Bug, load_bugs
@@ -66,6 +67,11 @@ class RootCauseSuite:
         self.tools = {"tasks": digest(content)}
 
     def run(self, genome: Genome, task: Task, seed: int) -> Result:
+        with metered() as meter:
+            result = self._trial(genome, task, seed)
+        return replace(result, spent_cpu_s=meter.spent_s)
+
+    def _trial(self, genome: Genome, task: Task, seed: int) -> Result:
         bug = self._bugs[task.id]
         job = Job(
             instructions="",

@@ -12,6 +12,7 @@ from pydantic_core import to_jsonable_python
 from evoharness.agents.job import Agent, Job, Work
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.gate.verdict import Refusal
+from evoharness.eda_flow.meter import metered
 from evoharness.eda_flow.process import ToolError
 from evoharness.errors import UsageError
 from evoharness.search.suite import Genome, Result, Task
@@ -62,6 +63,11 @@ class RtlTasksSuite:
         self.tools = {**benchmark.tools, "tasks": digest(content)}
 
     def run(self, genome: Genome, task: Task, seed: int) -> Result:
+        with metered() as meter:
+            result = self._trial(genome, task, seed)
+        return replace(result, spent_cpu_s=meter.spent_s)
+
+    def _trial(self, genome: Genome, task: Task, seed: int) -> Result:
         admitted = self._admitted[task.id]
         problem = admitted.problem
         job = Job(

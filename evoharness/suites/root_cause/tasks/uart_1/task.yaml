@@ -5,5 +5,5 @@ answer:
   lines: [22]
   change: >-
     Raise full when the level reaches DEPTH. With > the queue takes a ninth byte over its oldest.
-  terms: [["DEPTH"], [">=", "=="]]
+  terms: [["DEPTH"], [">=", "==", "equal", "reach"]]
 plant: "assign full  = level > DEPTH;"
