@@ -11,10 +11,10 @@ from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.flows.logic import read_logic
 from evoharness.eda_flow.flows.mapping import map_logic
 from evoharness.eda_flow.flows.netlist import Netlist
-from evoharness.eda_flow.flows.paths import PORT, path_features
+from evoharness.eda_flow.flows.paths import path_features
 from evoharness.eda_flow.flows.placement import Point, place, wire_loads_ff
 from evoharness.eda_flow.flows.sta import NetPath, slowest_paths
-from evoharness.eda_flow.flows.timing import FlowSettings, PathStep, Timing, TimingPath
+from evoharness.eda_flow.flows.timing import PORT, FlowSettings, PathStep, Timing, TimingPath
 from evoharness.eda_flow.nangate45 import liberty_path
 from evoharness.eda_flow.tools import require_tools, tool_versions
 

@@ -79,7 +79,7 @@ def _elaborate(design: Design, source: str) -> dict[str, Any]:
     with scratch() as folder:
         (folder / "design.v").write_text(source, encoding="utf-8")
         run = run_yosys(script, folder, cpu_limit_s=CPU_LIMIT_S)
-        if run.returncode > 0 and (error := re.search(r"^.*ERROR: .*", run.output, re.MULTILINE)):
+        if run.returncode > 0 and (error := re.search(r"^.*ERROR:.*", run.output, re.MULTILINE)):
             raise DesignFault(f"Synthesis failed: {error[0]}")
         if run.returncode != 0:
             raise tool_failure("Yosys", run)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from evoharness.eda_flow.flows.timing import TimingPath
+from evoharness.eda_flow.flows.timing import PORT, TimingPath
 
 _KINDS = {
     "register": ("DFF",),
@@ -13,8 +13,6 @@ _KINDS = {
     "mux": ("MUX",),
     "and_or": ("AND", "NAND", "OR", "NOR", "AOI", "OAI"),
 }
-PORT = "port"
-"""The `cell` of a step that is an input port."""
 
 
 def path_features(path: TimingPath, *, in_loop: bool, at_output: bool) -> dict[str, float]:

@@ -9,6 +9,8 @@ from evoharness.eda_flow.design import Design
 
 IO_DELAY_NS = 0.1
 """The part of each cycle that the logic outside an input or output port is given."""
+PORT = "port"
+"""The `cell` of a step that is an input port."""
 
 
 class DesignFault(Exception):

@@ -1,0 +1,23 @@
+"""The timing constraints under which a design is measured, as portable SDC."""
+
+from __future__ import annotations
+
+from evoharness.eda_flow.design import Design
+from evoharness.eda_flow.flows.timing import IO_DELAY_NS
+
+
+def sdc(design: Design, period_ns: float, *, virtual_io_clock: bool = True) -> str:
+    """Once a clock tree exists, `io_clock` must be given its latency."""
+    port = f" [get_ports {{{design.clock}}}]" if design.clock else ""
+    lines = [f"create_clock -name core_clock -period {period_ns:.4f}{port}"]
+    io_clock = "io_clock" if virtual_io_clock else "core_clock"
+    if virtual_io_clock:
+        lines += [
+            "# After clock-tree synthesis, give this clock the tree's latency: set_clock_latency.",
+            f"create_clock -name io_clock -period {period_ns:.4f}",
+        ]
+    lines += [
+        f"set_input_delay {IO_DELAY_NS} -clock {io_clock} [all_inputs -no_clocks]",
+        f"set_output_delay {IO_DELAY_NS} -clock {io_clock} [all_outputs]",
+    ]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,150 @@
+"""Routes a design at a period just short of its own limit, so that the flow keeps trying."""
+
+from __future__ import annotations
+
+import functools
+import shutil
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from evoharness.eda_flow.cache import Cache
+from evoharness.eda_flow.design import Design
+from evoharness.eda_flow.flows.builtin import BuiltinFlow
+from evoharness.eda_flow.flows.orfs.installs import DockerInstall, LocalInstall
+from evoharness.eda_flow.flows.orfs.job import Job
+from evoharness.eda_flow.flows.orfs.reader import read_netlist, read_placement, read_reports
+from evoharness.eda_flow.flows.timing import DesignFault, FlowSettings, Timing
+from evoharness.eda_flow.process import ToolError, scratch
+from evoharness.errors import UsageError
+
+_TIGHTEN = 0.95
+"""A met period hides speed and a hopeless one loses some, so ask for a little over the last."""
+_MOST_RUNS = 3
+
+
+@dataclass(frozen=True)
+class _Routed:
+    """A design's fault took minutes to find, so it is cached as a figure is."""
+
+    timing: Timing | None = None
+    fault: str = ""
+
+
+@dataclass(frozen=True)
+class OrfsFlow:
+    """The settings are explained in conf/flow/orfs.yaml."""
+
+    cache: Cache
+    root: str | None = None
+    openroad_exe: str | None = None
+    yosys_exe: str | None = None
+    image: str = "openroad/orfs:26Q3-296-gda37dce1c"
+    cores: int = 1
+    seed: int = 1
+    deadline_minutes: float = 240
+    prototype_period_ns: float | None = None
+    keep_dir: str | None = None
+
+    def __post_init__(self) -> None:
+        for setting in ("cores", "deadline_minutes", "prototype_period_ns"):
+            value = getattr(self, setting)
+            if value is not None and not (isinstance(value, int | float) and value > 0):
+                raise UsageError(f"flow.{setting} must be a number above 0, not {value!r}.")
+        if not isinstance(self.seed, int) or not isinstance(self.cores, int):
+            raise UsageError("flow.seed and flow.cores must be whole numbers.")
+
+    @property
+    def name(self) -> str:
+        """The prototype's constraints give figures that do not compare with ours."""
+        return "orfs" if self.prototype_period_ns is None else "orfs-prototype"
+
+    def prepare(self) -> dict[str, str]:
+        return _versions(self._install) | BuiltinFlow(self.cache).prepare()
+
+    def tier1(self, design: Design, source: str) -> Timing:
+        return BuiltinFlow(self.cache).tier1(design, source)
+
+    def tier2(self, design: Design, source: str, settings: FlowSettings) -> Timing:
+        estimate = BuiltinFlow(self.cache).tier2(design, source, settings)
+        job = Job(
+            design=design,
+            source=source,
+            settings=settings,
+            estimated_area_um2=estimate.area_um2,
+            period_ns=self.prototype_period_ns or round(_TIGHTEN * estimate.period_ns, 3),
+            virtual_io_clock=self.prototype_period_ns is None,
+            seed=self.seed,
+        )
+        timings = []
+        for _ in range(_MOST_RUNS if job.virtual_io_clock else 1):
+            key = [job.files(), _versions(self._install)]
+            routed = self.cache.get("orfs", key, _Routed, functools.partial(self._route, job))
+            if routed.timing is None:
+                break
+            timings.append(routed.timing)
+            if routed.timing.period_ns > job.period_ns:
+                break
+            job = replace(job, period_ns=round(_TIGHTEN * routed.timing.period_ns, 3))
+        if not timings:
+            raise DesignFault(routed.fault)
+        return replace(min(timings, key=lambda t: t.period_ns), features=estimate.features)
+
+    @property
+    def _install(self) -> LocalInstall | DockerInstall:
+        if self.root is None:
+            return DockerInstall(self.image)
+        root = _absolute(self.root)
+        return LocalInstall(
+            root,
+            _absolute(self.openroad_exe or root / "tools/install/OpenROAD/bin/openroad"),
+            _absolute(self.yosys_exe or root / "tools/install/yosys/bin/yosys"),
+        )
+
+    def _route(self, job: Job) -> _Routed:
+        with scratch() as folder:
+            for name, text in job.files().items():
+                (folder / name).write_text(text, encoding="utf-8")
+            run = self._install.run(folder, self.cores, 60 * self.deadline_minutes)
+            self._keep(folder, job)
+            if run.timed_out:
+                raise ToolError(f"OpenROAD ran past flow.deadline_minutes={self.deadline_minutes}.")
+            try:
+                timing = self._read(folder, job)
+            except DesignFault as fault:
+                return _Routed(fault=str(fault))
+            except ToolError as error:
+                raise ToolError(f"{error} Its output ends:\n{run.output[-1000:]}") from error
+        if run.returncode != 0:
+            raise ToolError(f"OpenROAD-flow-scripts failed. Its output ends:\n{run.output[-1000:]}")
+        return _Routed(timing)
+
+    def _read(self, folder: Path, job: Job) -> Timing:
+        reports = read_reports(folder, job.period_ns)
+        return Timing(
+            flow=self.name,
+            label="routed",
+            period_ns=job.period_ns - reports.setup_slack_ns,
+            area_um2=reports.area_um2,
+            cells=reports.cells,
+            paths=reports.paths,
+            netlist=read_netlist(folder),
+            placement=read_placement(folder),
+            hold_slack_ns=reports.hold_slack_ns,
+        )
+
+    def _keep(self, folder: Path, job: Job) -> None:
+        if self.keep_dir is not None:
+            parent = _absolute(self.keep_dir)
+            parent.mkdir(parents=True, exist_ok=True)
+            kept = tempfile.mkdtemp(prefix=f"{job.design.top}-{job.period_ns}ns-", dir=parent)
+            shutil.copytree(folder, kept, dirs_exist_ok=True)
+
+
+@functools.cache
+def _versions(install: LocalInstall | DockerInstall) -> dict[str, str]:
+    return install.versions()
+
+
+def _absolute(path: str | Path) -> Path:
+    return Path(path).expanduser().absolute()
