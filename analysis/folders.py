@@ -1,0 +1,62 @@
+"""Finds the runs that a user means by some paths, and writes files beside them."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from evoharness.errors import UsageError
+from evoharness.search.journal import JOURNAL
+
+
+def find_runs(paths: Sequence[Path]) -> list[Path]:
+    """Each path is a run's folder or has runs below it. A run named twice is listed once."""
+    runs: list[Path] = []
+    for path in map(Path, paths):
+        if not path.is_dir():
+            raise UsageError(f"{path} is not a folder: name a run, or a folder with runs below it")
+        if not (found := sorted(_runs_below(path))):
+            raise UsageError(
+                f"there is no run in {path} or below it. A run has a {JOURNAL} of trials, once "
+                "it has started; the folder that `optimize` leaves is not one."
+            )
+        runs += found
+    if not runs:
+        raise UsageError("name a run, or a folder with runs below it")
+    return list(dict.fromkeys(runs))
+
+
+def replace_file(target: Path, content: bytes) -> None:
+    """A reader sees the old file or the new one, never a part."""
+    draft = target.with_name(f".{target.name}.{os.getpid()}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(content)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise UsageError(f"cannot write {target}: {error.strerror}") from None
+
+
+def _runs_below(path: Path) -> Iterator[Path]:
+    for folder, subfolders, names in os.walk(path):
+        if JOURNAL in names:
+            # A run's texts may be many, and hold no run.
+            subfolders.clear()
+            if _is_of_a_run(Path(folder, JOURNAL)):
+                yield Path(folder).resolve()
+
+
+def _is_of_a_run(journal: Path) -> bool:
+    try:
+        with journal.open("rb") as lines:
+            first = lines.readline()
+        return first.endswith(b"\n") and json.loads(first)["kind"] == "run"
+    except OSError as error:
+        raise UsageError(f"cannot read {journal}: {error.strerror}") from None
+    except (ValueError, TypeError, KeyError):
+        raise UsageError(f"{journal} is damaged at line 1") from None

@@ -1,0 +1,66 @@
+"""Runs SQL over runs and sweeps."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import duckdb
+import polars as pl
+
+from evoharness.analysis.folders import find_runs
+from evoharness.analysis.views import connect, shipped_queries
+from evoharness.errors import UsageError
+
+EXPORTED = (
+    "runs", "tasks", "objectives", "trials", "attempts", "genomes", "proposals", "elites",
+    "decisions", "coverage", "policies",
+)  # fmt: skip
+
+
+def query(paths: Sequence[Path], sql: str) -> pl.DataFrame:
+    """`sql` is a statement, or just the name of a view or a shipped query."""
+    if not (sql := sql.strip()):
+        raise UsageError("there is no SQL to run")
+    with connect(find_runs(paths)) as database:
+        try:
+            result = database.sql(f'FROM "{sql}"' if sql.isidentifier() else sql)
+            return pl.DataFrame() if result is None else _frame(result)
+        except duckdb.CatalogException as error:
+            raise UsageError(
+                f"{error}\nThe views are {', '.join(EXPORTED)}. "
+                f"The ready queries are {', '.join(shipped_queries())}."
+            ) from None
+        except duckdb.Error as error:
+            raise UsageError(str(error)) from None
+
+
+def export_parquet(paths: Sequence[Path], out: Path) -> list[Path]:
+    """Write each view to a file of its name in the folder `out`."""
+    written = [out / f"{view}.parquet" for view in EXPORTED]
+    with connect(find_runs(paths)) as database:
+        try:
+            out.mkdir(parents=True, exist_ok=True)
+            for file in written:
+                database.view(file.stem).write_parquet(str(file.resolve()))
+        except (OSError, duckdb.IOException) as error:
+            raise UsageError(f"cannot write to {out}: {error}") from None
+    return written
+
+
+def _frame(result: duckdb.DuckDBPyRelation) -> pl.DataFrame:
+    # Selecting everything numbers the names that a join repeats.
+    result = result.select("*")
+    columns = (
+        duckdb.SQLExpression(f"#{place}::{_portable(str(kind))}").alias(name)
+        for place, (name, kind) in enumerate(zip(result.columns, result.types, strict=True), 1)
+    )
+    return pl.DataFrame(result.select(*columns))
+
+
+def _portable(kind: str) -> str:
+    """The nearest type that polars can hold and writes to JSON as what it is."""
+    if re.search(r"\b(INTERVAL|BLOB|BIT|BIGNUM|UNION|VARIANT|ENUM|NULL)\b", kind):
+        return "VARCHAR"
+    return re.sub(r"\bDECIMAL\(.*?\)", "DOUBLE", re.sub(r"\bHUGEINT\b", "BIGINT", kind))

@@ -1,0 +1,120 @@
+"""A sweep's settings side by side."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import duckdb
+
+from evoharness.analysis.report.figures import (
+    BLUE,
+    Figure,
+    axis,
+    error_bars,
+    figure,
+    labelled,
+    points,
+)
+from evoharness.analysis.report.source import Row, fetch
+from evoharness.analysis.report.words import amount, counted
+
+
+@dataclass(frozen=True)
+class Measure:
+    split: str
+    policy: str
+    name: str
+    rows: list[Row]
+    """Of the `sweep` query, best first."""
+    chart: Figure
+
+
+@dataclass(frozen=True)
+class Comparison:
+    headline: str
+    caveats: list[str]
+    measures: dict[str, list[Measure]]
+    """By objective and split. The one that the headline speaks of comes first."""
+    totals: dict[str, dict[str, float]]
+    """Mean trials, promotions, CPU and dollars, by setting."""
+    runs: list[Row]
+
+
+def comparison(database: duckdb.DuckDBPyConnection) -> Comparison:
+    runs = fetch(
+        database, "FROM runs JOIN settings USING (run_id, seed) ORDER BY setting, seed, folder"
+    )
+    rows = fetch(
+        database,
+        """WITH ranked AS (
+            SELECT name AS measure, min(rank) AS rank, bool_and(maximize) AS maximize
+            FROM objectives GROUP BY name
+        )
+        FROM sweep LEFT JOIN ranked USING (measure)
+        ORDER BY
+            list_position(['held_out', 'validation', 'search'], split), rank,
+            list_position(['routed', 'champion', 'union'], policy),
+            CASE WHEN maximize THEN -mean ELSE mean END, setting""",
+    )
+    groups: dict[tuple[str, str, str], list[Row]] = defaultdict(list)
+    totals: dict[str, dict[str, float]] = {run["setting"]: {} for run in runs}
+    for row in rows:
+        if row["split"]:
+            groups[row["split"], row["policy"], row["measure"]].append(row)
+        else:
+            totals[row["setting"]][row["measure"]] = row["mean"]
+    measures = [Measure(*key, group, _chart(group)) for key, group in groups.items()]
+    # Settings that are still running have no held-out figures, and must not drop out unseen.
+    measures.sort(key=lambda measure: -len(measure.rows))
+    caveats = []
+    if unfinished := sum(not run["ended"] for run in runs):
+        caveats.append(f"Not finished: {counted(unfinished, 'run')}, so figures may change.")
+    if measures and (flattered := [r["setting"] for r in measures[0].rows if not r["fresh"]]):
+        caveats.append(
+            f"Scored partly on the trials that selected the harness, which flatter it: "
+            f"{', '.join(flattered)}."
+        )
+    tabs: dict[str, list[Measure]] = {}
+    for measure in measures:
+        tabs.setdefault(f"{measure.name}, {measure.split.replace('_', '-')} tasks", []).append(
+            measure
+        )
+    return Comparison(_headline(measures), caveats, tabs, totals, runs)
+
+
+def _headline(measures: list[Measure]) -> str:
+    if not measures:
+        return "No trial has been scored yet."
+    name, (best, *others) = measures[0].name, measures[0].rows
+    where = f"{name} on {measures[0].split.replace('_', '-')} tasks"
+    value = amount(best["mean"], name)
+    if not others:
+        return f"Over {counted(best['seeds'], 'seed')}, the mean {where} is {value}."
+    figures = f"{value} against {amount(others[0]['mean'], name)} for {others[0]['setting']}"
+    if any(row["low"] is None for row in (best, *others)):
+        return f"Too few seeds to tell: {best['setting']} leads in {where}, {figures}."
+    if all(row["high"] < best["low"] or row["low"] > best["high"] for row in others):
+        return f"{best['setting']} is clearly best in {where}: {figures}."
+    return f"No setting is clearly best: {best['setting']} leads in {where}, {figures}."
+
+
+def _chart(rows: list[Row]) -> Figure:
+    trace = points(
+        "",
+        [row["mean"] for row in rows],
+        list(range(len(rows))),
+        marker={
+            "color": BLUE,
+            "size": 11,
+            "symbol": ["circle-open" if row["fresh"] is False else "circle" for row in rows],
+        },
+        error_x=error_bars(rows, BLUE) | {"thickness": 2},
+        hovertext=[
+            f"{amount(r['mean'], r['measure'])}, {counted(r['seeds'], 'seed')}" for r in rows
+        ],
+    )
+    y = labelled(
+        [row["setting"] for row in rows], range=[len(rows) - 0.5, -0.5], ticklabelstandoff=8
+    )
+    return figure([trace], axis(rows[0]["measure"]), y, 70 + 36 * len(rows))

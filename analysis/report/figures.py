@@ -1,0 +1,90 @@
+"""The look that all charts share. A figure is Plotly's JSON, drawn in the browser."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+Figure = dict[str, Any]
+
+INK, MUTED, FAINT, GRID = "#1b2430", "#5f6b7a", "#b4bdc9", "#eaedf1"
+BLUE, GREEN, AMBER, RED = "#2563c9", "#12805c", "#c77700", "#cc3340"
+SERIES = (BLUE, "#e08a1e", "#14a38b", "#8b5cc7", "#d4589b", "#6b7c93")
+ROLE_COLOURS = {"champion": GREEN, "routed": AMBER, "seed": INK}
+SCALE = [[0, "#dfe9f7"], [0.5, "#7da7e2"], [1, "#17468f"]]
+
+
+def plain(text: str, most: int = 60) -> str:
+    """Plotly reads tags and links in its labels; this leaves it none, and cuts what is long."""
+    return html.escape(text if len(text) <= most else text[: most - 1] + "…", quote=False)
+
+
+def axis(title: str = "", **settings: object) -> dict[str, Any]:
+    return {
+        "title": {"text": plain(title), "standoff": 8},
+        "gridcolor": GRID,
+        "zeroline": False,
+        "automargin": True,
+        **settings,
+    }
+
+
+def labelled(labels: Sequence[str], title: str = "", **settings: object) -> dict[str, Any]:
+    """An axis of positions 0, 1, ...: as categories, labels like numbers or dates would move."""
+    ticks = {"tickvals": list(range(len(labels))), "ticktext": [plain(x, 44) for x in labels]}
+    return axis(title, **(ticks | {"showgrid": False, "ticks": "", "fixedrange": True} | settings))
+
+
+def points(name: str, x: Sequence[Any], y: Sequence[Any], **settings: object) -> dict[str, Any]:
+    """A scatter trace. Give it `hovertext` that has been through `plain`."""
+    hover = "text" if "hovertext" in settings else "x+y+name"
+    trace = {"type": "scatter", "mode": "markers", "name": plain(name), "hoverinfo": hover}
+    return trace | {"x": x, "y": y} | settings
+
+
+def line(
+    name: str, x: Sequence[Any], y: Sequence[Any], colour: str, **style: object
+) -> dict[str, Any]:
+    return points(name, x, y, mode="lines", line={"color": colour, "width": 2, **style})
+
+
+def error_bars(intervals: Sequence[Mapping[str, Any]], colour: str) -> dict[str, Any]:
+    """From mappings with `mean`, `low` and `high`; an unknown interval draws nothing."""
+    return {
+        "array": [None if i["high"] is None else i["high"] - i["mean"] for i in intervals],
+        "arrayminus": [None if i["low"] is None else i["mean"] - i["low"] for i in intervals],
+        "color": colour,
+        "thickness": 1.2,
+        "width": 0,
+    }
+
+
+def heat_map(z: Sequence[Sequence[float | None]], higher: bool, **settings: object) -> Figure:
+    """Darker is better."""
+    style = {"colorscale": SCALE, "reversescale": not higher, "showscale": False}
+    cells = {"xgap": 3, "ygap": 3, "hoverinfo": "text", "hoverongaps": False}
+    return {"type": "heatmap", "z": z, **style, **cells, **settings}
+
+
+def figure(
+    traces: Sequence[dict[str, Any]],
+    x: dict[str, Any],
+    y: dict[str, Any],
+    height: int = 360,
+    **layout: object,
+) -> Figure:
+    return {
+        "data": traces,
+        "layout": {
+            "height": height,
+            "xaxis": x,
+            "yaxis": y,
+            "font": {"family": "Inter, system-ui, sans-serif", "size": 12, "color": MUTED},
+            "margin": {"l": 8, "r": 12, "t": 8, "b": 8},
+            "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+            "hovermode": "closest",
+            "hoverlabel": {"bgcolor": INK, "font": {"color": "white"}, "align": "left"},
+            **layout,
+        },
+    }

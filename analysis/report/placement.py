@@ -1,0 +1,97 @@
+"""A design's placement with its critical path, before and after."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from evoharness.analysis.report.figures import BLUE, RED, Figure, axis, figure, plain, points
+from evoharness.eda_flow.flows.timing import TimingPath
+from evoharness.errors import UsageError
+
+MOST_CELLS = 10_000
+
+
+class _Measured(BaseModel):
+    """What the report needs of a `Timing`, which the run stores without its netlist."""
+
+    label: str
+    period_ns: float
+    area_um2: float
+    cells: int
+    paths: tuple[TimingPath, ...]
+    placement: tuple[tuple[float, float, bool], ...] = ()
+
+
+@dataclass(frozen=True)
+class Layout:
+    title: str
+    label: str
+    fmax_mhz: float
+    area_um2: float
+    cells: int
+    path: TimingPath | None
+    chart: Figure | None
+
+
+def layouts(run: str, design: str) -> tuple[Layout, ...]:
+    """Before and after, drawn to one scale; nothing until the run has written both."""
+    files = {title: Path(run, "designs", design, f"{title}.json") for title in ("before", "after")}
+    if not all(file.is_file() for file in files.values()):
+        return ()
+    measured = {title: _read(file) for title, file in files.items()}
+    side_um = max((max(x, y) for m in measured.values() for x, y, _ in m.placement), default=0)
+    return tuple(
+        Layout(
+            title,
+            m.label,
+            1000 / m.period_ns,
+            m.area_um2,
+            m.cells,
+            m.paths[0] if m.paths else None,
+            _chart(m, side_um) if m.placement else None,
+        )
+        for title, m in measured.items()
+    )
+
+
+def _read(file: Path) -> _Measured:
+    try:
+        return _Measured.model_validate_json(file.read_bytes())
+    except ValidationError as error:
+        raise UsageError(f"{file} is damaged: {error.errors()[0]['msg']}") from None
+
+
+def _chart(measured: _Measured, side_um: float) -> Figure:
+    cells = measured.placement[:: len(measured.placement) // MOST_CELLS + 1]
+    size = min(9, max(2.5, 380 / side_um))
+    traces = [
+        points(
+            name,
+            [round(x, 1) for x, _, flop in cells if flop == flops],
+            [round(y, 1) for _, y, flop in cells if flop == flops],
+            marker={"color": colour, "size": size * (1.3 if flops else 1), "symbol": "square"},
+            hoverinfo="skip",
+        )
+        for name, flops, colour in (("logic", False, "#ccd3dc"), ("flip-flop", True, BLUE))
+    ]
+    steps = [step for path in measured.paths[:1] for step in path.steps if step.x_um is not None]
+    traces.append(
+        points(
+            "critical path",
+            [step.x_um for step in steps],
+            [step.y_um for step in steps],
+            mode="lines+markers",
+            line={"color": RED, "width": 2.5},
+            marker={"size": 6},
+            hovertext=[
+                f"{plain(step.name)}<br>{plain(step.cell)}, {step.arrival_ns:.3f} ns, "
+                f"fanout {step.fanout}"
+                for step in steps
+            ],
+        )
+    )
+    square = {"range": [0, 1.02 * side_um], "showgrid": False, "constrain": "domain"}
+    return figure(traces, axis("µm", **square), axis(scaleanchor="x", **square), 470)

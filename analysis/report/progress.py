@@ -1,0 +1,120 @@
+"""Charts of a run over time."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from evoharness.analysis.report.figures import (
+    AMBER,
+    BLUE,
+    FAINT,
+    GREEN,
+    INK,
+    Figure,
+    axis,
+    figure,
+    line,
+    plain,
+    points,
+)
+from evoharness.analysis.report.source import Source
+
+MOST_POINTS = 2000
+"""On one chart. Beyond it a page grows large and slow, and shows no more."""
+STRIP = {"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True}
+"""A second y axis for marks that have a time but no value."""
+
+
+def promotion_marks(source: Source, positions: Sequence[float]) -> list[dict[str, Any]]:
+    """A line across `STRIP` for each promotion, at the position given for it."""
+    if not positions:
+        return []
+    notes = [plain(f"{d['challenger'][:6]}: {d['reason']}", 120) for d in source.promotions]
+    return [
+        points(
+            "promotion",
+            [x for position in positions for x in (position, position, None)],
+            [0, 0.98, None] * len(positions),
+            mode="lines+markers",
+            yaxis="y2",
+            line={"color": GREEN, "width": 1, "dash": "dot"},
+            marker={"symbol": "triangle-down", "size": [0, 11, 0] * len(positions), "opacity": 1},
+            hovertext=[note for note in notes for _ in range(3)],
+        )
+    ]
+
+
+def objective_charts(source: Source) -> dict[str, Figure]:
+    """Each objective for every trial, with a running mean."""
+    charts = {}
+    marks = promotion_marks(source, [decision["trial"] for decision in source.promotions])
+    window = max(10, source.run["trials"] // 30)
+    for name in source.objectives:
+        rows = source.rows(
+            f"""SELECT
+                id + 1 AS trial,
+                CASE $name WHEN 'solved' THEN solved::DOUBLE ELSE metrics[$name] END AS value,
+                avg(value) OVER (ORDER BY id ROWS {window - 1} PRECEDING) AS mean
+            FROM trials WHERE scored AND purpose <> 'held_out'
+            QUALIFY (row_number() OVER (ORDER BY id) - 1) % $stride = 0 ORDER BY id""",
+            name=name,
+            stride=source.run["trials"] // MOST_POINTS + 1,
+        )
+        if not rows:
+            return {}
+        x, values, means = ([row[key] for row in rows] for key in ("trial", "value", "mean"))
+        traces = [
+            points("trial", x, values, marker={"color": FAINT, "size": 4}),
+            line(f"mean of the last {window:,}", x, means, BLUE),
+        ]
+        charts[name] = figure(traces + marks, axis("trial"), axis(name), yaxis2=STRIP)
+    return charts
+
+
+def union_chart(source: Source) -> Figure | None:
+    if not (rows := source.union):
+        return None
+    x = [row["trial"] for row in rows]
+    traces = [
+        line(
+            "any harness (the union)",
+            x,
+            [r["archive_union"] for r in rows],
+            BLUE,
+            shape="hv",
+            width=3,
+        ),
+        line(
+            "the best single harness",
+            x,
+            [r["best_single"] for r in rows],
+            INK,
+            shape="hv",
+            width=1.5,
+        ),
+        line(
+            "the champion resampled as often", x, [r["resampled"] for r in rows], AMBER, dash="dash"
+        ),
+    ]
+    tasks = rows[0]["tasks"]
+    y = axis(f"tasks solved, of {tasks}", range=[-0.03 * tasks, 1.05 * tasks], dtick=tasks // 7 + 1)
+    return figure(traces, axis("trial"), y, 300)
+
+
+def archive_charts(source: Source) -> dict[str, Figure]:
+    rows = source.rows("FROM coverage ORDER BY trial")
+    rows = rows[:: -(len(rows) // MOST_POINTS + 1)]
+    titles = {
+        "coverage": "share of cells filled",
+        "hypervolume": "hypervolume",
+        "qd_score": "QD score",
+    }
+    x = [row["trial"] for row in rows]
+    return {
+        title: figure(
+            [line(title, x, [row[key] for row in rows], BLUE)], axis("trial"), axis(), 170
+        )
+        for key, title in titles.items()
+        if len(rows) > 1
+    }

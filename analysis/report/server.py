@@ -1,0 +1,84 @@
+"""Serves the report on this machine only, made afresh as the journals grow."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import threading
+from collections.abc import Sequence
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from evoharness.analysis.folders import find_runs
+from evoharness.analysis.report.page import run_page, sweep_page
+from evoharness.errors import UsageError
+from evoharness.search.journal import JOURNAL
+
+_HOST = "127.0.0.1"
+
+
+class ReportServer(ThreadingHTTPServer):
+    """Answers with pages only, never with a file."""
+
+    def __init__(self, paths: Sequence[Path], port: int) -> None:
+        super().__init__((_HOST, port), _Handler)
+        self.paths = paths
+        self.url = f"http://{_HOST}:{self.server_port}/"
+        # One page at a time bounds the memory, however many tabs are open.
+        self.rendering = threading.Lock()
+
+    def answer(self, address: str) -> str | None:
+        """The page at `address`, or with `?version` a token that changes when the page would."""
+        parts = urlsplit(address)
+        links = {run: f"/runs/{_token(run)}" for run in find_runs(self.paths)}
+        runs = [run for run, link in links.items() if parts.path in ("/", link)]
+        if not runs:
+            return None
+        watched = [file for run in runs for file in (run / JOURNAL, run / "summary.json")]
+        version = _token([file.stat().st_mtime_ns for file in watched if file.exists()])
+        if parts.query == "version":
+            return version
+        with self.rendering:
+            return run_page(runs[0], version) if len(runs) == 1 else sweep_page(links, version)
+
+
+def make_server(paths: Sequence[Path], port: int = 0) -> ReportServer:
+    """Port 0 takes any free one. Call `serve_forever` on the result."""
+    find_runs(paths)
+    try:
+        return ReportServer(paths, port)
+    except (OSError, OverflowError) as error:
+        raise UsageError(f"cannot serve on {_HOST}:{port}: {error}") from None
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: ReportServer
+
+    def do_GET(self) -> None:
+        # A web site can point its own name at 127.0.0.1; its requests still carry that name.
+        if self.headers.get("Host", "").partition(":")[0] not in (_HOST, "localhost"):
+            self.send_error(HTTPStatus.FORBIDDEN)
+            return
+        try:
+            page = self.server.answer(self.path)
+        except UsageError as error:
+            self.send_error(HTTPStatus.SERVICE_UNAVAILABLE, explain=str(error))
+            return
+        if page is None:
+            self.send_error(HTTPStatus.NOT_FOUND)
+            return
+        self.send_response(HTTPStatus.OK)
+        self.send_header("Content-Type", "text/html; charset=utf-8")
+        self.send_header("Cache-Control", "no-store")
+        self.end_headers()
+        with contextlib.suppress(ConnectionError):
+            self.wfile.write(page.encode())
+
+    def log_message(self, format: str, *args: object) -> None:
+        """Open pages ask every few seconds, which would bury the address."""
+
+
+def _token(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]

@@ -1,0 +1,61 @@
+"""Numbers as a reader would write them."""
+
+from __future__ import annotations
+
+from evoharness.search.space import SOLVED
+
+MISSING = "\N{EN DASH}"
+_SHARES = (SOLVED, "pass_rate")
+
+
+def number(value: float | None) -> str:
+    """Three significant digits, or all those before the point."""
+    if value is None:
+        return MISSING
+    # Rounding first keeps the dust of a subtraction from printing as 1e-17.
+    text = f"{value:,.0f}" if abs(value) >= 100 else f"{round(value, 12) + 0.0:.3g}"
+    return text.replace("-", "\N{MINUS SIGN}")
+
+
+def percent(share: float | None) -> str:
+    if share is None:
+        return MISSING
+    # Only none is 0%, and only all is 100%.
+    near_an_end = 0 < abs(share) < 0.005 or 0.995 <= share < 1
+    return f"{share:.{near_an_end:d}%}".replace("-", "\N{MINUS SIGN}")
+
+
+def amount(value: float | None, objective: str) -> str:
+    return percent(value) if objective in _SHARES else number(value)
+
+
+def change(value: float | None, objective: str) -> str:
+    """A signed difference. That of two shares is in percentage points."""
+    if value is None:
+        return MISSING
+    return ("+" if value > 0 else "") + number(
+        round(100 * value, 1) if objective in _SHARES else value
+    )
+
+
+def unit_of_change(objective: str) -> str:
+    return " points" if objective in _SHARES else ""
+
+
+def counted(count: int, noun: str) -> str:
+    plural = "es" if noun.endswith("s") else "s"
+    return f"{count:,} {noun}{'' if count == 1 else plural}"
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return MISSING
+    if seconds < 120:
+        return f"{seconds:.{0 if seconds >= 10 else 1}f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:,.1f} h"
+
+
+def dollars(usd: float | None) -> str:
+    if usd is None:
+        return MISSING
+    return f"${usd:.4f}" if 0 < usd < 0.01 else f"${usd:,.2f}"

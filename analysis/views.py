@@ -1,0 +1,119 @@
+"""Defines the SQL views over journals: in memory for any runs, or in a run's own `run.duckdb`."""
+
+from __future__ import annotations
+
+import glob
+import tempfile
+import uuid
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+
+import duckdb
+
+from evoharness.analysis.folders import replace_file
+from evoharness.errors import UsageError
+from evoharness.search.journal import JOURNAL
+from evoharness.search.rows import FORMAT
+
+DATABASE = "run.duckdb"
+_SQL = files("evoharness.analysis")
+
+
+def shipped_queries() -> dict[str, str]:
+    """What each ready query answers, by name. Each is also a view of that name."""
+    return {name: sql.splitlines()[0].removeprefix("-- ") for name, sql in _shipped().items()}
+
+
+def connect(folders: Sequence[Path]) -> duckdb.DuckDBPyConnection:
+    """The views over these runs as they are now. Each journal is read once, so they all agree."""
+    database = duckdb.connect(config={"autoinstall_known_extensions": False})
+    try:
+        database.execute("SET enable_progress_bar = false")
+        paths = ", ".join(_literal(glob.escape(str(folder / JOURNAL))) for folder in folders)
+        database.execute(f"CREATE TABLE lines AS {_reading(f'[{paths}]')}")
+        database.execute("CREATE VIEW journal AS SELECT rowid AS line, * FROM lines")
+    except duckdb.Error as error:
+        raise UsageError(f"cannot read the journal: {error}") from None
+    _check_journals(database)
+    _define_views(database)
+    return database
+
+
+def write_database(folder: Path) -> Path:
+    """Write `run.duckdb`. It holds only views, so it never goes stale and no writer locks it."""
+    target = folder.resolve() / DATABASE
+    with tempfile.TemporaryDirectory() as scratch:
+        draft = Path(scratch, DATABASE)
+        with duckdb.connect() as database:
+            # The older format is for the 1.x clients that many people have.
+            database.execute(f"ATTACH {_literal(str(draft))} (STORAGE_VERSION 'v1.4.0')")
+            database.execute("USE run")
+            database.execute(_journal_beside(target))
+            _define_views(database)
+        replace_file(target, draft.read_bytes())
+    return target
+
+
+def _journal_beside(target: Path) -> str:
+    """SQL for a view of the journal in whatever folder the database is in when it is read.
+
+    A file name must be a constant, and the one constant that tells where the open database lies
+    is the default `temp_directory`. Where that says nothing, as after ATTACH, the view uses the
+    folder that it was written in. Either way it then checks that it lies in the folder that it
+    reads, finding itself among the open databases by a schema whose name no other has.
+    """
+    mark = f"run_{uuid.uuid4().hex}"
+    folder = f"""CASE parse_filename(current_setting('temp_directory'))
+        WHEN '{DATABASE}.tmp' THEN left(current_setting('temp_directory'), -{len(DATABASE) + 4})
+        ELSE {_literal(str(target).removesuffix(DATABASE))} END"""
+    path = f"regexp_replace({folder}, '[*?[]', '[\\0]', 'g') || '{JOURNAL}'"
+    return f"""
+        CREATE SCHEMA {mark};
+        CREATE VIEW journal AS SELECT row_number() OVER () AS line, * FROM ({_reading(path)})
+        WHERE (
+            SELECT CASE WHEN bool_and(path = {folder} || parse_filename(path)) THEN true ELSE error(
+                'This run was moved or copied, or is attached to another run. '
+                || 'Open its {DATABASE} directly, or use `evoharness query`.'
+            ) END
+            FROM duckdb_databases() JOIN duckdb_schemas() USING (database_name)
+            WHERE schema_name = '{mark}'
+        )"""
+
+
+def _reading(paths: str) -> str:
+    return _SQL.joinpath("journal.sql").read_text("utf-8").replace("$paths", paths)
+
+
+def _check_journals(database: duckdb.DuckDBPyConnection) -> None:
+    # A line that does not parse is a row of nulls. That is normal at the end, during a write.
+    faults = f"""
+        SELECT format('{{}} is damaged at line {{}}', filename, 1 + torn - first) FROM (
+            SELECT filename, min(line) AS first, min(line) FILTER (kind IS NULL) AS torn
+            FROM journal GROUP BY filename HAVING torn < max(line)
+        )
+        UNION ALL
+        SELECT format('{{}} has format {{}}; this version reads format {FORMAT}', filename, format)
+        FROM journal WHERE kind = 'run' AND format <> {FORMAT}
+        UNION ALL
+        SELECT string_agg(parse_dirpath(filename), ' and ' ORDER BY filename)
+            || ' are copies of one run, which would count twice: name only one'
+        FROM journal WHERE kind = 'run' GROUP BY run_id HAVING count(*) > 1"""
+    if found := database.execute(faults).fetchall():
+        raise UsageError(found[0][0])
+
+
+def _define_views(database: duckdb.DuckDBPyConnection) -> None:
+    database.execute(_SQL.joinpath("views.sql").read_text("utf-8"))
+    for name, sql in _shipped().items():
+        database.execute(f"CREATE VIEW {name} AS\n{sql}")
+
+
+def _shipped() -> dict[str, str]:
+    """In the order of their names, in which a query may build on those before it."""
+    found = sorted(_SQL.joinpath("queries").iterdir(), key=lambda file: file.name)
+    return {file.name.removesuffix(".sql"): file.read_text("utf-8") for file in found}
+
+
+def _literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
