@@ -11,10 +11,11 @@ from typing import Any
 import hydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.experimental.callback import Callback
+from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from evoharness.cli.config import CONF, plain_errors, quoted, settle
-from evoharness.cli.main import experiments
+from evoharness.cli.main import complain, experiments
 from evoharness.errors import UsageError
 
 
@@ -38,7 +39,14 @@ def _job(composed: DictConfig) -> None:
                 f"Choose what to run with +experiment=NAME, one of {', '.join(experiments())}. "
                 "With custom, name your suite too: suite._target_=my_module.MySuite"
             )
-        start(settle(composed, list(job.overrides.task)), folder)
+        with plain_errors():
+            config = settle(composed, list(job.overrides.task))
+        start(config, folder)
+    except (UsageError, OSError) as error:
+        # In a sweep Hydra goes on with the other jobs, and then says which one failed.
+        if job.mode == RunMode.MULTIRUN:
+            raise
+        raise SystemExit(complain(error)) from None
     finally:
         # Hydra made the folder before anything was checked; this fails unless it is empty.
         with suppress(OSError):

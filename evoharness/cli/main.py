@@ -58,8 +58,12 @@ def main() -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (UsageError, OSError) as error:
-        print(f"evoharness: {error}", file=sys.stderr)
-        return 2
+        return complain(error)
+
+
+def complain(error: Exception) -> int:
+    print(f"evoharness: {error}", file=sys.stderr)
+    return 2
 
 
 def experiments() -> dict[str, str]:

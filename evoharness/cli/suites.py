@@ -14,11 +14,13 @@ from hydra.utils import instantiate
 from evoharness.cli.config import Config
 from evoharness.cli.eda import make_cache, make_flow, prepare_eda
 from evoharness.cli.models import Models
+from evoharness.eda_flow.tools import require_tools
 from evoharness.errors import UsageError
 from evoharness.search.suite import Suite
 
 BUNDLED = "evoharness.suites."
 TIMING = "evoharness.suites.timing.suite.TimingSuite"
+RTL_TASKS = "evoharness.suites.rtl_tasks.suite.RtlTasksSuite"
 
 
 @dataclass(frozen=True)
@@ -47,9 +49,7 @@ def ready_suite(config: Config, models: Models) -> Ready:
             f"The {config.experiment} experiment needs agent=claude or agent=command: "
             "the default agent, rewriter, only speeds designs up."
         )
-    from evoharness.eda_flow.tools import require_tools
-
-    simulator = partial(require_tools, "iverilog") if "rtl_tasks" in target else dict
+    simulator = partial(require_tools, "iverilog") if target == RTL_TASKS else dict
     return Ready(_builder(config, agent=models.agent, cache=make_cache(config)), simulator)
 
 
@@ -59,9 +59,9 @@ def _builder(config: Config, **given: Any) -> Callable[[], Suite]:
         make = instantiate(config.suite, _partial_=True, _convert_="all")
         inspect.signature(make.func).bind(**make.keywords, **given)
     except (InstantiationException, TypeError) as error:
-        cause = error
-        while isinstance(cause.__cause__, Exception):
-            cause = cause.__cause__  # type: ignore[assignment]
+        cause: BaseException = error
+        while cause.__cause__:
+            cause = cause.__cause__
         raise UsageError(f"Cannot make the suite {target}: {cause}") from error
 
     def build() -> Suite:

@@ -1,0 +1,62 @@
+"""`doctor`: what is installed, what is missing, and the command that gets it."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable
+from functools import partial
+from importlib import metadata
+
+from evoharness.cli.arguments import Parser
+from evoharness.cli.config import compose
+from evoharness.cli.eda import make_cache, make_flow
+from evoharness.eda_flow.nangate45 import liberty_path
+from evoharness.eda_flow.tools import require_tools
+from evoharness.errors import UsageError
+
+
+def main(argv: list[str]) -> int:
+    parser = Parser("doctor", "Exits 2 if something that the default run needs is missing.")
+    parser.add_overrides("signoff.flow.root=DIR")
+    config = compose(parser.parse_args(argv).overrides)
+    cache = make_cache(config)
+    orfs = make_flow(config.flow if config.flow["name"] == "orfs" else config.signoff.flow, cache)
+    print(f"evoharness {metadata.version('evoharness')}, Python {sys.version.split()[0]}")
+    print(f"Cache: {cache.folder}\n\nNeeded for the timing experiments:")
+    needed = [_show(name, partial(_tool, name)) for name in ("yosys", "iverilog", "opensta", "cc")]
+    needed.append(_show("Nangate45", lambda: str(liberty_path())))
+    print("\nOptional:")
+    _show("placer (else, synthesis estimates)", partial(_tool, "coloquinte"))
+    _show("flow=orfs", lambda: orfs.prepare()["orfs"])
+    _show("agent=claude", _key)
+    _show("executor=dask", partial(_package, "distributed", "pip install distributed"))
+    _show("CVDP problems", partial(_package, "cocotb", "pip install 'cocotb>=2.1' pytest"))
+    return 0 if all(needed) else 2
+
+
+def _show(name: str, look: Callable[[], str]) -> bool:
+    try:
+        print(f"  ok       {name}: {look()}")
+    except UsageError as error:
+        print(f"  missing  {name}: {error}")
+        return False
+    return True
+
+
+def _tool(name: str) -> str:
+    return require_tools(name)[name]
+
+
+def _package(name: str, install: str) -> str:
+    try:
+        return f"{name} {metadata.version(name)}"
+    except metadata.PackageNotFoundError:
+        raise UsageError(f"Get it with: {install}") from None
+
+
+def _key() -> str:
+    for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"):
+        if os.environ.get(name):
+            return f"{name} is set; it is tried only when a run uses it"
+    raise UsageError("There is no key. Set one with: export ANTHROPIC_API_KEY=...")

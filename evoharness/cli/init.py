@@ -1,0 +1,61 @@
+"""`init`: a design folder for the user's own RTL."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from evoharness.cli.arguments import Parser
+from evoharness.cli.stopping import command
+from evoharness.eda_flow.intake import init_design
+from evoharness.eda_flow.tools import require_tools
+
+
+def main(argv: list[str]) -> int:
+    parser = Parser("init")
+    add = parser.add_argument
+    add("files", nargs="+", type=Path, metavar="FILE.v")
+    add("--out", type=Path, required=True, metavar="DIR")
+    add("--top", metavar="NAME", help="needed only if several modules could be the top")
+    add("--latency", type=int, default=0, metavar="N", help="cycles that may be added; default 0")
+    add("-I", "--include", type=Path, action="append", default=[], metavar="DIR")
+    add("-D", "--define", action="append", default=[], metavar="NAME[=TEXT]")
+    add("-P", "--parameter", action="append", default=[], metavar="NAME=INTEGER")
+    add("--clock", metavar="PORT", help="if it is not found by itself")
+    add("--reset", metavar="PORT", help="if it is not found by itself")
+    add("--testbench", type=Path, metavar="FILE", help="for a block that random inputs never wake")
+    args = parser.parse_intermixed_args(argv)
+    if args.latency < 0:
+        parser.error("--latency must be 0 or more")
+    try:
+        parameters = {name: int(text, 0) for name, text in _pairs(args.parameter, "").items()}
+    except ValueError:
+        parser.error(f"Each -P takes NAME=INTEGER, not {' '.join(args.parameter)}")
+    require_tools("yosys", "iverilog", "cc")
+    design = init_design(
+        args.files,
+        args.out,
+        top=args.top,
+        latency=args.latency,
+        include_dirs=args.include,
+        defines=_pairs(args.define, "1"),
+        parameters=parameters,
+        clock=args.clock,
+        reset=args.reset,
+        testbench=args.testbench,
+    )
+    reset = "none"
+    if design.reset:
+        kind = "asynchronous" if design.reset.asynchronous else "synchronous"
+        reset = (
+            f"{design.reset.name} ({kind}, active {'low' if design.reset.active_low else 'high'})"
+        )
+    print(f"Top: {design.top}. Clock: {design.clock or 'none'}. Reset: {reset}.")
+    print(f"Up to {design.max_latency} cycles of latency may be added.")
+    print(f"Read {args.out / 'design.yaml'}, then run:")
+    print(f"  {command('optimize', args.out, '--out', args.out / 'faster')}")
+    return 0
+
+
+def _pairs(items: list[str], default: str) -> dict[str, str]:
+    parts = (item.partition("=") for item in items)
+    return {name: text if equals else default for name, equals, text in parts}
