@@ -12,14 +12,14 @@ import yaml
 from evoharness.agents.settings import INSTRUCTION_FILES
 from evoharness.errors import UsageError
 from evoharness.search.history import History
-from evoharness.search.journal import replay
+from evoharness.search.journal import JOURNAL, replay
 from evoharness.search.suite import Genome
 
 
 def export(run: Path, out: Path, genome_id: str | None = None) -> list[Path]:
     """Write the champion, or the genome whose id starts with `genome_id`. Overwrites nothing."""
     history = History()
-    replay(run, history.apply)
+    replay(run / JOURNAL, history.apply)
     wanted = genome_id or history.champion_id
     matches = [row for name, row in history.genomes.items() if name.startswith(wanted)]
     if not history.genomes:

@@ -11,10 +11,10 @@ from concurrent.futures import Future
 from dataclasses import replace
 from pathlib import Path
 
-from evoharness.search.journal import replay
+from evoharness.search.journal import JOURNAL, replay
 from evoharness.search.rows import SCORED, Row, TrialRow
 from evoharness.search.space import genome_id
-from evoharness.search.suite import Genome, LimitReached, Result, Task
+from evoharness.search.suite import Genome, LimitReached, Result, StopRun, Task
 from evoharness.search.trial import Executor
 
 
@@ -25,15 +25,19 @@ class ReplayExecutor:
         self._executor = executor
         self._run = run
         self._rows: dict[tuple[str, str, int], list[TrialRow]] = defaultdict(list)
-        replay(run, self._note)
+        self._ended_by_money = False
+        self._begun = False
+        replay(run / JOURNAL, self._note)
 
     def submit(self, genome: Genome, task: Task, seed: int) -> Future[Result]:
         future: Future[Result] = Future()
         rows = self._rows[genome_id(genome), task.id, seed]
         if not rows:
             why = f"{self._run} has no such trial: it ended here, or it had other settings"
-            future.set_exception(LimitReached(why))
+            stop = LimitReached if self._begun and self._ended_by_money else StopRun
+            future.set_exception(stop(why))
             return future
+        self._begun = True
         row = rows.pop(0)
         if row["outcome"] not in SCORED:
             future.set_result(_as_recorded(Result(row["outcome"], detail=row["detail"]), row))
@@ -52,6 +56,8 @@ class ReplayExecutor:
     def _note(self, row: Row, _offset: int) -> None:
         if row["kind"] == "trial":
             self._rows[row["genome_id"], row["task_id"], row["seed"]].append(row)
+        elif row["kind"] == "end":
+            self._ended_by_money = row["reason"] == "usd"
 
 
 def _as_recorded(result: Result, row: TrialRow) -> Result:

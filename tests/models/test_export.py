@@ -3,7 +3,7 @@ import yaml
 
 from evoharness.agents.export import export
 from evoharness.errors import UsageError
-from evoharness.search.journal import writing
+from evoharness.search.journal import JOURNAL, writing
 
 GENES = {
     "prompt": {"kind": "text"},
@@ -25,7 +25,7 @@ CHAMPION = {
 def run(tmp_path):
     genomes = {"ab1": CHAMPION, "ab2": {**CHAMPION, "max_reads": 9}}
     header = {"format": 1, "config": {"genome": {"genes": GENES}}, "seed_genome_id": "ab1"}
-    with writing(tmp_path / "run", lambda *_: None) as journal:
+    with writing(tmp_path / "run" / JOURNAL, lambda *_: None) as journal:
         journal.append(
             [
                 {"kind": "run", **header},
