@@ -138,7 +138,7 @@ class Beliefs:
                 stride = -(-len(points) // BASIS)
                 blocks = [points[start::stride] for start in range(min(stride, 4))]
                 start = old["causes"] if len(old["causes"]) == prior.size else [0.0] * prior.size
-                causes, chance = prior.learn(blocks, np.array(start), steps=12)
+                causes, chance = prior.learn(blocks, np.array(start))
                 learnt[name] = {
                     "seen": step.seen,
                     "causes": causes.round(3).tolist(),

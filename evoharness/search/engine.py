@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -122,14 +123,22 @@ class _Loop:
     def _elapsed_s(self) -> float:
         return time.monotonic() - self._started_s
 
+    @property
+    def _left_s(self) -> float:
+        return deadline_s(self._planner.limits) - self._elapsed_s
+
     def run(self) -> None:
         history = self._history
         self._report(None)
         if not history.end:
             try:
-                reason = self._until_a_limit()
-            except LimitReached:
                 reason = "usd"
+                with suppress(LimitReached):
+                    reason = self._until_a_limit()
+                # When the money ends, the trials in flight are already paid for.
+                while reason == "usd" and self._running and self._left_s > 0:
+                    with suppress(LimitReached):
+                        self._collect([])
             finally:
                 for future in self._running:
                     future.cancel()
@@ -162,9 +171,7 @@ class _Loop:
             self._submit()
             if not self._planning and history.unbroken >= seen:
                 self._planning = _in_background(planner.plan, seen, self._elapsed_s)
-            awaited: list[Future[Any]] = [*self._running, *filter(None, [self._planning])]
-            wait(awaited, min(deadline_s(planner.limits) - self._elapsed_s, 60), FIRST_COMPLETED)
-            self._collect()
+            self._collect([self._planning] if self._planning else [])
         return limit
 
     def _enqueue(self, start: int) -> None:
@@ -178,8 +185,9 @@ class _Loop:
             genome, task = history.genomes[order.genome_id]["genome"], self._tasks[order.task_id]
             self._running[self._executor.submit(genome, task, order.seed)] = self._queue.popleft()
 
-    def _collect(self) -> None:
-        """Journal every finished trial, and only then raise what one of them raised."""
+    def _collect(self, also: list[Future[Any]]) -> None:
+        """Wait for news. Journal every finished trial, and only then raise what one raised."""
+        wait([*self._running, *also], min(self._left_s, 60), FIRST_COMPLETED)
         rows, stop = [], None
         for future in [future for future in self._running if future.done()]:
             index = self._running.pop(future)

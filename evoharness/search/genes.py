@@ -250,7 +250,9 @@ class Weights(OptionGene):
         return self._tidy(value | {option: free * n / WEIGHT_STEPS for option, n in steps.items()})
 
     def encode(self, value: dict[str, float]) -> list[float]:
-        return [value.get(option, 0.0) for option in self.live]
+        shares = [value.get(option, 0.0) for option in self.live]
+        # With their concentration beside them, a straight-line model can peak at any blend.
+        return [*shares, sum(share * share for share in shares)]
 
 
 class Integer(BaseGene):

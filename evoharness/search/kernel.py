@@ -195,18 +195,25 @@ class Prior:
         shared, by_task = Part(p[0], p[1], p[2][0]), Part(p[3], p[4], p[5][0])
         return Kernel(shared, by_task, p[6], explained, p[8][0] + NOISE_FLOOR, alike)
 
-    def learn(self, blocks: Sequence[Points], start: Floats, steps: int) -> tuple[Floats, float]:
+    def learn(self, blocks: Sequence[Points], start: Floats) -> tuple[Floats, float]:
         """The likeliest causes, and the chance that genes matter at all."""
-
-        def cost(causes: Floats) -> tuple[float, Floats]:
-            kernel = self.kernel(causes)
-            misfits, slopes = zip(*(self._misfit(kernel, block) for block in blocks), strict=True)
-            return sum(misfits) + causes @ causes / 2, np.sum(slopes, 0) @ self._loadings + causes
-
-        options = {"maxfun": steps, "maxiter": steps, "ftol": 2e-4}
-        bounds = [(-4.0, 4.0)] * self.size
-        best = minimize(cost, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+        best = minimize(
+            self.cost,
+            start,
+            args=(blocks,),
+            jac=True,
+            method="L-BFGS-B",
+            bounds=[(-4.0, 4.0)] * self.size,
+            # Each relearning goes on from the last, so none needs to converge fully.
+            options={"maxfun": 12, "ftol": 2e-4},
+        )
         return best.x, float(expit(sum(map(_misfit_of_chance, blocks)) - best.fun))
+
+    def cost(self, causes: Floats, blocks: Sequence[Points]) -> tuple[float, Floats]:
+        """The negative log posterior and its gradient, taking the blocks as independent."""
+        kernel = self.kernel(causes)
+        misfits, slopes = zip(*(self._misfit(kernel, block) for block in blocks), strict=True)
+        return sum(misfits) + causes @ causes / 2, np.sum(slopes, 0) @ self._loadings + causes
 
     def _misfit(self, kernel: Kernel, points: Points) -> tuple[float, Floats]:
         """The negative log likelihood, and its gradient in the logarithms of the parameters."""

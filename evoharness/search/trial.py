@@ -49,7 +49,7 @@ def run_trial(suite: Suite, genome: Genome, task: Task, seed: int) -> Result:
     except (Exception, SystemExit) as error:
         where = traceback.extract_tb(error.__traceback__)[-1]
         detail = f"{type(error).__name__}: {error} ({where.filename}, line {where.lineno})"
-        return Result("tool_error", detail=detail, spent_cpu_s=time.thread_time() - started_s)
+        return Result("tool_error", detail=detail)
     try:
         return _plain(result, time.thread_time() - started_s)
     except (TypeError, ValueError, AttributeError) as error:

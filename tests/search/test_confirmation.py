@@ -1,0 +1,113 @@
+from collections import Counter
+from random import Random
+
+import numpy as np
+import pytest
+
+from benchmarks.search.scenarios import Idle, Reliable, Ruinous, checks
+from evoharness.search import sign_test
+from evoharness.search.budgets import Pair, audit
+from evoharness.search.settings import Settings
+from evoharness.search.space import declare
+from tests.search.runs import SPACE, Toy, rows, run
+
+LOOKS = [(n, 0.1 * n / 40) for n in (10, 20, 30, 40)]
+
+
+@pytest.mark.parametrize("noise", ["coin", "heavy"])
+def test_repeated_looks_spend_the_stated_error_and_no_more(noise, monkeypatch):
+    monkeypatch.setattr(sign_test, "RUNS", 400)
+    rng = np.random.default_rng(0)
+    trials = rng.integers(0, 2, (2, 1500, 40)) if noise == "coin" else rng.pareto(1, (2, 1500, 40))
+    proved = [sign_test.gain_is_proved(d, LOOKS, n) for n, d in enumerate(trials[0] - trials[1])]
+    assert 0.075 < np.mean(proved) < 0.12
+
+
+def test_only_a_gain_is_proved():
+    assert sign_test.gain_is_proved(np.full(10, 1e-6), LOOKS[:1], 0)
+    assert not sign_test.gain_is_proved(np.zeros(40), LOOKS, 0)
+    assert not sign_test.gain_is_proved(-np.ones(40), LOOKS, 0)
+
+
+def coin_pairs(rng, challenger, repeats=5):
+    def trial(chance):
+        passed = float(rng.random() < chance)
+        return {"margin": passed / 5, "solved": passed, "pass_rate": 1.0, "cpu_s": 1.0}
+
+    return [Pair(f"t{n}", trial(challenger), trial(0.5)) for n in range(12) for _ in range(repeats)]
+
+
+@pytest.mark.parametrize(("chance", "low", "high"), [(0.5, 0.0, 0.05), (0.2, 0.85, 1.0)])
+def test_budgets_spare_an_unchanged_copy_and_veto_a_real_loss(chance, low, high):
+    rng = Random(0)
+    audits = [
+        audit(SPACE.objectives, "cpu_s", coin_pairs(rng, chance), [], last_look=True)
+        for _ in range(300)
+    ]
+    assert low <= np.mean([found.broken is not None for found in audits]) <= high
+
+
+@pytest.mark.parametrize(("allowed", "broken"), [(0, True), (1, False)])
+def test_a_ruined_task_breaks_the_budget_unless_one_is_allowed(allowed, broken):
+    objective = SPACE.objectives["solved"].model_copy(update={"tasks_over_budget": allowed})
+    pairs = [Pair(f"t{n}", {"solved": n > 0}, {"solved": n == 0}) for n in range(12)] * 5
+    found = audit({"solved": objective}, "solved", pairs, [], last_look=True)
+    assert found.broken == ("it loses more than 0.4 in solved on t0" if broken else None)
+
+
+def test_a_promotion_rests_on_five_fresh_pairs_a_task_and_explains_itself(tmp_path):
+    summary = run(Toy(), tmp_path)
+    assert summary.promotions == 1
+    assert checks(summary.champion)
+    (decision,) = [row for row in rows(tmp_path, "decision") if row["verdict"] == "promoted"]
+    assert decision["evidence"]["gains"]["margin"]["low"] > 0.1
+    assert summary.reason == decision["reason"]
+    assert "promoted" in summary.reason
+    trials = rows(tmp_path, "trial")
+    fresh = [t for t in trials if t["purpose"] == "confirm" and t["id"] < decision["trial"]]
+    new, old = (
+        {(t["task_id"], t["seed"]) for t in fresh if t["genome_id"] == decision[side]}
+        for side in ("challenger", "champion")
+    )
+    assert min(Counter(task_id for task_id, _ in new & old).values()) >= 5
+    assert not {seed for _, seed in new} & {t["seed"] for t in trials if t["purpose"] == "search"}
+
+
+def test_luck_promotes_without_confirmation_and_not_with_it(tmp_path):
+    trusting = Settings(confirmation=False)
+    assert run(Toy(gain=0), tmp_path / "off", settings=trusting).promotions == 1
+    for seed in range(4):
+        assert run(Toy(gain=0), tmp_path / str(seed), seed=seed).promotions == 0
+        assert sum(d["evidence"]["alpha"] for d in rows(tmp_path / str(seed), "decision")) < 0.05
+
+
+def test_a_gain_in_pass_rate_alone_promotes_though_it_costs_cpu(tmp_path):
+    assert checks(run(Reliable(), tmp_path, 240).champion)
+
+
+@pytest.mark.parametrize("suite", [Ruinous(), Idle()])
+def test_no_gain_buys_a_ruined_task_or_a_loss_of_margin(suite, tmp_path):
+    assert not checks(run(suite, tmp_path, 300).champion)
+
+
+def test_a_suite_may_signal_through_the_outcome_alone(tmp_path):
+    class Terse(Toy):
+        def run(self, genome, task, seed):
+            result = super().run(genome, task, seed)
+            return type(result)(result.outcome, dict.fromkeys(result.metrics, 1.0))
+
+    assert checks(run(Terse(), tmp_path).champion)
+    assert rows(tmp_path, "decision")[0]["objective"] == "solved"
+
+
+def test_a_users_own_genes_and_a_minimised_objective(tmp_path):
+    class Latency(Toy):
+        def run(self, genome, task, seed):
+            result = super().run({"tools": []}, task, seed)
+            return type(result)(
+                "passed", {"ms": abs(genome["batch"] - 12) + result.metrics["margin"]}
+            )
+
+    genes = {"batch": {"kind": "integer", "low": 1, "high": 32, "seed": 30}}
+    space = declare({"genes": genes, "objectives": {"ms": {"maximize": False}}})
+    assert abs(run(Latency(), tmp_path, space=space).champion["batch"] - 12) <= 1

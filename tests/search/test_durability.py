@@ -1,0 +1,130 @@
+import errno
+import json
+import os
+import shutil
+from random import Random
+
+import pytest
+
+from evoharness.errors import UsageError
+from evoharness.search.journal import read_header
+from evoharness.search.settings import Limits, Settings
+from evoharness.search.suite import StopRun
+from evoharness.search.summary import load
+from tests.search.runs import Threads, Toy, rows, run, story
+
+OPTIONS = {"config": {"flow": {"name": "builtin"}}, "tools": {"yosys": "0.71"}, "workers": 2}
+
+
+class Flaky(Toy):
+    def __init__(self):
+        super().__init__(held_out=1)
+
+    def run(self, genome, task, seed):
+        result = super().run(genome, task, seed)
+        if seed % 17 == 0:
+            raise OSError("licence server")
+        return result
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("unbroken")
+    assert run(Flaky(), folder, **OPTIONS).promotions
+    return folder
+
+
+@pytest.fixture
+def copied(unbroken, tmp_path):
+    return shutil.copytree(unbroken, tmp_path / "a copy é")
+
+
+def test_a_journal_cut_at_any_byte_resumes_to_the_same_run_and_redoes_nothing(unbroken, copied):
+    whole = (unbroken / "journal.jsonl").read_bytes()
+    for cut in [0, 40, len(whole) - 1, *Random(0).sample(range(len(whole)), 17)]:
+        (copied / "journal.jsonl").write_bytes(whole[:cut])
+        finished = whole[: whole.rfind(b"\n", 0, cut) + 1].count(b'{"kind":"trial"')
+        suite = Flaky()
+        run(suite, copied, **OPTIONS)
+        assert story(copied) == story(unbroken)
+        assert suite.calls == len(rows(unbroken, "trial")) - finished
+
+
+@pytest.mark.parametrize("name", ["greedy", "pass_set", "sampling"])
+def test_a_baseline_resumes_to_the_same_run(name, tmp_path):
+    run(Flaky(), tmp_path, 60, settings=Settings(name=name))
+    expected, journal = story(tmp_path), tmp_path / "journal.jsonl"
+    os.truncate(journal, journal.stat().st_size // 2)
+    run(Flaky(), tmp_path, 60, settings=Settings(name=name))
+    assert story(tmp_path) == expected
+
+
+def test_decisions_do_not_depend_on_which_trial_ends_first(unbroken, tmp_path):
+    suite = Flaky()
+    run(suite, tmp_path, executor=Threads(suite, lambda seed: 0.03 * (seed % 5 == 0)), **OPTIONS)
+    ids = [row["id"] for row in rows(tmp_path, "trial")]
+    assert ids != sorted(ids)
+    assert story(tmp_path) == story(unbroken)
+
+
+def test_a_full_disk_stops_the_run_and_loses_nothing(unbroken, tmp_path, monkeypatch):
+    def sync_until_full(descriptor):
+        if os.fstat(descriptor).st_size > 60_000:
+            os.ftruncate(descriptor, 60_000)
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", sync_until_full)
+        with pytest.raises(StopRun, match="No space left"):
+            run(Flaky(), tmp_path, **OPTIONS)
+    assert load(tmp_path).elites
+    run(Flaky(), tmp_path, **OPTIONS)
+    assert story(tmp_path) == story(unbroken)
+
+
+def test_a_finished_run_is_left_alone_until_its_limit_is_raised(copied):
+    before = (copied / "journal.jsonl").read_bytes()
+    run(Flaky(), copied, **OPTIONS)
+    assert (copied / "journal.jsonl").read_bytes() == before
+    summary = run(Flaky(), copied, 180, **OPTIONS | {"workers": 3})
+    assert (copied / "journal.jsonl").read_bytes().startswith(before)
+    assert 160 < summary.as_json()["trials"] <= 180
+    assert read_header(copied)["config"]["limits"] == Limits(trials=180).model_dump()
+
+
+@pytest.mark.parametrize(
+    ("suite", "change", "message"),
+    [
+        (Flaky(), {"tools": {"yosys": "0.72"}}, 'tools.yosys changed from "0.71" to "0.72"'),
+        (Flaky(), {"config": {"flow": {"name": "orfs"}}}, "flow.name changed"),
+        (Flaky(), {"settings": Settings(alpha=0.1)}, "search.alpha changed from 0.05 to 0.1"),
+        (Flaky(), {"seed": 1}, "seed changed"),
+        (Toy(4), {}, "tasks.t3.split changed"),
+    ],
+)
+def test_a_change_is_refused_by_name_and_writes_nothing(unbroken, copied, suite, change, message):
+    with pytest.raises(UsageError, match=message):
+        run(suite, copied, 200, **OPTIONS | change)
+    assert (copied / "journal.jsonl").read_bytes() == (unbroken / "journal.jsonl").read_bytes()
+
+
+def test_a_second_writer_is_refused_and_a_reader_is_not(tmp_path):
+    def meddle(progress):
+        with pytest.raises(UsageError, match="already running"):
+            run(Toy(), tmp_path)
+        seen.append(load(tmp_path).as_json()["trials"])
+
+    seen = []
+    run(Toy(), tmp_path, 3, on_progress=meddle)
+    assert seen == [0, 1, 2, 3]
+
+
+def test_damage_in_the_middle_and_a_later_format_are_refused(copied):
+    journal = copied / "journal.jsonl"
+    lines = journal.read_bytes().splitlines(keepends=True)
+    journal.write_bytes(b"".join([*lines[:9], lines[9][:20] + b"\n", *lines[10:]]))
+    with pytest.raises(UsageError, match="damaged at line 10"):
+        run(Flaky(), copied, **OPTIONS)
+    journal.write_text(json.dumps(json.loads(lines[0]) | {"format": 2}) + "\n")
+    with pytest.raises(UsageError, match="has format 2"):
+        load(copied)
