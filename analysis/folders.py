@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -18,10 +17,7 @@ def find_runs(paths: Sequence[Path]) -> list[Path]:
         if not path.is_dir():
             raise UsageError(f"{path} is not a folder: name a run, or a folder with runs below it")
         if not (found := sorted(_runs_below(path))):
-            raise UsageError(
-                f"there is no run in {path} or below it. A run has a {JOURNAL} of trials, once "
-                "it has started; the folder that `optimize` leaves is not one."
-            )
+            raise UsageError(f"there is no run in {path} or below it: no {JOURNAL} with a row")
         runs += found
     if not runs:
         raise UsageError("name a run, or a folder with runs below it")
@@ -47,16 +43,13 @@ def _runs_below(path: Path) -> Iterator[Path]:
         if JOURNAL in names:
             # A run's texts may be many, and hold no run.
             subfolders.clear()
-            if _is_of_a_run(Path(folder, JOURNAL)):
+            if _has_started(Path(folder, JOURNAL)):
                 yield Path(folder).resolve()
 
 
-def _is_of_a_run(journal: Path) -> bool:
+def _has_started(journal: Path) -> bool:
     try:
         with journal.open("rb") as lines:
-            first = lines.readline()
-        return first.endswith(b"\n") and json.loads(first)["kind"] == "run"
+            return lines.readline().endswith(b"\n")
     except OSError as error:
         raise UsageError(f"cannot read {journal}: {error.strerror}") from None
-    except (ValueError, TypeError, KeyError):
-        raise UsageError(f"{journal} is damaged at line 1") from None

@@ -14,8 +14,8 @@ from evoharness.analysis.views import connect, shipped_queries
 from evoharness.errors import UsageError
 
 EXPORTED = (
-    "runs", "tasks", "objectives", "trials", "attempts", "genomes", "proposals", "elites",
-    "decisions", "coverage", "policies",
+    "runs", "tasks", "objectives", "trials", "attempts", "attempt_fields", "genomes",
+    "proposals", "elites", "decisions", "coverage", "policies",
 )  # fmt: skip
 
 

@@ -31,7 +31,10 @@ def connect(folders: Sequence[Path]) -> duckdb.DuckDBPyConnection:
     try:
         database.execute("SET enable_progress_bar = false")
         paths = ", ".join(_literal(glob.escape(str(folder / JOURNAL))) for folder in folders)
-        database.execute(f"CREATE TABLE lines AS {_reading(f'[{paths}]')}")
+        database.execute(f"CREATE TABLE lines AS {_reading('journal', f'[{paths}]')}")
+        database.execute(
+            f"CREATE VIEW attempt_fields AS {_reading('attempt_fields', f'[{paths}]')}"
+        )
         database.execute("CREATE VIEW journal AS SELECT rowid AS line, * FROM lines")
     except duckdb.Error as error:
         raise UsageError(f"cannot read the journal: {error}") from None
@@ -56,22 +59,19 @@ def write_database(folder: Path) -> Path:
 
 
 def _journal_beside(target: Path) -> str:
-    """SQL for a view of the journal in whatever folder the database is in when it is read.
+    """SQL for views that read the journal in whatever folder the database is in when it is read.
 
     A file name must be a constant, and the one constant that tells where the open database lies
-    is the default `temp_directory`. Where that says nothing, as after ATTACH, the view uses the
-    folder that it was written in. Either way it then checks that it lies in the folder that it
-    reads, finding itself among the open databases by a schema whose name no other has.
+    is the default `temp_directory`. Where that says nothing, as after ATTACH, they use the
+    folder that it was written in. Either way they check that it lies in the folder that they
+    read, finding it among the open databases by a schema whose name no other has.
     """
     mark = f"run_{uuid.uuid4().hex}"
     folder = f"""CASE parse_filename(current_setting('temp_directory'))
         WHEN '{DATABASE}.tmp' THEN left(current_setting('temp_directory'), -{len(DATABASE) + 4})
         ELSE {_literal(str(target).removesuffix(DATABASE))} END"""
     path = f"regexp_replace({folder}, '[*?[]', '[\\0]', 'g') || '{JOURNAL}'"
-    return f"""
-        CREATE SCHEMA {mark};
-        CREATE VIEW journal AS SELECT row_number() OVER () AS line, * FROM ({_reading(path)})
-        WHERE (
+    in_place = f"""(
             SELECT CASE WHEN bool_and(path = {folder} || parse_filename(path)) THEN true ELSE error(
                 'This run was moved or copied, or is attached to another run. '
                 || 'Open its {DATABASE} directly, or use `evoharness query`.'
@@ -79,10 +79,17 @@ def _journal_beside(target: Path) -> str:
             FROM duckdb_databases() JOIN duckdb_schemas() USING (database_name)
             WHERE schema_name = '{mark}'
         )"""
+    return f"""
+        CREATE SCHEMA {mark};
+        CREATE VIEW journal AS
+            SELECT row_number() OVER () AS line, *
+            FROM ({_reading("journal", path)}) WHERE {in_place};
+        CREATE VIEW attempt_fields AS
+            FROM ({_reading("attempt_fields", path)}) WHERE {in_place}"""
 
 
-def _reading(paths: str) -> str:
-    return _SQL.joinpath("journal.sql").read_text("utf-8").replace("$paths", paths)
+def _reading(name: str, paths: str) -> str:
+    return _SQL.joinpath(f"{name}.sql").read_text("utf-8").replace("$paths", paths)
 
 
 def _check_journals(database: duckdb.DuckDBPyConnection) -> None:
@@ -90,7 +97,7 @@ def _check_journals(database: duckdb.DuckDBPyConnection) -> None:
     faults = f"""
         SELECT format('{{}} is damaged at line {{}}', filename, 1 + torn - first) FROM (
             SELECT filename, min(line) AS first, min(line) FILTER (kind IS NULL) AS torn
-            FROM journal GROUP BY filename HAVING torn < max(line)
+            FROM journal GROUP BY filename HAVING torn < max(line) OR torn = first
         )
         UNION ALL
         SELECT format('{{}} has format {{}}; this version reads format {FORMAT}', filename, format)

@@ -31,19 +31,10 @@ SELECT
 FROM journal WHERE kind = 'trial';
 
 CREATE VIEW attempts AS
-WITH listed AS (
-    SELECT run_id, id::BIGINT AS trial_id, genome_id, task_id, purpose, unnest(attempts) AS fields
-    FROM journal WHERE kind = 'trial'
-)
-SELECT run_id, trial_id, genome_id, task_id, purpose, unnest(from_json(fields, '{
-    "index": "INTEGER", "outcome": "VARCHAR", "stage": "VARCHAR", "reason": "VARCHAR",
-    "design": "VARCHAR", "family": "VARCHAR", "moves": "VARCHAR", "goal": "VARCHAR",
-    "diagnosis": "VARCHAR", "flow": "VARCHAR", "fmax_mhz": "DOUBLE", "slack_ns": "DOUBLE",
-    "area_um2": "DOUBLE", "cells": "BIGINT", "latency": "INTEGER", "proof": "VARCHAR",
-    "improved": "BOOLEAN", "cpu_s": "DOUBLE", "cost_usd": "DOUBLE", "source": "VARCHAR",
-    "transcript": "VARCHAR", "activation": "VARCHAR"
-}')), fields
-FROM listed;
+SELECT
+    run_id, id::BIGINT AS trial_id, generate_subscripts(attempts, 1) - 1 AS index,
+    genome_id, task_id, purpose, unnest(attempts, max_depth := 2)
+FROM journal WHERE kind = 'trial';
 
 CREATE VIEW genomes AS
 SELECT run_id, id, genome, parents, emitter, trigger, rationale, cell, trial, cost_usd

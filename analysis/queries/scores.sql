@@ -35,6 +35,12 @@ SELECT
     run_id, split, policy, objective, tasks, trials, fresh, mean,
     CASE WHEN objective = 'solved' AND reach > mean THEN 0 ELSE mean - reach END AS low,
     CASE WHEN objective = 'solved' AND reach > 1 - mean THEN 1 ELSE mean + reach END AS high,
-    gain, gain - gain_reach AS gain_low, gain + gain_reach AS gain_high
+    gain,
+    CASE WHEN objective = 'solved' AND gain_reach > 1 + gain THEN -1 ELSE gain - gain_reach END
+        AS gain_low,
+    CASE WHEN objective = 'solved' AND gain_reach > 1 - gain THEN 1 ELSE gain + gain_reach END
+        AS gain_high
 FROM summed
-ORDER BY run_id, split, rank, list_position(['seed', 'champion', 'routed'], policy)
+ORDER BY
+    run_id, list_position(['search', 'validation', 'held_out'], split), rank,
+    list_position(['seed', 'champion', 'routed'], policy)

@@ -34,4 +34,6 @@ SELECT
     archive_union
 FROM draws JOIN covered USING (run_id, split)
 GROUP BY run_id, split, policy, tasks, archive_union
-ORDER BY run_id, split, list_position(['seed', 'champion', 'routed'], policy)
+ORDER BY
+    run_id, list_position(['search', 'validation', 'held_out'], split),
+    list_position(['seed', 'champion', 'routed'], policy)

@@ -10,13 +10,12 @@ from evoharness.analysis.report.source import Row, Source
 from evoharness.analysis.report.words import amount, change, counted, percent, unit_of_change
 from evoharness.search.space import SOLVED
 
-_NAMES = {"champion": "the champion", "routed": "the routed policy"}
-
 
 @dataclass(frozen=True)
 class Answer:
     headline: str
-    how_much: tuple[str, ...] = ()
+    gains: tuple[Row, ...] = ()
+    """The scores that the headline rests on."""
     how_sure: tuple[str, ...] = ()
 
 
@@ -31,28 +30,24 @@ def answer(source: Source) -> Answer:
     if not source.promotions and not source.routes:
         return _nothing_promoted(source)
 
-    policy = "champion" if source.promotions else "routed"
-    objective = _leading_objective(source, policy)
-    score = source.scores.get(("search", policy, objective))
-    held_out = source.scores.get(("held_out", policy, objective))
-    if not run["confirms"]:
-        opening = f"The {run['search']} search kept a new harness, unconfirmed"
-    elif source.promotions:
-        opening = "A better harness was confirmed"
-    else:
-        opening = "No single harness beat the seed, but routing did"
-    headline = opening + _claim(source, score)
-    if held_out and direction(source, held_out) != "better":
-        headline += " The held-out tasks do not show a clear gain."
-    gains = [
-        _gain(found)
+    policies = ["champion"] * bool(source.promotions) + ["routed"] * bool(source.routes)
+    objective = _leading_objective(source, policies[0])
+    scores = [
+        score
         for split in ("search", "held_out")
-        for shown in ("champion", "routed")
-        if (source.promotions if shown == "champion" else source.routes)
-        and (found := source.scores.get((split, shown, objective)))
-        and found["gain"] is not None
+        for policy in policies
+        if (score := source.scores.get((split, policy, objective))) and score["gain"] is not None
     ]
-    return Answer(headline, tuple(gains), _confidence(source, score))
+    if not run["confirms"]:
+        headline = f"The {run['search']} search kept a new harness, unconfirmed"
+    elif source.promotions:
+        headline = "A better harness was confirmed"
+    else:
+        headline = "No single harness beat the seed, but routing did"
+    headline += _claim(source, [score for score in scores if score["split"] == "search"])
+    if scores and scores[-1]["split"] == "held_out" and direction(source, scores[-1]) != "better":
+        headline += " The held-out tasks do not show that gain clearly."
+    return Answer(headline, tuple(scores), _confidence(source, scores))
 
 
 def direction(source: Source, score: Row) -> Literal["better", "worse", "unclear"]:
@@ -75,42 +70,34 @@ def _leading_objective(source: Source, policy: str) -> str:
     return next(name for name in (*promoted[-1:], *source.objectives) if name in source.objectives)
 
 
-def _claim(source: Source, score: Row | None) -> str:
-    if not score or score["gain"] is None:
+def _claim(source: Source, scores: list[Row]) -> str:
+    """The end of the headline, from the champion's score, the routed policy's, or both."""
+    if not scores:
         return "."
-    objective = score["objective"]
+    objective = scores[0]["objective"]
     seed = source.scores["search", "seed", objective]
-    if seed["tasks"] != score["tasks"]:
-        gain = change(score["gain"], objective) + unit_of_change(objective)
-        return f": {objective} changes by {gain}."
-    before, after = amount(seed["mean"], objective), amount(score["mean"], objective)
-    if objective == SOLVED:
-        return f": it solves its task in {after} of trials, against the seed's {before}."
-    return f": its {objective} is {after}, against the seed's {before}."
+    name = "the share of trials solved" if objective == SOLVED else objective
+    # Means over different tasks cannot be set side by side; the gain is over those in common.
+    if any(score["tasks"] != seed["tasks"] for score in scores):
+        gain = change(scores[0]["gain"], objective) + unit_of_change(objective)
+        return f": {name} changed by {gain}."
+    before, after, *routed = (amount(score["mean"], objective) for score in (seed, *scores))
+    routing = f", and to {routed[0]} with routing" if routed else ""
+    return f": {name} went from {before} to {after}{routing}."
 
 
-def _gain(score: Row) -> str:
-    objective = score["objective"]
-    gain, low, high = (change(score[key], objective) for key in ("gain", "gain_low", "gain_high"))
-    interval = "" if score["gain_low"] is None else f" ({low} to {high})"
-    tasks = counted(score["tasks"], "held-out task" if score["split"] == "held_out" else "task")
-    return (
-        f"{objective}: {gain}{unit_of_change(objective)}{interval} "
-        f"for {_NAMES[score['policy']]}, on {tasks}."
-    )
-
-
-def _confidence(source: Source, score: Row | None) -> tuple[str, ...]:
+def _confidence(source: Source, scores: list[Row]) -> tuple[str, ...]:
     run = source.run
     if not run["confirms"]:
-        flattered = score and not score["fresh"]
+        flattered = not all(score["fresh"] for score in scores)
         return (
             "This search promotes on the trials that it selects by, so luck alone can promote.",
-            *(["The figures come from those trials too, and flatter it."] if flattered else []),
+            *["Some figures come from those trials too, and flatter it."] * flattered,
         )
-    pairs = sum(d["pairs"] or 0 for d in source.decisions if d["verdict"] == "promoted")
+    pairs = [d["pairs"] for d in source.decisions if d["verdict"] == "promoted"]
+    basis = "The promotion rests on" if len(pairs) == 1 else "Each promotion rests on at least"
     return (
-        f"Confirmed on {counted(pairs, 'fresh pair')} of trials. The chance of any false "
+        f"{basis} {counted(min(pairs), 'fresh pair')} of trials. The chance of any false "
         f"promotion in the run is held to {percent(run['alpha'])}.",
         _tally(source),
     )

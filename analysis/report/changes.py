@@ -10,24 +10,23 @@ from typing import Any, Literal
 
 from evoharness.search.suite import Genome
 
-Piece = tuple[Literal["kept", "removed", "added"], str]
+Piece = tuple[Literal["key", "kept", "removed", "added"], str]
 _CONTEXT = 60
 
 
-def changes(before: Genome, after: Genome, prefix: str = "") -> dict[str, list[Piece]]:
-    """By gene; a gene that is a mapping has an entry for each key that differs."""
-    found = {}
-    for name in {**before, **after}:
-        old, new = before.get(name, ...), after.get(name, ...)
-        if isinstance(old, dict) and isinstance(new, dict):
-            found |= changes(old, new, f"{prefix}{name}.")
-        elif old != new:
-            found[prefix + name] = list(_pieces(old, new))
-    return found
+def changes(before: Genome, after: Genome) -> dict[str, list[Piece]]:
+    """By gene, for those that differ."""
+    pairs = ((name, before.get(name, ...), after.get(name, ...)) for name in {**before, **after})
+    return {name: list(_pieces(old, new)) for name, old, new in pairs if old != new}
 
 
 def _pieces(old: Any, new: Any) -> Iterator[Piece]:
-    if isinstance(old, str) and isinstance(new, str):
+    """`...` stands for a key that one side lacks."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key, pieces in changes(old, new).items():
+            yield "key", key
+            yield from pieces
+    elif isinstance(old, str) and isinstance(new, str):
         yield from _matched(re.findall(r"\s*\S+|\s+", old), re.findall(r"\s*\S+|\s+", new), "")
     elif isinstance(old, list) and isinstance(new, list):
         yield from _matched([*map(_text, old)], [*map(_text, new)], ", ")

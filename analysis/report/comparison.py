@@ -114,7 +114,5 @@ def _chart(rows: list[Row]) -> Figure:
             f"{amount(r['mean'], r['measure'])}, {counted(r['seeds'], 'seed')}" for r in rows
         ],
     )
-    y = labelled(
-        [row["setting"] for row in rows], range=[len(rows) - 0.5, -0.5], ticklabelstandoff=8
-    )
+    y = labelled([row["setting"] for row in rows], range=[len(rows) - 0.5, -0.5])
     return figure([trace], axis(rows[0]["measure"]), y, 70 + 36 * len(rows))

@@ -152,15 +152,26 @@ def _by_attempt(
     )
     traces += promotion_marks(source, [float(row["position"]) for row in positions])
     levels = {"target": facts["target_mhz"], "baseline": before and before.fmax_mhz}
-    traces += [
-        line("", [0, last], [mhz, mhz], MUTED, width=1, dash="dash")
-        | {"mode": "lines+text", "text": [f"{label} {mhz:,.0f}", ""], "textposition": "top right"}
+    dashes = [
+        line("", [0, last + 1], [mhz, mhz], MUTED, width=1, dash="dash")
         | {"showlegend": False, "hoverinfo": "skip"}
-        for label, mhz in levels.items()
+        for mhz in levels.values()
         if mhz
     ]
-    x_axis = axis("attempt", range=[0, last * 1.01 + 1])
-    return figure(traces, x_axis, _fmax_axis(facts), 380, yaxis2=STRIP)
+    beside = {"xref": "paper", "x": 1, "xanchor": "left", "showarrow": False, "align": "left"}
+    return figure(
+        dashes + traces,
+        axis("attempt", range=[0, last * 1.01 + 1]),
+        _fmax_axis(facts),
+        380,
+        yaxis2=STRIP,
+        margin={"l": 8, "r": 64, "t": 8, "b": 8},
+        annotations=[
+            beside | {"y": mhz, "text": f"{label}<br>{mhz:,.0f}"}
+            for label, mhz in levels.items()
+            if mhz
+        ],
+    )
 
 
 def _front(source: Source, facts: Row, sample: list[Row], before: Layout | None) -> Figure:

@@ -12,7 +12,7 @@ INK, MUTED, FAINT, GRID = "#1b2430", "#5f6b7a", "#b4bdc9", "#eaedf1"
 BLUE, GREEN, AMBER, RED = "#2563c9", "#12805c", "#c77700", "#cc3340"
 SERIES = (BLUE, "#e08a1e", "#14a38b", "#8b5cc7", "#d4589b", "#6b7c93")
 ROLE_COLOURS = {"champion": GREEN, "routed": AMBER, "seed": INK}
-SCALE = [[0, "#dfe9f7"], [0.5, "#7da7e2"], [1, "#17468f"]]
+SCALE = [[0, "#e6eefa"], [1, "#5c97ea"]]
 
 
 def plain(text: str, most: int = 60) -> str:
@@ -26,6 +26,7 @@ def axis(title: str = "", **settings: object) -> dict[str, Any]:
         "gridcolor": GRID,
         "zeroline": False,
         "automargin": True,
+        "ticklabelstandoff": 5,
         **settings,
     }
 
@@ -63,7 +64,13 @@ def error_bars(intervals: Sequence[Mapping[str, Any]], colour: str) -> dict[str,
 def heat_map(z: Sequence[Sequence[float | None]], higher: bool, **settings: object) -> Figure:
     """Darker is better."""
     style = {"colorscale": SCALE, "reversescale": not higher, "showscale": False}
-    cells = {"xgap": 3, "ygap": 3, "hoverinfo": "text", "hoverongaps": False}
+    cells = {
+        "xgap": 3,
+        "ygap": 3,
+        "hoverinfo": "text",
+        "hoverongaps": False,
+        "textfont": {"color": INK},
+    }
     return {"type": "heatmap", "z": z, **style, **cells, **settings}
 
 

@@ -7,7 +7,7 @@ from evoharness.analysis.report.source import Row, Source
 from evoharness.analysis.report.words import amount, counted
 from evoharness.search.space import SOLVED
 
-MOST_HARNESSES = 16
+MOST_HARNESSES = 14
 MOST_TASKS = 250
 _UNION = "union"
 
@@ -25,7 +25,7 @@ def matrix_charts(source: Source) -> dict[str, Figure]:
         LIMIT {MOST_HARNESSES}"""
     )
     ranked = [source.run["champion_id"], *source.roles]
-    ranked += [row["genome_id"] for row in (*sole, *source.elites, *busy)]
+    ranked += [row["genome_id"] for row in (*sole, *busy)]
     harnesses = list(dict.fromkeys(ranked))[:MOST_HARNESSES]
     rows = source.rows(
         f"""WITH pairs AS (
@@ -86,8 +86,8 @@ def _chart(
         task["id"] + ("" if task["split"] == "search" else f" ({task['split'].replace('_', ' ')})")
         for task in tasks
     ]
-    x = labelled(names, showticklabels=len(tasks) <= 60)
+    x = labelled(names, side="top", showticklabels=len(tasks) <= 60)
     rule = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": 0.5, "y1": 0.5}
     shapes = [rule | {"line": {"color": INK, "width": 1.5}}]
     y = labelled(labels, autorange="reversed")
-    return figure([trace], x, y, 110 + 27 * len(labels), shapes=shapes)
+    return figure([trace], x, y, 70 + 27 * len(labels), shapes=shapes)

@@ -51,8 +51,8 @@ def duration(seconds: float | None) -> str:
     if seconds is None:
         return MISSING
     if seconds < 120:
-        return f"{seconds:.{0 if seconds >= 10 else 1}f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:,.1f} h"
+        return f"{seconds:.{0 if seconds >= 10 else 1}f}\xa0s"
+    return f"{seconds / 60:.0f}\xa0min" if seconds < 7200 else f"{seconds / 3600:,.1f}\xa0h"
 
 
 def dollars(usd: float | None) -> str:

@@ -94,6 +94,13 @@ def test_the_routed_policy_falls_back_to_the_champion(tmp_path):
     assert query([off], routed).rows() == [("z",), ("z",)]
 
 
+def test_of_two_promotions_at_one_trial_the_later_stands(tmp_path):
+    run = write_run(
+        tmp_path, header(), decision("z", trial=4), decision("b", trial=4), decision("m", trial=4)
+    )
+    assert query([run], "SELECT champion_id, promotions FROM runs").rows() == [("m", 3)]
+
+
 def test_resampling_matches_the_union_when_all_harnesses_are_alike(tmp_path):
     rng = random.Random(1)
     tasks = [f"t{i}" for i in range(12)]

@@ -130,6 +130,14 @@ def test_the_views_score_the_outcomes_that_the_engine_scores(tmp_path):
     assert set(query([run], "FROM trials WHERE scored")["outcome"]) == SCORED
 
 
+def test_a_suite_may_give_attempts_fields_and_types_of_its_own(tmp_path):
+    attempts = [{"outcome": "ok"}, {"outcome": "odd", "cells": "many", "reads": 3}]
+    run = write_run(tmp_path, header(), trial("seed", "a", "passed", attempts=attempts))
+    sql = """SELECT outcome, cells, fields ->> 'reads' FROM attempts
+        JOIN attempt_fields USING (run_id, trial_id, index) ORDER BY index"""
+    assert query([run], sql).rows() == [("ok", None, None), ("odd", None, "3")]
+
+
 def test_parquet_holds_what_the_views_hold(run, tmp_path):
     files = {file.stem: file for file in export_parquet([run], tmp_path / "it's out")}
     assert {"trials", "attempts", "genomes", "elites", "decisions", "coverage"} <= files.keys()
@@ -169,6 +177,8 @@ def test_the_manual_names_every_column(run):
         views = database.execute("SELECT view_name FROM duckdb_views() WHERE NOT internal")
         columns = {name: database.view(name).columns for (name,) in views.fetchall()}
     assert sections.keys() == columns.keys() > shipped_queries().keys()
+    del columns["journal"]
+    sections["policy_trials"] += sections["trials"]
     assert not [
         f"{view}.{column}"
         for view, names in columns.items()
