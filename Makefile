@@ -29,6 +29,7 @@ system:
 	"evoharness needs Python 3.11 to 3.13. Install one and run: make PYTHON=/path/to/python3.12")'
 	$(or $(PYTHON),python3) -m venv .venv
 	$(BIN)/python -m pip install -q -c constraints.txt -e '.[dev]'
+	$(BIN)/python -m compileall -q evoharness eda_flow analysis
 	touch $@
 
 # Rewrites the pinned versions; needs uv.

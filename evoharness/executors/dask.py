@@ -12,7 +12,7 @@ import threading
 import uuid
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, TypeVar
@@ -45,7 +45,6 @@ class DaskPool(Generic[T]):
         checked = _Checked(function, versions, dict(versions()))
         packed = pack(checked, stays)
         self._name = f"evoharness-{uuid.uuid4().hex}"
-        self._closed = threading.Event()
         with ExitStack() as stack:
             self._client = _connect(address, workers, stack)
             for problem in self._client.run(_difference, versions, checked.wanted).values():
@@ -58,7 +57,7 @@ class DaskPool(Generic[T]):
                 calls = distributed.Queue(self._name, client=self._client)
                 server = threading.Thread(target=self._serve, args=(calls, stays), daemon=True)
                 server.start()
-                stack.callback(server.join)
+                stack.callback(self._stop_serving, calls, server)
             self._stack = stack.pop_all()
 
     def submit(self, *args: Any) -> Future[T]:
@@ -69,16 +68,19 @@ class DaskPool(Generic[T]):
         return future
 
     def close(self) -> None:
-        self._closed.set()
         self._executor.shutdown(wait=False)
         self._stack.close()
 
     def _serve(self, calls: distributed.Queue, stays: object) -> None:
-        while not self._closed.is_set():
-            with suppress(TimeoutError):
-                reply, method, args, kwargs = pickle.loads(calls.get(timeout=1))
-                outcome = capture(getattr(stays, method), *args, **kwargs)
-                distributed.Variable(reply, client=self._client).set(pickle.dumps(outcome))
+        while call := calls.get():
+            reply, method, args, kwargs = pickle.loads(call)
+            outcome = capture(getattr(stays, method), *args, **kwargs)
+            distributed.Variable(reply, client=self._client).set(pickle.dumps(outcome))
+
+    def _stop_serving(self, calls: distributed.Queue, server: threading.Thread) -> None:
+        if self._client.status == "running":
+            calls.put(b"")
+            server.join()
 
 
 def _connect(address: str | None, workers: int, stack: ExitStack) -> distributed.Client:
