@@ -100,9 +100,9 @@ class ArchiveSearch:
         """With confirmation off, the surrogate's word is taken."""
         step.memory["trusted"] = step.seen
         objective = next(iter(step.space.objectives))
-        for policy in (*field.singles[:1], *([field.rule] if field.rule else [])):
-            field.enrol(policy)
-            name, rule = (policy.id, policy) if isinstance(policy, Rule) else (policy, None)
+        entries: list[tuple[str, Rule | None]] = [(name, None) for name in field.singles[:1]]
+        for name, rule in entries + ([(field.rule.id, field.rule)] if field.rule else []):
+            field.enrol(rule or name)
             reason = f"{name} is promoted unconfirmed: the surrogate rates it best."
             decide(step, name, rule, "promoted", objective, {"pairs": 0, "gains": {}}, reason)
 
@@ -152,7 +152,10 @@ class ArchiveSearch:
         rows = select_elites(cells, np.transpose(values), worth, self._settings.front_size)
         estimates: dict[str, dict[str, Interval]] = {names[row]: {} for row in rows}
         for name, objective in objectives.items():
-            drawn = objective.sign * beliefs.values(name, terms[rows]).mean(axis=1)
-            for row, mean, half in zip(rows, drawn[:, 0], 1.96 * spread(drawn), strict=True):
-                estimates[names[row]][name] = Interval(mean=mean, low=mean - half, high=mean + half)
+            drawn = beliefs.values(name, terms[rows]).mean(axis=1)
+            bounds = drawn[:, :1] + np.outer(spread(drawn), (0, -1.96, 1.96))
+            # The surrogate knows no limits, but a share cannot be below zero.
+            bounds = objective.sign * np.clip(bounds, *beliefs.signals[name].seen)
+            for row, (mean, *ends) in zip(rows, bounds.tolist(), strict=True):
+                estimates[names[row]][name] = Interval(mean=mean, low=min(ends), high=max(ends))
         snapshot(step, estimates)

@@ -51,6 +51,8 @@ class Signal:
     levels: Floats
     scale: float
     """The standard deviation within a task; 0 if it never varied."""
+    seen: tuple[float, float]
+    """The least and the greatest value."""
     standard: Floats
     points: Points
 
@@ -184,7 +186,6 @@ class _Merger:
         standard = np.clip(centred / scale, -6, 6) if scale else np.zeros(len(values))
         count = np.bincount(self._point).astype(float)
         mean = np.bincount(self._point, standard) / count
-        scatter = np.bincount(self._point, (standard - mean[self._point]) ** 2)
-        return Signal(
-            levels, scale, standard, Points(self._terms, self._task, count, mean, scatter)
-        )
+        scatter = np.bincount(self._point, (standard - mean[self._point]) ** 2).astype(float)
+        points = Points(self._terms, self._task, count, mean, scatter)
+        return Signal(levels, scale, (values.min(), values.max()), standard, points)

@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import NormalDist, fmean, stdev
 
 from evoharness.search.estimates import Estimate, estimate
@@ -33,8 +33,8 @@ class Audit:
     """The budget that is broken, as the end of a sentence."""
     doubt: str | None = None
     """What more pairs on all tasks would settle."""
-    suspects: tuple[str, ...] = ()
-    """The tasks that need more pairs of their own, worst first."""
+    suspects: Mapping[str, float] = field(default_factory=dict)
+    """Tasks that need more pairs of their own, each with its loss in standard errors."""
 
 
 def change(pairs: Sequence[Pair], name: str) -> Estimate:
@@ -79,7 +79,7 @@ def audit(
                 return Audit(f"it loses {lost}")
             if len(over) > objective.tasks_over_budget:
                 suspects |= over
-    return Audit(None, doubt, tuple(sorted(suspects, key=lambda task_id: -suspects[task_id])))
+    return Audit(None, doubt, suspects)
 
 
 def _tasks_over(objective: Objective, name: str, pairs: Sequence[Pair]) -> dict[str, float]:

@@ -24,6 +24,8 @@ from evoharness.search.step import Step, derive_seed
 
 RECHECK_PAIRS = 5
 MOST_RECHECK_PAIRS = 15
+GRAVE_SUSPICION = 2.3
+"""In standard errors. With no trials left to clear it, such a task holds a promotion up."""
 MOST_LOOKS = 6
 
 
@@ -48,9 +50,9 @@ class Challenge:
 
     @property
     def looks(self) -> list[int]:
-        looks = np.linspace(self.least_pairs, self.most_pairs, MOST_LOOKS)
-        apart = max(4, self.least_pairs // 5)
-        return sorted({self.most_pairs - int(self.most_pairs - n) // apart * apart for n in looks})
+        least, most = self.least_pairs, self.most_pairs
+        apart = max(4, least // 5, math.ceil((most - least) / (MOST_LOOKS - 1)))
+        return [*range(least, most, apart), most]
 
 
 def alpha_left(history: History, alpha: float) -> float:
@@ -189,10 +191,14 @@ class Contest:
             if last:
                 return self._verdict("undecided", pairs, found.doubt)
             return replace(challenge, looked=look)
-        due = [t for t in found.suspects if challenge.rechecks.get(t, 0) < MOST_RECHECK_PAIRS]
+        suspects = sorted(found.suspects, key=lambda task_id: -found.suspects[task_id])
+        due = [t for t in suspects if challenge.rechecks.get(t, 0) < MOST_RECHECK_PAIRS]
         if due and self._step.room >= 2 and not cut_short:
             more = {due[0]: challenge.rechecks.get(due[0], 0) + RECHECK_PAIRS}
             return replace(challenge, rechecks=challenge.rechecks | more)
+        if suspects and found.suspects[suspects[0]] > GRAVE_SUSPICION:
+            because = f"a loss beyond its budget on {suspects[0]} is not ruled out"
+            return self._verdict("undecided", pairs, because)
         return self._verdict("promoted", pairs, "that is more than luck, and every budget holds")
 
     def _verdict(self, verdict: Verdict, pairs: Sequence[Pair], because: str) -> Challenge | None:

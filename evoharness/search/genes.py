@@ -66,7 +66,7 @@ class BaseGene(Declared):
 
 class Text(BaseGene):
     kind: Literal["text"]
-    max_chars: int = Field(4000, gt=0)
+    max_chars: int = Field(default=4000, gt=0)
     alternatives: tuple[str, ...] = ()
     """Without these, only a proposer changes the text."""
 
@@ -86,8 +86,8 @@ class Text(BaseGene):
 
 class Texts(BaseGene):
     kind: Literal["texts"]
-    max_items: int = Field(12, gt=0)
-    max_chars: int = Field(400, gt=0)
+    max_items: int = Field(default=12, gt=0)
+    max_chars: int = Field(default=400, gt=0)
     alternatives: tuple[str, ...] = ()
     """Texts that mutation may add and remove."""
 
@@ -121,8 +121,8 @@ class TextMap(BaseGene):
     kind: Literal["mapping"]
     keys: tuple[str, ...] | None = None
     """The keys allowed; any, if not given."""
-    max_items: int = Field(24, gt=0)
-    max_chars: int = Field(1000, gt=0)
+    max_items: int = Field(default=24, gt=0)
+    max_chars: int = Field(default=1000, gt=0)
 
     def check(self, value: Any) -> dict[str, str]:
         texts = {_text(k, 200): _text(v, self.max_chars) for k, v in _mapping(value).items()}
@@ -288,7 +288,7 @@ class Number(BaseGene):
     high: float
     optional: bool = False
     """Whether null is a value too."""
-    steps: int = Field(20, gt=0)
+    steps: int = Field(default=20, gt=0)
     """Mutation divides the range into this many."""
 
     def check(self, value: Any) -> float | None:

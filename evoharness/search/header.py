@@ -28,7 +28,7 @@ def run_row(
         config=json_object(config),
         tools=dict(tools),
         tasks=task_entries(tasks),
-        objectives=[{"name": n, "maximize": space.objectives[n].maximize} for n in space.metrics],
+        objectives=[{"name": n, "maximize": o.maximize} for n, o in space.objectives.items()],
         descriptors=[{"name": n, "labels": list(space.labels(n))} for n in space.descriptors],
         inert_genes=list(space.inert),
         seed_genome_id=genome_id(space.seed),

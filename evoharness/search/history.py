@@ -123,8 +123,8 @@ class History:
     def _finish(self, row: TrialRow, offset: int) -> None:
         values = {}
         if row["outcome"] in SCORED:
-            values = {o["name"]: row["metrics"][o["name"]] for o in self.run["objectives"]}
-            values[SOLVED] = float(row["outcome"] == "passed")
+            reported = row["metrics"] | {SOLVED: float(row["outcome"] == "passed")}
+            values = {o["name"]: reported[o["name"]] for o in self.run["objectives"]}
         self.trials[row["id"]] = Trial(
             self.orders[row["id"]],
             row["outcome"],

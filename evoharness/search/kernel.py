@@ -213,7 +213,9 @@ class Prior:
         """The negative log posterior and its gradient, taking the blocks as independent."""
         kernel = self.kernel(causes)
         misfits, slopes = zip(*(self._misfit(kernel, block) for block in blocks), strict=True)
-        return sum(misfits) + causes @ causes / 2, np.sum(slopes, 0) @ self._loadings + causes
+        return float(sum(misfits) + causes @ causes / 2), np.sum(
+            slopes, 0
+        ) @ self._loadings + causes
 
     def _misfit(self, kernel: Kernel, points: Points) -> tuple[float, Floats]:
         """The negative log likelihood, and its gradient in the logarithms of the parameters."""

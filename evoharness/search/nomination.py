@@ -21,7 +21,7 @@ from evoharness.search.router import Rule, complementary, fit_rule
 from evoharness.search.space import genome_id
 from evoharness.search.step import Candidate, Step
 
-CHAMPION_BONUS = 0.15
+CHAMPION_BONUS = 0.2
 """What a better champion is worth for itself, beside the routed policy's worth."""
 NORMAL = NormalDist()
 

@@ -32,7 +32,7 @@ class RunRow(TypedDict):
     tools: dict[str, str]
     tasks: list[TaskEntry]
     objectives: list[dict[str, Any]]
-    """`name` and `maximize` of each metric that is an objective, in rank order."""
+    """`name` and `maximize` of each, in rank order. `solved` is always among them."""
     descriptors: list[dict[str, Any]]
     """`name`, and `labels` with one for each bin."""
     inert_genes: list[str]

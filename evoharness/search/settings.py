@@ -12,23 +12,23 @@ from evoharness.search.genes import Declared
 class Limits(Declared):
     """The first one reached ends the run."""
 
-    trials: int | None = Field(None, gt=0)
-    minutes: float | None = Field(None, gt=0)
-    cpu_hours: float | None = Field(None, gt=0)
-    usd: float | None = Field(None, gt=0)
+    trials: int | None = Field(default=None, gt=0)
+    minutes: float | None = Field(default=None, gt=0)
+    cpu_hours: float | None = Field(default=None, gt=0)
+    usd: float | None = Field(default=None, gt=0)
 
 
 class Settings(Declared):
     name: Literal["archive", "greedy", "pass_set", "sampling"] = "archive"
-    alpha: float = Field(0.05, gt=0, le=0.5)
+    alpha: float = Field(default=0.05, gt=0, le=0.5)
     """The chance of any false promotion over the whole run."""
-    trials_per_task: int = Field(5, gt=0)
+    trials_per_task: int = Field(default=5, gt=0)
     """The fewest fresh trials on each task behind a promotion or a held-out figure."""
-    front_size: int = Field(3, gt=0)
-    router_size: int = Field(4, ge=1, le=4)
+    front_size: int = Field(default=3, gt=0)
+    router_size: int = Field(default=4, ge=1, le=4)
     """The most harnesses to route among; 1 turns the router off."""
-    retries: int = Field(1, ge=0)
-    proposal_every: int = Field(12, gt=0)
+    retries: int = Field(default=1, ge=0)
+    proposal_every: int = Field(default=12, gt=0)
     """Trials between requests to the proposer, where there is one."""
     grid: bool = True
     pooling: bool = True

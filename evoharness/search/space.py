@@ -20,6 +20,7 @@ from evoharness.search.genes import (
     InvalidGenome,
     OptionGene,
     Subset,
+    Text,
     TextMap,
     Texts,
     Weights,
@@ -39,17 +40,17 @@ class Objective(Declared):
     maximize: bool = True
     range: tuple[float, float] = (0.0, 1.0)
     """Fixes the scale of hypervolume and QD score; values may lie outside it."""
-    weight: float | None = Field(None, ge=0)
+    weight: float | None = Field(default=None, ge=0)
     """Its pull on the search. By default 1 for the first, and a fifth as much for each next."""
-    min_gain: float = Field(0.0, ge=0)
+    min_gain: float = Field(default=0.0, ge=0)
     """The smallest gain worth confirming, as a share of the champion's value."""
-    budget: float = Field(0.0, ge=0)
+    budget: float = Field(default=0.0, ge=0)
     """The mean loss that a gain in a later objective may cost."""
-    trade_budget: float | None = Field(None, ge=0)
+    trade_budget: float | None = Field(default=None, ge=0)
     """The mean loss that a gain in an earlier objective may cost; null for any."""
-    task_budget: float | None = Field(None, ge=0)
+    task_budget: float | None = Field(default=None, ge=0)
     """The loss that one task may suffer; null for any."""
-    tasks_over_budget: int = Field(0, ge=0)
+    tasks_over_budget: int = Field(default=0, ge=0)
     """How many tasks may lose more than that."""
     with_gene: str | None = None
     """The objective counts only while this gene is in the genome."""
@@ -192,6 +193,13 @@ def declare(
         space.check(space.seed)
     except InvalidGenome as error:
         raise UsageError(f"genome: in the seed, {error}") from None
+    for name, gene in genes.items():
+        if isinstance(gene, Text | Texts) and any(
+            not 0 < len(text) <= gene.max_chars or text != text.strip()
+            for text in gene.alternatives
+        ):
+            rule = f"1 to {gene.max_chars} characters, with no space at either end"
+            raise UsageError(f"genome.genes.{name}.alternatives: each must have {rule}")
     return space
 
 

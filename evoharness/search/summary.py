@@ -37,7 +37,7 @@ class Summary:
     def reason(self) -> str:
         """Why the champion is the champion."""
         for decision in reversed(self.history.decisions):
-            if (decision["subject"], decision["verdict"]) == ("genome", "promoted"):
+            if decision["subject"] == "genome" and decision["verdict"] == "promoted":
                 return decision["reason"]
         return "No harness was confirmed to be better than the seed."
 

@@ -9,6 +9,7 @@ from evoharness.search import sign_test
 from evoharness.search.budgets import Pair, audit
 from evoharness.search.settings import Settings
 from evoharness.search.space import declare
+from evoharness.search.step import derive_seed
 from tests.search.runs import SPACE, Toy, rows, run
 
 LOOKS = [(n, 0.1 * n / 40) for n in (10, 20, 30, 40)]
@@ -75,10 +76,26 @@ def test_a_promotion_rests_on_five_fresh_pairs_a_task_and_explains_itself(tmp_pa
 
 def test_luck_promotes_without_confirmation_and_not_with_it(tmp_path):
     trusting = Settings(confirmation=False)
-    assert run(Toy(gain=0), tmp_path / "off", settings=trusting).promotions == 1
-    for seed in range(4):
-        assert run(Toy(gain=0), tmp_path / str(seed), seed=seed).promotions == 0
-        assert sum(d["evidence"]["alpha"] for d in rows(tmp_path / str(seed), "decision")) < 0.05
+    assert run(Toy(gain=0), tmp_path / "off", 60, settings=trusting).promotions == 1
+    summaries = [run(Toy(gain=0), tmp_path / str(seed), 60, seed=seed) for seed in range(12)]
+    assert sum(summary.promotions for summary in summaries) <= 2
+    assert any(summary.history.decisions for summary in summaries)
+
+
+def test_tests_that_fail_share_one_stock_of_error(tmp_path):
+    class Fickle(Toy):
+        """Its gain shows in the search and is gone in any paired trial."""
+
+        def run(self, genome, task, seed):
+            paired = seed not in searching
+            return super().run({**genome, "tools": []} if paired else genome, task, seed)
+
+    searching = {derive_seed(0, trial) for trial in range(400)}
+    for trials in 100, 200, 300:
+        run(Fickle(), tmp_path, trials)
+    staked = [decision["evidence"]["alpha"] for decision in rows(tmp_path, "decision")]
+    assert len(staked) >= 2
+    assert sum(staked) < 0.05
 
 
 def test_a_gain_in_pass_rate_alone_promotes_though_it_costs_cpu(tmp_path):

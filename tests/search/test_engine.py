@@ -13,6 +13,7 @@ from evoharness.errors import UsageError
 from evoharness.search import engine
 from evoharness.search.forecast import forecast
 from evoharness.search.settings import Limits, Settings
+from evoharness.search.space import declare
 from evoharness.search.suite import LimitReached, StopRun, text_id
 from tests.search.runs import SPACE, Threads, Toy, rows, run
 
@@ -123,6 +124,15 @@ def test_one_task_with_no_features_and_no_noise_is_enough(tmp_path):
     assert run(suite, tmp_path, 60).champion["lessons"] == 8
 
 
+def test_a_genome_that_nothing_can_change_is_just_run(tmp_path):
+    genes = {"prompt": {"kind": "text", "seed": "Go."}}
+    space = declare({"genes": genes, "objectives": {"solved": {}}})
+    suite = Toy()
+    suite.margin = lambda genome, task: 0.0
+    summary = run(suite, tmp_path, 40, space=space).as_json()
+    assert (summary["trials"], summary["genomes"], summary["elites"]) == (40, 1, 1)
+
+
 def test_held_out_tasks_run_only_at_the_end_and_validation_tasks_only_confirm(tmp_path):
     suite = Toy(held_out=2)
     suite.tasks.append(Task("check", split="validation"))
@@ -150,7 +160,7 @@ def test_a_limit_on_cpu_or_money_leaves_room_to_confirm(limits, total, tmp_path)
     assert [summary["ended_by"]] == list(limits)
 
 
-@pytest.mark.parametrize(("cold_s", "warm_s"), [(30, 4), (8, 8), (20, 1)])
+@pytest.mark.parametrize(("cold_s", "warm_s"), [(30, 4), (8, 8), (20, 2)])
 def test_a_time_limit_is_kept_with_a_promotion_well_before_the_end(
     cold_s, warm_s, tmp_path, monkeypatch
 ):
