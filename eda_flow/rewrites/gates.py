@@ -47,7 +47,7 @@ def to_gates(circuit: Circuit, adder: Adder, *, balance: bool, loops_last: bool)
             new.arrival_ps[signal >> 1] = _LOOP_ARRIVAL_PS
         return (_balanced(new, signal, leaves) if balance else signal,)
 
-    return circuit.rebuilt(rule).rebuilt()
+    return circuit.rebuilt(rule)
 
 
 def looping_nodes(circuit: Circuit) -> set[int]:

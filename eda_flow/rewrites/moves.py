@@ -89,11 +89,25 @@ MOVES = (
         cures=("arithmetic",),
     ),
     Move(
+        "sklansky_adders",
+        "logic_restructure",
+        "Build adders with the least depth from fewer gates, at a higher fanout",
+        "adder",
+        needs=(Trait.ADDERS,),
+    ),
+    Move(
         "shallow_logic",
         "logic_restructure",
         "Restructure all logic for the least depth with ABC",
         "abc",
         cures=("control", "deep"),
+    ),
+    Move(
+        "collapse_logic",
+        "logic_restructure",
+        "Build each function of up to 24 signals afresh from its truth table, with ABC",
+        "collapse",
+        cures=("control",),
     ),
     Move(
         "booth_multipliers",

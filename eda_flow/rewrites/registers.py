@@ -18,8 +18,8 @@ def merge_registers(circuit: Circuit) -> Circuit:
                 replaced[node] = register.d
             elif first.setdefault(register, node) != node:
                 replaced[node] = 2 * first[register]
-        circuit = circuit.rebuilt(replaced=replaced)
-        if not replaced:
+        size, circuit = len(circuit.nodes), circuit.rebuilt(replaced=replaced)
+        if len(circuit.nodes) == size and not replaced:
             return circuit
 
 

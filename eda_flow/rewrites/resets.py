@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from evoharness.eda_flow.rewrites.circuit import TRUE, Circuit, Name, Op, Register, Word
+from evoharness.eda_flow.rewrites.circuit import TRUE, Circuit, Name, Register
 
 
 def has_resets(circuit: Circuit) -> bool:
@@ -11,6 +11,12 @@ def has_resets(circuit: Circuit) -> bool:
 
 def has_mixed_resets(circuit: Circuit) -> bool:
     return len({register.reset is None for register in circuit.registers.values()}) > 1
+
+
+def reads_unreset_registers(circuit: Circuit) -> bool:
+    """Whether any logic sees an X at power-up."""
+    unreset = [2 * node for node, register in circuit.registers.items() if register.reset is None]
+    return circuit.depends((arg for node in circuit.nodes for arg in node.args), unreset)
 
 
 def has_feedthrough(circuit: Circuit) -> bool:
@@ -32,23 +38,3 @@ def pipeline_reset(circuit: Circuit) -> Circuit:
             d = circuit.select((running, running ^ 1), (register.d, int(register.reset)))
             circuit.registers[node] = Register(d)
     return circuit.rebuilt()
-
-
-def values_after_reset(circuit: Circuit, cycles: int) -> list[list[int]]:
-    """Each literal's value in each of the first cycles, with low inputs. Takes gates only."""
-    state = {node: int(bool(register.reset)) for node, register in circuit.registers.items()}
-    history = []
-    for _ in range(cycles):
-        values: list[int] = []
-        for node, (op, args, _) in enumerate(circuit.nodes):
-            value = _evaluate(op, tuple(values[a] for a in args)) if args else state.get(node, 0)
-            values += [value, 1 - value]
-        state = {node: values[register.d] for node, register in circuit.registers.items()}
-        history.append(values)
-    return history
-
-
-def _evaluate(op: Op, bits: Word) -> int:
-    if op is Op.MUX:
-        return bits[1] if bits[0] else bits[2]
-    return sum(bits) % 2 if op is Op.XOR else int(sum(bits) >= 2)

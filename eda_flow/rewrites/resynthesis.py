@@ -2,8 +2,17 @@
 
 from __future__ import annotations
 
+import copy
+import functools
+import itertools
+import operator
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Literal
+
 from evoharness.eda_flow.cache import Cache
-from evoharness.eda_flow.process import run_tool, scratch
+from evoharness.eda_flow.design import Reset
+from evoharness.eda_flow.process import ToolError, run_tool, scratch
 from evoharness.eda_flow.rewrites.circuit import (
     FALSE,
     GATE_DELAY_PS,
@@ -12,16 +21,15 @@ from evoharness.eda_flow.rewrites.circuit import (
     NotApplicable,
     Op,
 )
+from evoharness.eda_flow.rewrites.simulation import less_known, loses_known_outputs, power_up
 from evoharness.eda_flow.yosys import abc_path
 
-SMALLER = "dc2 -b; ifraig; resub -K 8; dc2 -b; dch"
-SHALLOWER = (
-    "&get; "
-    + "&st; &sopb -C 16 -R 1; &st; &dch; &if -g -K 6; &st; &synch2; " * 2
-    + ("&if -g -K 6; &st; &put; dch")
-)
+Goal = Literal["smaller", "shallower", "collapsed"]
 
-_CPU_LIMIT_S = 60
+_BALANCE = "&st; &dch; &if -g -K {} -C {}; "
+_LARGE_GATES = 3000
+_COLLAPSED_INPUTS = 24
+_CPU_LIMIT_S = 30
 _COVERS = {
     Op.AND: ["11"],
     Op.XOR: ["01", "10"],
@@ -36,22 +44,60 @@ _CELLS = {
 }
 
 
-def resynthesise(circuit: Circuit, script: str, cache: Cache) -> Circuit:
+def resynthesise(circuit: Circuit, goal: Goal, reset: Reset | None, cache: Cache) -> Circuit:
     """ABC maps onto this package's own gates and delays, so retiming can follow."""
-    roots = {*circuit.output_signals(), *(r.d for r in circuit.registers.values())}
-    roots_at = sorted({signal >> 1 for signal in roots if circuit.nodes[signal >> 1].args})
-    if not roots_at:
+    ends = {*circuit.output_signals(), *(r.d for r in circuit.registers.values())}
+    roots = sorted({signal >> 1 for signal in ends if circuit.nodes[signal >> 1].args})
+    if goal == "collapsed":
+        supports = _supports(circuit)
+        roots = [node for node in roots if supports[node].bit_count() <= _COLLAPSED_INPUTS]
+    if not roots:
         return circuit
     leaves = [node for node in circuit.live() if node and not circuit.nodes[node].args]
-    blif = _write_blif(circuit, leaves, roots_at)
+    blif, script = _write_blif(circuit, leaves, roots), _script(goal, len(circuit.nodes))
     mapped = cache.get("rewrites.abc", [blif, script], str, lambda: _run_abc(blif, script))
-    results = zip(roots_at, _read_blif(circuit, mapped, leaves), strict=True)
-    # The new logic may share gates with the old, so readers are rewired and no gate is replaced.
-    new = {2 * node + flip: signal ^ flip for node, signal in results for flip in (0, 1)}
-    for node, register in list(circuit.registers.items()):
-        circuit.connect(2 * node, new.get(register.d, register.d))
-    circuit.outputs = {p: tuple(new.get(s, s) for s in w) for p, w in circuit.outputs.items()}
-    return circuit.rebuilt()
+    results = zip(roots, _read_blif(circuit, mapped, leaves), strict=True)
+    made = {2 * node: signal for node, signal in results}
+    new = _rewired(circuit, made)
+    if not loses_known_outputs(circuit, new, reset):
+        return new
+    # ABC knows nothing of X. The old logic stays wherever the new lets more of it through.
+    for values in power_up(circuit, reset):
+        for signal in less_known(values, values, made.items()):
+            del made[signal]
+    return _rewired(circuit, made)
+
+
+def _script(goal: Goal, gates: int) -> str:
+    if goal == "smaller":
+        return "ifraig; dc2 -b -l; resub -K 8; dch"
+    if goal == "collapsed":
+        return f"collapse -B 20000; strash; dc2 -b; &get; {_BALANCE.format(6, 8) * 3} &put; dch"
+    if gates > _LARGE_GATES:
+        return f"&get; {_BALANCE.format(6, 8)} &put"
+    return f"if -K 10; mfs2; strash; dc2 -b; &get; {_BALANCE.format(8, 16) * 3} &put; dch"
+
+
+def _supports(circuit: Circuit) -> list[int]:
+    """For each node, a mask of the inputs and registers that it reads."""
+    supports: list[int] = []
+    leaves = itertools.count()
+    for _, args, _ in circuit.nodes:
+        masks = [supports[arg >> 1] for arg in args] or [1 << next(leaves)]
+        supports.append(functools.reduce(operator.or_, masks))
+    return supports
+
+
+def _rewired(circuit: Circuit, made: Mapping[int, int]) -> Circuit:
+    """The new logic may share gates with the old, so readers change and no gate is replaced."""
+
+    def moved(signal: int) -> int:
+        return made.get(signal & ~1, signal & ~1) ^ (signal & 1)
+
+    view = copy.copy(circuit)
+    view.registers = {node: replace(r, d=moved(r.d)) for node, r in circuit.registers.items()}
+    view.outputs = {port: tuple(map(moved, word)) for port, word in circuit.outputs.items()}
+    return view.rebuilt()
 
 
 def _write_blif(circuit: Circuit, leaves: list[int], roots: list[int]) -> str:
@@ -86,10 +132,13 @@ def _run_abc(blif: str, script: str) -> str:
         (folder / "in.blif").write_text(blif)
         (folder / "gates.genlib").write_text(library)
         argv = [str(abc_path()), "-s", "-c", commands + "write_blif out.blif"]
-        done = run_tool(argv, folder, deadline_s=10 * _CPU_LIMIT_S, cpu_limit_s=_CPU_LIMIT_S)
-        if done.returncode or not (folder / "out.blif").exists():
-            cause = f"over {_CPU_LIMIT_S} CPU-seconds" if done.timed_out else done.output[-200:]
-            raise NotApplicable(f"ABC did not finish: {cause.strip()}")
+        done = run_tool(argv, folder, deadline_s=20 * _CPU_LIMIT_S, cpu_limit_s=_CPU_LIMIT_S)
+        if done.timed_out and done.cpu_s > _CPU_LIMIT_S / 2:
+            raise NotApplicable(f"ABC needs over {_CPU_LIMIT_S} CPU-seconds for it")
+        if done.returncode < 0:
+            raise ToolError(f"ABC failed with status {done.returncode}: {done.output[-500:]}")
+        if not (folder / "out.blif").exists():
+            raise NotApplicable(f"ABC gave up: {' '.join(done.output.split())[-200:]}")
         return (folder / "out.blif").read_text()
 
 

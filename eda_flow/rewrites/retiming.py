@@ -26,8 +26,9 @@ from evoharness.eda_flow.rewrites.circuit import (
 from evoharness.eda_flow.rewrites.gates import looping_nodes
 from evoharness.eda_flow.rewrites.latency import Budget
 from evoharness.eda_flow.rewrites.registers import merge_registers
-from evoharness.eda_flow.rewrites.resets import has_mixed_resets, values_after_reset
+from evoharness.eda_flow.rewrites.resets import has_mixed_resets
 from evoharness.eda_flow.rewrites.schedule import Graph, Ints
+from evoharness.eda_flow.rewrites.simulation import after_reset
 
 CLOCK_TO_Q_PS = 85
 RESET_PIN_PS = 20
@@ -82,7 +83,7 @@ class _Plan:
         self.pinned = sorted(registers.keys() - set(self.moving))
         if has_mixed_resets(circuit) and any(staging.added.values()):
             assert staging.reset_pipelined, "pinned registers would need stages of their own"
-        self.rest = values_after_reset(circuit, 1)[0]
+        self.rest = after_reset(circuit, 1)[0]
         self.restless = {
             node
             for node in self.moving
@@ -153,7 +154,7 @@ class _Builder:
     def __init__(self, plan: _Plan, lags: list[int]) -> None:
         self.plan, self.lags, self.old = plan, lags, plan.circuit
         self.moving = set(plan.moving)
-        self.history = values_after_reset(self.old, -min(lags)) if plan.resets else []
+        self.history = after_reset(self.old, -min(lags)) if plan.resets else []
         self.new = Circuit()
         self.chains = [[self.new.leaf(Op.WIRE)] for _ in self.old.nodes]
         """Each old node's new signal, then the same after each further register."""

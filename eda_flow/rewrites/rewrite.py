@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import TypeVar
+from dataclasses import dataclass, replace
+from typing import TypeVar, cast
 
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design, Latency
-from evoharness.eda_flow.rewrites import reader, resets, resynthesis
+from evoharness.eda_flow.rewrites import reader, resets
 from evoharness.eda_flow.rewrites.accumulators import restructure_accumulators
 from evoharness.eda_flow.rewrites.adders import Adder
 from evoharness.eda_flow.rewrites.circuit import Circuit, NotApplicable
@@ -17,7 +17,9 @@ from evoharness.eda_flow.rewrites.gates import flatten_selects, to_gates
 from evoharness.eda_flow.rewrites.latency import Budget
 from evoharness.eda_flow.rewrites.moves import MOVES, Move, Recipe, describe, recipe_of
 from evoharness.eda_flow.rewrites.registers import copy_registers, merge_registers
+from evoharness.eda_flow.rewrites.resynthesis import Goal, resynthesise
 from evoharness.eda_flow.rewrites.retiming import Staging, retime
+from evoharness.eda_flow.rewrites.simulation import loses_known_outputs
 from evoharness.eda_flow.rewrites.sums import merge_sums
 from evoharness.eda_flow.rewrites.traits import Trait, find_traits
 from evoharness.eda_flow.rewrites.verilog import write_verilog
@@ -27,10 +29,11 @@ T = TypeVar("T")
 _ADDERS: Mapping[str, Adder] = {
     "brent_kung_adders": "brent_kung",
     "kogge_stone_adders": "kogge_stone",
+    "sklansky_adders": "sklansky",
     "ripple_adders": "ripple",
 }
-_SEGMENT_BITS = {"hoist_enables": 0, "carry_save": 1, "segment_accumulators": 4}
-_SCRIPTS = {"clean_up": resynthesis.SMALLER, "shallow_logic": resynthesis.SHALLOWER}
+_SEGMENT_BITS = {"carry_save": 1, "segment_accumulators": 4}
+_ABC_GOALS: Mapping[str, Goal] = {"clean_up": "smaller", "shallow_logic": "shallower"}
 _LATENCY_SHARE = {"half_stages": 0.5, "all_stages": 1.0}
 _DERATING = {"retime": 1.0, "retime_with_margin": 1.25}
 _MAX_FANOUT = {"copy_registers": 12}
@@ -59,7 +62,9 @@ def traits_of(design: Design, source: str, latency: Latency, cache: Cache) -> fr
         product_bits = max(reader.narrowest_operands(module), default=0)
         return list(find_traits(circuit, Budget(design, latency), product_bits))
 
-    return frozenset(cache.get("rewrites.traits", [design, source, latency], list[Trait], find))
+    return frozenset(
+        cache.get("rewrites.traits", [design.contract, source, latency], list[Trait], find)
+    )
 
 
 def available_moves(design: Design, source: str, latency: Latency, cache: Cache) -> Sequence[Move]:
@@ -77,56 +82,78 @@ def rewrite(
     """`source` after `moves` and their companions. Raises `NotApplicable`."""
     recipe = recipe_of(moves, traits_of(design, source, latency, cache))
 
-    def make() -> Rewritten:
+    def make() -> Rewritten | str:
         module = reader.elaborate(design, source, cache)
         circuit = reader.read_circuit(design, module, booth="booth_multipliers" in recipe)
-        circuit, added = _transformed(circuit, Budget(design, latency), recipe, cache)
+        try:
+            circuit, added = _transformed(circuit, Budget(design, latency), recipe, cache)
+        except NotApplicable as reason:
+            return str(reason)
         total = {group: latency[group] + cycles for group, cycles in added.items()}
         text = write_verilog(circuit, design, reader.read_interface(design, source, module))
         return Rewritten(_header(design, recipe, total), text, total, recipe)
 
-    return cache.get("rewrites.rewrite", [design, source, latency, recipe], Rewritten, make)
+    outcome = cast(type[Rewritten | str], Rewritten | str)
+    made = cache.get("rewrites.rewrite", [design.contract, source, latency, recipe], outcome, make)
+    if isinstance(made, str):
+        raise NotApplicable(made)
+    return made
 
 
 def _transformed(
     circuit: Circuit, budget: Budget, recipe: Recipe, cache: Cache
 ) -> tuple[Circuit, Latency]:
-    def chosen(settings: Mapping[str, T], default: T) -> T:
-        return next((settings[name] for name in recipe if name in settings), default)
-
-    added: Latency = budget.most(chosen(_LATENCY_SHARE, 0.0))
+    reset = budget.design.reset
+    added: Latency = budget.most(_chosen(recipe, _LATENCY_SHARE) or 0)
     staged = any(added.values())
-    reset_pipelined = staged and _pipelines_reset(circuit, budget, "pipeline_reset" in recipe)
+    meets_unknowns = resets.reads_unreset_registers(circuit)
+    reset_pipelined = staged and _pipelines_reset(circuit, "pipeline_reset" in recipe)
     if reset_pipelined:
         circuit = resets.pipeline_reset(circuit)
-    if "merge_sums" in recipe:
-        circuit = merge_sums(circuit)
-    if (segment_bits := chosen(_SEGMENT_BITS, -1)) >= 0:
-        circuit = restructure_accumulators(circuit, segment_bits or None)
-    if "flatten_muxes" in recipe:
-        circuit = flatten_selects(circuit)
-    circuit = to_gates(
-        circuit,
-        chosen(_ADDERS, "sklansky"),
-        balance="balance_trees" in recipe,
-        loops_last="feedback_last" in recipe,
-    )
-    circuit = merge_registers(circuit)
-    if script := chosen(_SCRIPTS, ""):
-        circuit = resynthesis.resynthesise(circuit, script, cache)
-    derating = chosen(_DERATING, 0.0)
-    max_fanout = chosen(_MAX_FANOUT, 0)
-    if staged or derating:
-        staging = Staging(
-            added, bool(derating), reset_pipelined, derating or 1.0, max_fanout or None
-        )
+
+    plain = _restructured(circuit, ()) if meets_unknowns else None
+    circuit = _restructured(circuit, recipe)
+    if plain and loses_known_outputs(plain, circuit, reset):
+        raise NotApplicable("the X of a register with no reset would reach an output")
+    if "collapse_logic" in recipe:
+        circuit = resynthesise(circuit, "collapsed", reset, cache)
+
+    # Stages come first, since ABC takes every register for early and would lengthen the loops.
+    goal = _chosen(recipe, _ABC_GOALS)
+    derating, max_fanout = _chosen(recipe, _DERATING), _chosen(recipe, _MAX_FANOUT)
+    staging = Staging(added, bool(derating), reset_pipelined, derating or 1.0, max_fanout)
+    if staged:
         circuit, added = retime(circuit, budget, staging)
+    if goal:
+        circuit = resynthesise(circuit, goal, reset, cache)
+    if derating and (goal or not staged):
+        no_stages = replace(staging, added=budget.most(0), reset_pipelined=False)
+        circuit, _ = retime(circuit, budget, no_stages)
     if max_fanout:
         circuit = copy_registers(circuit, max_fanout)
-    return circuit.rebuilt(), added
+    return circuit, added
 
 
-def _pipelines_reset(circuit: Circuit, budget: Budget, asked: bool) -> bool:
+def _restructured(circuit: Circuit, recipe: Recipe) -> Circuit:
+    """As gates, after the moves that work on whole sums and multiplexers."""
+    if "merge_sums" in recipe:
+        circuit = merge_sums(circuit)
+    if "hoist_enables" in recipe or _chosen(recipe, _SEGMENT_BITS):
+        circuit = restructure_accumulators(circuit, _chosen(recipe, _SEGMENT_BITS))
+    if "flatten_muxes" in recipe:
+        circuit = flatten_selects(circuit)
+    # Kogge-Stone is the fastest in one piece, but has the most signals for a stage to cut.
+    usual: Adder = "sklansky" if _chosen(recipe, _LATENCY_SHARE) else "kogge_stone"
+    adder = _chosen(recipe, _ADDERS) or usual
+    balance, loops_last = "balance_trees" in recipe, "feedback_last" in recipe
+    return merge_registers(to_gates(circuit, adder, balance=balance, loops_last=loops_last))
+
+
+def _chosen(recipe: Recipe, settings: Mapping[str, T]) -> T | None:
+    return next((settings[name] for name in recipe if name in settings), None)
+
+
+def _pipelines_reset(circuit: Circuit, asked: bool) -> bool:
     """Resetting the added stages would be wrong for whatever keeps working through a reset."""
     if not resets.has_resets(circuit):
         return False
@@ -137,7 +164,11 @@ def _header(design: Design, recipe: Recipe, latency: Latency) -> str:
     cycles = ", ".join(f"{count} for {group}" for group, count in latency.items())
     lines = [
         f"{design.top}, rewritten by evoharness. Moves:",
-        *(line for move in describe(recipe) for line in textwrap.wrap(f"- {move}.", 96)),
+        *(
+            line
+            for move in describe(recipe)
+            for line in textwrap.wrap(f"- {move}.", 96, subsequent_indent="  ")
+        ),
         f"Cycles of latency added: {cycles}.",
     ]
     return "".join(f"// {line}\n" for line in lines)
