@@ -73,6 +73,12 @@ def test_a_wrong_or_cheating_design_fails_verilog_eval(and_gate, source, reason)
     assert reason in and_gate.fault({"TopModule.sv": source})
 
 
+def test_a_design_keeps_its_time_unit(and_gate):
+    delayed = "module TopModule (input a, input b, output y); assign #1 y = a & b; endmodule"
+    assert and_gate.fault({"TopModule.sv": delayed}) == ""
+    assert "differ" in and_gate.fault({"TopModule.sv": f"// AND\n`timescale 1ns/1ps\n{delayed}"})
+
+
 def test_a_design_that_hangs_the_simulator_is_wrong_and_not_a_tool_error(and_gate):
     spinning = gate("a & b", body="integer i; initial while (1) i = 0;")
     assert "did not end" in replace(and_gate, cpu_limit_s=1).fault({"TopModule.sv": spinning})

@@ -9,6 +9,9 @@ from evoharness.eda_flow.gate.verdict import Refusal
 from evoharness.suites.rtl_tasks.problem import Files, Problem
 
 _HEADING = re.compile(r"^[ \t]*// ?file: *(.*?)[ \t\r]*$", re.M | re.I)
+_TIMESCALE = re.compile(
+    r"^\ufeff?[ \t]*(`timescale +10{0,2} ?[munpf]?s */ *10{0,2} ?[munpf]?s)", re.M
+)
 
 
 def answer_format(problem: Problem) -> str:
@@ -37,7 +40,15 @@ def screened(files: Files, also_allowed: frozenset[str] = frozenset()) -> Files:
     safe = {}
     for name, text in files.items():
         try:
-            safe[name] = screen(text, also_allowed=also_allowed) + "\n"
+            safe[name] = _with_timescale(text, screen(text, also_allowed=also_allowed)) + "\n"
         except Refusal as refusal:
             raise Refusal(refusal.stage, f"{name}: {refusal}") from None
     return safe
+
+
+def _with_timescale(source: str, safe: str) -> str:
+    """The screen drops all directives, but a cocotb harness may rely on the design's time unit."""
+    timescale = _TIMESCALE.search(source)
+    first, _, rest = safe.partition("\n")
+    # It needs a line to itself. Taking a blank one keeps the line numbers in messages right.
+    return f"{timescale[1]}\n{rest}" if timescale and not first.strip() else safe
