@@ -40,7 +40,7 @@ class ReplayExecutor:
         self._begun = True
         row = rows.pop(0)
         if row["outcome"] not in SCORED:
-            future.set_result(_as_recorded(Result(row["outcome"], detail=row["detail"]), row))
+            future.set_result(_as_recorded(self._outage(row), row))
             return future
 
         def finish(rerun: Future[Result]) -> None:
@@ -52,6 +52,13 @@ class ReplayExecutor:
 
         self._executor.submit(genome, task, seed).add_done_callback(finish)
         return future
+
+    def _outage(self, row: TrialRow) -> Result:
+        """With its attempts and their texts, which the proposer may have read."""
+        values = {str(value) for attempt in row["attempts"] for value in attempt.values()}
+        named = (path for path in (self._run / "texts").glob("*") if path.name in values)
+        texts = [path.read_bytes().decode() for path in named]
+        return Result(row["outcome"], row["metrics"], row["detail"], row["attempts"], texts)
 
     def _note(self, row: Row, _offset: int) -> None:
         if row["kind"] == "trial":

@@ -2,10 +2,12 @@
 
 import json
 import os
+from dataclasses import replace
 from urllib.parse import urlsplit
 
 import pytest
 
+from evoharness.agents import conversation
 from evoharness.agents.claude import ClaudeAgent
 from evoharness.agents.settings import ClaudeSettings
 from evoharness.llm.account import Account
@@ -22,7 +24,9 @@ TWO_TURNS = job(
 
 
 @pytest.mark.skipif(not LLAMA_URL, reason="EVOHARNESS_TEST_LLAMA_URL is not set")
-def test_llama_server_takes_our_requests_and_its_poor_replies_keep_their_kind(tmp_path):
+def test_llama_server_takes_our_requests_and_its_poor_replies_keep_their_kind(
+    tmp_path, monkeypatch
+):
     assert urlsplit(LLAMA_URL).hostname == "127.0.0.1"
 
     def agent(max_tokens):
@@ -41,7 +45,14 @@ def test_llama_server_takes_our_requests_and_its_poor_replies_keep_their_kind(tm
     assert "truncated" in agent(2).work(TWO_TURNS).detail
     assert "context window" in agent(200).work(job(task="one two " * 50_000)).detail
     assert agent(200).account.spent().assumed_usd == 0
-    print(work.outcome, work.detail, work.transcript, sep="\n")
+
+    # A tiny model calls a tool only when it must, and this server, unlike the API, can make it.
+    opening = conversation.opening_request
+    forced = {"tool_choice": {"type": "any"}}
+    monkeypatch.setattr(conversation, "opening_request", lambda *a: opening(*a) | forced)
+    works = (agent(200).work(replace(TWO_TURNS, key=str(sample))) for sample in range(20))
+    with_tool = next(work for work in works if "[tool result]" in work.transcript)
+    assert with_tool.outcome != "provider_error", with_tool.detail
 
 
 @pytest.mark.skipif(not PAID_MODEL, reason="EVOHARNESS_TEST_PAID_MODEL is not set")

@@ -3,7 +3,6 @@ import os
 import random
 import signal
 import threading
-from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
@@ -24,46 +23,49 @@ FORK = multiprocessing.get_context("fork")
 
 
 def work_until_the_money_ends(agent, worker):
-    outcomes = []
+    outcomes = {}
     with suppress(LimitReached):
-        for index in count():
-            outcomes.append(agent.work(job(key=f"{worker} {index}", max_turns=3)).outcome)
-    return outcomes, index
+        for name in map(f"job {worker}.{{}}".format, count()):
+            outcomes[name] = agent.work(job(key=name, task=name, max_turns=2)).outcome
+    return outcomes
 
 
-def test_parallel_workers_with_random_faults_never_pass_the_limit(tmp_path):
-    rng = random.Random(0)
+def test_parallel_workers_with_random_faults_never_pass_the_limit_and_lose_no_job(tmp_path):
+    # Each reply, with the outcome of a job for which it is the last.
     replies = [
-        *[SUBMITTED] * 4,
-        call("echo", word="hi"),
-        say("Hmm."),
-        replace(SUBMITTED, stop_reason="refusal"),
-        *(replace(SUBMITTED, fault=fault) for fault in ("cut", "overloaded", "hang_up")),
-        *(Error(status) for status in (429, 500, 529)),
+        *[(SUBMITTED, "answered")] * 2,
+        *[(call("echo", word="hi"), "timeout")] * 4,
+        (say("Hmm."), "malformed"),
+        (replace(SUBMITTED, stop_reason="refusal"), "malformed"),
+        *(
+            (replace(SUBMITTED, fault=f), "provider_error")
+            for f in ("cut", "overloaded", "hang_up")
+        ),
+        *((Error(status), "provider_error") for status in (429, 500, 529)),
     ]
-    seen = []
+    rng = random.Random(0)
+    expected = {}
 
-    def script(_):
-        seen.append(server.billed_usd)
-        reply = rng.choice(replies)
-        return (
-            reply
-            if isinstance(reply, Error)
-            else replace(reply, output_tokens=rng.randint(1, 5000))
-        )
+    def script(request):
+        reply, expected[request.task] = rng.choice(replies)
+        if isinstance(reply, Error):
+            return reply
+        length = rng.randint(1, 5000)
+        if length > request.body["max_tokens"] and not reply.fault:
+            expected[request.task] = "malformed"
+        return replace(reply, output_tokens=length)
 
     with ProcessPoolExecutor(6, FORK) as pool:
         pool.submit(int).result()  # Fork before the server has threads.
         with ScriptedServer(script) as server:
             agent = server.agent(tmp_path, limit_usd=3.0, max_tokens=4000, retries=1)
-            results = list(pool.map(work_until_the_money_ends, [agent] * 6, range(6)))
-    outcomes = Counter(outcome for worked, _ in results for outcome in worked)
-    spent = agent.account.spent()
-    assert max(seen) <= server.billed_usd <= spent.usd <= 3.0
-    assert spent.usd > 2.95
-    kinds = ("answered", "malformed", "timeout", "provider_error")
-    assert sum(outcomes[kind] for kind in kinds) == sum(jobs for _, jobs in results)
-    assert outcomes.keys() >= {"answered", "malformed", "provider_error"}
+            results = pool.map(work_until_the_money_ends, [agent] * 6, range(6))
+            outcomes = {name: outcome for worked in results for name, outcome in worked.items()}
+    assert server.billed_usd <= agent.account.spent().usd <= 3.0
+    assert agent.account.spent().usd > 2.95
+    assert outcomes == {name: expected[name] for name in outcomes}
+    # The limit may cut short one job of each worker.
+    assert 30 < len(outcomes) >= len(expected) - 6
 
 
 def test_a_request_in_flight_at_kill_9_still_counts_and_the_paid_turn_is_not_paid_again(tmp_path):
