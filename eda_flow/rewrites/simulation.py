@@ -21,7 +21,7 @@ def after_reset(circuit: Circuit, cycles: int) -> list[Values]:
     state = {2 * node + (not register.reset): 1 for node, register in circuit.registers.items()}
     history = []
     for _ in range(cycles):
-        history.append(_evaluate(circuit, {TRUE: 1, **leaves, **state}))
+        history.append(evaluate(circuit, {TRUE: 1, **leaves, **state}))
         state = _next_state(circuit, history[-1])
     return history
 
@@ -41,7 +41,7 @@ def power_up(circuit: Circuit, reset: Reset | None) -> Iterator[Values]:
                 if reset and port == reset.name:
                     high = every * (reset.active_low == (cycle > 0))
                 leaves |= {signal: high, signal ^ 1: every ^ high}
-        values = _evaluate(circuit, leaves | state)
+        values = evaluate(circuit, leaves | state)
         yield values
         state = _next_state(circuit, values)
 
@@ -63,7 +63,7 @@ def _next_state(circuit: Circuit, values: Values) -> dict[int, int]:
     return {2 * node + flip: values[r.d ^ flip] for node, r in registers for flip in (0, 1)}
 
 
-def _evaluate(circuit: Circuit, leaves: Mapping[int, int]) -> Values:
+def evaluate(circuit: Circuit, leaves: Mapping[int, int]) -> Values:
     v: Values = []
     for node, (op, args, _) in enumerate(circuit.nodes):
         if not args:

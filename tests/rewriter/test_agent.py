@@ -1,0 +1,86 @@
+"""Each live gene changes what the rewriter does."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from evoharness.agents.designer import Brief, Lesson
+from evoharness.agents.rewriter import Rewriter
+from evoharness.eda_flow.design import load_design
+from evoharness.eda_flow.flows.builtin import BuiltinFlow
+from evoharness.eda_flow.judge import Judge
+from evoharness.eda_flow.meter import metered
+from evoharness.eda_flow.rewrites.moves import FAMILIES, MOVES
+
+BLIND = {"reports": ["summary_slack"], "tools": []}
+SIGHTED = {**BLIND, "reports": ["critical_path"]}
+
+
+def brief_for(name, family, cache):
+    design = load_design(name)
+    judge = Judge(design, BuiltinFlow(cache), cache)
+    start = judge.tier1(design.baseline)
+    return Brief(judge, design.target_mhz, start, start, (), family, (), seed=0)
+
+
+def lesson_of(submission):
+    return Lesson("", submission.goal, submission.moves, "hurt", "")
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_the_move_is_of_the_family_drawn(family, cache):
+    name = "arbiter" if family == "fanout_reduction" else "crc32"
+    submission = Rewriter().submit(BLIND, brief_for(name, family, cache))
+    assert submission.outcome == "submitted"
+    assert [move.family for move in MOVES if move.description == submission.goal] == [family]
+
+
+def test_only_with_the_critical_path_does_it_aim(cache):
+    brief = brief_for("dot_product", "loop_restructure", cache)
+    blind, sighted = (Rewriter().submit(genome, brief) for genome in (BLIND, SIGHTED))
+    assert "hoist_enables" in blind.moves
+    assert not blind.diagnosis
+    assert "carry_save" in sighted.moves
+    assert brief.best.timing.paths[0].end in sighted.diagnosis
+    assert "arithmetic" in json.loads(sighted.activation)["critical_path"]
+
+
+def test_without_lessons_it_repeats_itself_and_with_them_it_runs_out(cache):
+    brief = brief_for("popcount", "pipeline_register", cache)
+    assert Rewriter().submit(BLIND, brief) == Rewriter().submit(BLIND, replace(brief, seed=1))
+    recipes = []
+    while (submission := Rewriter().submit(BLIND, brief)).outcome == "submitted":
+        assert submission.moves not in recipes
+        recipes.append(submission.moves)
+        brief = replace(brief, lessons=(*brief.lessons, lesson_of(submission)))
+    assert len(recipes) == 3
+    assert submission.outcome == "exhausted"
+    assert "all_stages: tried before" in submission.diagnosis
+
+
+def test_it_builds_on_the_best_recipe_and_offers_no_move_that_changes_nothing(cache):
+    brief = replace(brief_for("popcount", "retiming", cache), moves=("half_stages",))
+    assert Rewriter().submit(BLIND, brief).moves == ("half_stages", "retime")
+    idle = Rewriter().submit(BLIND, replace(brief, family="fanout_reduction"))
+    assert idle.outcome == "exhausted"
+    assert "copy_registers: changes nothing" in idle.diagnosis
+
+
+def test_tier1_check_passes_over_a_slower_draft_and_pays_for_it(cache):
+    brief = brief_for("popcount", "pipeline_register", cache)
+    with metered() as unchecked:
+        first = Rewriter().submit(BLIND, brief)
+    brief = replace(brief, best=brief.judge.tier1(first.source))
+    with metered() as checked:
+        second = Rewriter().submit({**BLIND, "tools": ["tier1_check"]}, brief)
+    assert (first.moves, second.moves) == (("half_stages",), ("all_stages",))
+    assert "half_stages: tier 1 gives" in second.transcript
+    assert checked.results.keys() > unchecked.results.keys()
+
+
+def test_inert_genes_change_nothing(cache):
+    brief = brief_for("popcount", "logic_restructure", cache)
+    other = {**BLIND, "prompt": "Be bold.", "guardrails": [], "reports": ["tier1_stats"]}
+    assert Rewriter().submit(other, brief) == Rewriter().submit(BLIND, brief)
+    assert {"prompt", "guardrails", "reports.tier1_stats"} <= Rewriter().inert_genes

@@ -1,0 +1,110 @@
+"""Sums and products as gates, against Python's integers, on every input."""
+
+import itertools
+import random
+
+import pytest
+
+from evoharness.eda_flow.rewrites.circuit import TRUE, Circuit, Name, Op
+from evoharness.eda_flow.rewrites.gates import to_gates
+from evoharness.eda_flow.rewrites.linear import Linear, terms_of
+from evoharness.eda_flow.rewrites.multipliers import booth_product, product
+from evoharness.eda_flow.rewrites.simulation import evaluate
+from evoharness.eda_flow.rewrites.sums import merge_sums
+
+ADDERS = ("sklansky", "kogge_stone", "brent_kung", "ripple")
+
+
+def with_inputs(count):
+    circuit = Circuit()
+    circuit.inputs["x"] = tuple(circuit.leaf(Op.INPUT, Name("x", i)) for i in range(count))
+    return circuit, circuit.inputs["x"]
+
+
+def truth_table(circuit, adder="sklansky", balance=False):
+    """The output for each value of the input."""
+    gates = to_gates(circuit, adder, balance=balance, loops_last=False)
+    runs = range(1 << len(gates.inputs["x"]))
+    leaves = {TRUE: (1 << len(runs)) - 1}
+    for i, signal in enumerate(gates.inputs["x"]):
+        high = sum((run >> i & 1) << run for run in runs)
+        leaves |= {signal: high, signal ^ 1: leaves[TRUE] ^ high}
+    values = evaluate(gates, leaves)
+    bits = list(enumerate(gates.outputs["y"]))
+    return [sum((values[signal] >> run & 1) << i for i, signal in bits) for run in runs]
+
+
+def as_signed(value, bits):
+    return value - (value >> (bits - 1) << bits)
+
+
+@pytest.mark.parametrize("adder", ADDERS)
+def test_any_weighted_sum_is_right(adder):
+    rng = random.Random(adder)
+    for _ in range(40):
+        circuit, x = with_inputs(7)
+        width, constant = rng.randint(1, 20), rng.randint(-99, 99)
+        weights = [rng.randint(-(1 << width), 1 << width) >> rng.randint(0, 12) for _ in x]
+        terms = [*zip(x, weights, strict=True), (TRUE, constant)]
+        circuit.outputs["y"] = circuit.sum(Linear.of(terms, width))
+        assert truth_table(circuit, adder) == [
+            (constant + sum(w for i, w in enumerate(weights) if value >> i & 1)) % (1 << width)
+            for value in range(128)
+        ]
+
+
+@pytest.mark.parametrize("multiply", [product, booth_product])
+def test_products_are_right_at_odd_and_even_widths(multiply):
+    for a_bits, b_bits, signed in itertools.product((1, 3, 4), (1, 4, 5), (False, True)):
+        circuit, x = with_inputs(a_bits + b_bits)
+        terms = multiply(circuit, x[:a_bits], x[a_bits:], signed)
+        circuit.outputs["y"] = circuit.sum(Linear.of(terms, 11))
+        pairs = itertools.product(range(1 << b_bits), range(1 << a_bits))
+        assert truth_table(circuit) == [
+            (as_signed(a, a_bits) * as_signed(b, b_bits) if signed else a * b) % 2048
+            for b, a in pairs
+        ]
+
+
+def test_a_sum_takes_logic_only_for_the_bits_of_its_range():
+    circuit, x = with_inputs(8)
+    word = circuit.sum(Linear.of(product(circuit, x[:4], x[4:], signed=True), 24))
+    assert len(set(word)) == 8
+    assert set(word[7:]) == {word[7]}
+
+
+def test_merging_keeps_the_value_however_the_inner_sum_wraps_or_is_extended():
+    merged_some = False
+    for inner_bits, sign, signed, scale in itertools.product((2, 3, 4), (1, -1), (0, 1), (1, 6)):
+        circuit, x = with_inputs(8)
+        inner = circuit.sum(Linear.of(terms_of(x[:3]) + terms_of(x[3:6], sign), inner_bits))
+        outer = terms_of(inner, scale, signed=bool(signed)) + terms_of(x[6:])
+        circuit.outputs["y"] = circuit.sum(Linear.of(outer, 7))
+        merged = merge_sums(circuit).rebuilt()
+        merged_some |= len(merged.sums) == 1
+        assert truth_table(merged) == truth_table(circuit)
+    assert merged_some
+
+
+def test_a_chain_of_conditional_additions_becomes_one_sum():
+    circuit, x = with_inputs(7)
+    count = (*x[:2], 0, 0)
+    for bit in x[2:]:
+        more = circuit.sum(Linear.of([*terms_of(count), (TRUE, 1)], 4))
+        count = tuple(circuit.select((bit, bit ^ 1), p) for p in zip(more, count, strict=True))
+    circuit.outputs["y"] = count
+    merged = merge_sums(circuit).rebuilt()
+    assert len(merged.sums) == 1
+    assert truth_table(merged) == [value % 4 + (value >> 2).bit_count() for value in range(128)]
+
+
+@pytest.mark.parametrize("gate", ["and_", "or_", "xor"])
+def test_a_chain_becomes_a_tree(gate):
+    circuit, x = with_inputs(8)
+    chain = x[0]
+    for signal in x[1:]:
+        chain = getattr(circuit, gate)(chain, signal)
+    circuit.outputs["y"] = (chain,)
+    tree = to_gates(circuit, "sklansky", balance=True, loops_last=False)
+    assert 7 * tree.arrival(*tree.outputs["y"]) == 3 * circuit.arrival(chain)
+    assert truth_table(circuit, balance=True) == truth_table(circuit)

@@ -1,0 +1,191 @@
+import re
+
+import pytest
+
+from evoharness.eda_flow.design import Design, InputGroup, Reset, load_design
+from evoharness.eda_flow.flows.builtin import BuiltinFlow
+from evoharness.eda_flow.gate.checks import check_source
+from evoharness.eda_flow.judge import Judge
+from evoharness.eda_flow.process import run_tool
+from evoharness.eda_flow.rewrites.circuit import NotApplicable
+from evoharness.eda_flow.rewrites.latency import Budget
+from evoharness.eda_flow.rewrites.moves import FAMILIES, MOVES
+from evoharness.eda_flow.rewrites.rewrite import available_moves, rewrite
+
+ASYNC = "always @(posedge clk or negedge rst_n) if (!rst_n)"
+
+
+def design_of(body, latency=0, settle=0, header=""):
+    ports = "input clk, rst_n, go, input [7:0] a, b, output [7:0] y"
+    return Design(
+        name="small",
+        top="small_one",
+        baseline=f"module small_one {header}({ports});\n{body}\nendmodule\n",
+        clock="clk",
+        reset=Reset(name="rst_n", active_low=True, asynchronous=True, settle_cycles=settle),
+        latency={"inputs": InputGroup(max=latency)},
+    )
+
+
+def made_from(design, moves, cache):
+    return rewrite(design, design.baseline, dict.fromkeys(design.latency, 0), moves, cache)
+
+
+def checked(design, moves, cache):
+    made = made_from(design, moves, cache)
+    verdict = check_source(design, made.source, cache)
+    assert verdict.accepted, verdict.reason
+    assert verdict.latency == made.latency
+    return made
+
+
+def test_carry_save_takes_the_mac_past_2000_mhz(cache):
+    design = load_design("mac_array")
+    made = made_from(design, ["carry_save"], cache)
+    judge = Judge(design, BuiltinFlow(cache), cache)
+    judged = judge.tier2(judge.tier1(made.source))
+    assert judged.verdict.accepted, judged.verdict.reason
+    assert judged.verdict.latency == made.latency
+    assert judged.timing.fmax_mhz > 2000
+    assert "row_3_col_3_acc_carry" in made.source
+
+
+def test_a_start_keeps_the_latency_that_it_has_used(cache):
+    design = design_of(f"reg [7:0] q; {ASYNC} q <= 1; else q <= a * b * a; assign y = q;", 4)
+    start = made_from(design, ["half_stages"], cache)
+    made = rewrite(design, start.source, start.latency, ["all_stages", "retime"], cache)
+    assert (start.latency, made.latency) == ({"inputs": 2}, {"inputs": 4})
+    assert check_source(design, made.source, cache).latency == made.latency
+
+
+def test_latency_groups_are_used_in_full_within_their_limits():
+    design = load_design("mac_array")
+    assert Budget(design, {"S": 0, "D": 0}).most() == {"S": 5, "D": 10}
+    assert Budget(design, {"S": 0, "D": 2}).most() == {"S": 5, "D": 8}
+    assert Budget(design, {"S": 0, "D": 4}).most(0.5) == {"S": 3, "D": 3}
+    assert Budget(design, {"S": 0, "D": 2}).least({"S": 0, "D": 6}) == {"S": 3, "D": 6}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        pytest.param(
+            f"reg [7:0] n, q; {ASYNC} {{n, q}} <= 16'h35c1; "
+            "else begin n <= n + 3; q <= q + n * a + b; end assign y = q;",
+            id="never idle",
+        ),
+        pytest.param(
+            f"reg [7:0] q; {ASYNC} q <= 7; else if (go) q <= q + a * b; assign y = q ^ a;",
+            id="an input reaches an output during reset",
+        ),
+        pytest.param(
+            f"reg [7:0] q, held; {ASYNC} q <= 0; else begin q <= q + a * b; if (go) held <= q; end "
+            "assign y = held;",
+            id="a register keeps its value through reset",
+        ),
+    ],
+)
+def test_added_stages_give_the_same_sequence_after_reset(body, cache):
+    assert checked(design_of(body, latency=3), ["carry_save"], cache).latency["inputs"] > 1
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"reg [7:0] q; {ASYNC} q <= 8'h5b; else q <= a * b * (a | 8'd1) & 8'hfe; assign y = q;",
+        f"reg [7:0] p, q; {ASYNC} {{p, q}} <= 16'h5b37; else {{p, q}} <= {{a, b}}; "
+        "assign y = p * q * p;",
+    ],
+    ids=["backward", "forward"],
+)
+def test_retiming_alone_moves_registers_and_keeps_their_reset_values(body, cache):
+    design = design_of(body)
+    judge = Judge(design, BuiltinFlow(cache), cache)
+    made = checked(design, ["retime"], cache)
+    assert made.latency == {"inputs": 0}
+    assert (
+        judge.tier1(made.source).timing.fmax_mhz
+        > 1.2 * judge.tier1(design.baseline).timing.fmax_mhz
+    )
+
+
+def test_stages_that_would_gain_nothing_are_not_added(cache):
+    design = design_of(f"reg [7:0] q; {ASYNC} q <= 1; else q <= q * q >> 1 ^ a; assign y = q;", 9)
+    assert made_from(design, ["all_stages"], cache).latency["inputs"] < 5
+
+
+def test_copied_registers_survive_synthesis(cache):
+    body = f"reg s; {ASYNC} s <= 0; else s <= go; assign y = ((a ^ {{8{{s}}}}) * (b & {{8{{s}}}}));"
+    design = design_of(body)
+    judge = Judge(design, BuiltinFlow(cache), cache)
+    netlist = judge.tier1(checked(design, ["copy_registers"], cache).source).timing.netlist
+    assert netlist.count("DFFR_X1") == 2
+
+
+def test_the_text_depends_on_the_recipe_and_not_on_its_order(cache):
+    design = load_design("popcount")
+    moves = ["retime", "merge_sums", "half_stages"]
+    made = made_from(design, moves, cache)
+    assert made == made_from(design, moves[::-1], cache) == made_from(design, made.moves, cache)
+    assert re.findall(r"^// - (\w+):", made.source, re.MULTILINE) == list(made.moves)
+    assert f"latency added: {made.latency['inputs']} for inputs" in made.header
+
+
+def test_ports_parameters_and_names_are_kept_and_other_values_do_not_elaborate(cache, tmp_path):
+    source = """
+    module odd #(parameter Z = -3, parameter [7:0] A = 200, parameter NAME = "left") (
+        input clk, input [0:3] up, input signed [4:1] \\a+b , output reg [5:2] total);
+      reg [3:0] history;
+      always @(posedge clk) {total, history} <= {history + \\a+b , up ^ Z[3:0]};
+    endmodule
+    """
+    design = Design(name="odd", top="odd", baseline=source, clock="clk")
+    made = checked(design, ["brent_kung_adders"], cache)
+    for kept in ("wire [0:3] up", "wire signed [4:1] \\a+b ", "wire [5:2] total", "[3:0] history"):
+        assert kept in made.source
+
+    def elaborates(values):
+        (tmp_path / "use.v").write_text(
+            f"{made.source} module user; odd #({values}) u (); endmodule"
+        )
+        return run_tool(["iverilog", "-g2005", "use.v"], tmp_path, deadline_s=300).returncode == 0
+
+    assert elaborates('-3, 200, "left"')
+    assert not elaborates("-3, 201")
+
+
+@pytest.mark.parametrize(
+    ("moves", "reason"),
+    [
+        (["all_stages"], "all_stages needs a clock, and latency left"),
+        (["hoist_enables"], "not steered by its own value"),
+        (["clean_up", "shallow_logic"], "exclude each other"),
+        (["faster"], "there is no move 'faster'"),
+    ],
+)
+def test_a_move_that_does_not_apply_says_why(moves, reason, cache):
+    design = design_of(f"reg [7:0] n; {ASYNC} n <= 0; else n <= n == a ? 0 : n + 1; assign y = n;")
+    with pytest.raises(NotApplicable, match=reason):
+        made_from(design, moves, cache)
+
+
+def test_a_move_that_would_spread_an_x_is_refused(cache):
+    # While `s` is unknown, the bits on which `a` and `b` agree are still known.
+    design = design_of("reg s; always @(posedge clk) s <= go; assign y = go ? 8'd0 : s ? a : b;")
+    with pytest.raises(NotApplicable, match="X of a register"):
+        made_from(design, ["flatten_muxes"], cache)
+
+
+def test_logic_that_the_rewriter_cannot_model_has_no_moves(cache):
+    design = design_of("reg [7:0] q; always @(negedge clk) q <= a; assign y = q;")
+    assert available_moves(design, design.baseline, {"inputs": 0}, cache) == []
+    with pytest.raises(NotApplicable, match="does not model"):
+        made_from(design, ["retime"], cache)
+
+
+def test_every_family_has_a_move_for_the_mac_and_every_companion_exists(cache):
+    design = load_design("mac_array")
+    offered = available_moves(design, design.baseline, {"S": 0, "D": 0}, cache)
+    assert {move.family for move in offered} == set(FAMILIES)
+    assert len(FAMILIES) == 6
+    assert {name for move in MOVES for name in move.brings} <= {move.name for move in MOVES}
