@@ -7,6 +7,7 @@ from typing import Self
 
 from tqdm import tqdm
 
+from evoharness.cli.models import dollars_spent
 from evoharness.llm.account import Account
 from evoharness.search.engine import Progress
 from evoharness.search.settings import Limits
@@ -35,7 +36,7 @@ class Bar:
         self, text: str, trials: int, elapsed_s: float, cpu_s: float, cost_usd: float
     ) -> None:
         limits = self._limits
-        usd = max(cost_usd, self._account.spent().usd)
+        usd = dollars_spent(self._account, cost_usd)
         used = [
             (trials, limits.trials),
             (elapsed_s / 60, limits.minutes),

@@ -90,6 +90,15 @@ def with_money_limit(config: Config) -> Config:
     return config.model_copy(update={"limits": {**config.limits, "usd": DEFAULT_USD}})
 
 
+def dollars_spent(account: Account, journaled_usd: float) -> float:
+    """The account has the bill, unless a suite reports costs of its own.
+
+    The journal misses replies that were cut short, and counts a retried trial's replies twice.
+    """
+    spend = account.spent()
+    return spend.usd if "agent" in spend.by_role else max(spend.usd, journaled_usd)
+
+
 def _agent_settings(section: Section) -> AgentSettings:
     if section["name"] == "claude":
         return checked(ClaudeSettings, section, "agent")

@@ -12,7 +12,7 @@ from evoharness.cli.arguments import Parser
 from evoharness.cli.bar import Bar
 from evoharness.cli.config import Config, checked, compose
 from evoharness.cli.eda import make_cache, make_flow, prepare_eda
-from evoharness.cli.models import Models
+from evoharness.cli.models import Models, dollars_spent
 from evoharness.cli.optimize_results import OUTPUTS, write_results
 from evoharness.cli.pools import check_executor, make_pool
 from evoharness.cli.stopping import resumable
@@ -102,7 +102,8 @@ def run(config: Config, folder: Path) -> None:
             show = partial(_show, optimizer, folder, bar)
             show()
             ended_by = optimizer.run(started_s, show)
-        write_results(config, folder, optimizer, ended_by)
+        cost_usd = dollars_spent(models.account, progress.total("cost_usd"))
+        write_results(config, folder, optimizer, ended_by, cost_usd)
 
 
 def _show(optimizer: Optimizer, folder: Path, bar: Bar) -> None:

@@ -27,7 +27,9 @@ OUTPUTS = (
 )
 
 
-def write_results(config: Config, folder: Path, optimizer: Optimizer, ended_by: str) -> None:
+def write_results(
+    config: Config, folder: Path, optimizer: Optimizer, ended_by: str, cost_usd: float
+) -> None:
     design, progress = optimizer.judge.design, optimizer.progress
     before, after = optimizer.start, optimizer.design(progress.base)
     front = _write_front(folder, optimizer)
@@ -41,7 +43,7 @@ def write_results(config: Config, folder: Path, optimizer: Optimizer, ended_by: 
         "front": front,
         "attempts": len(progress.attempts),
         "ended_by": ended_by,
-        "cost_usd": progress.total("cost_usd"),
+        "cost_usd": cost_usd,
         "spent_cpu_s": progress.total("spent_cpu_s"),
         "check": check,
     }

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from evoharness.cli.config import Config
+from evoharness.cli.models import dollars_spent
 from evoharness.cli.stopping import command, short
 from evoharness.cli.suites import TIMING
 from evoharness.cli.wording import describe_gain
@@ -25,7 +26,7 @@ def finish(config: Config, folder: Path, suite: Any, summary: Summary, account: 
     from evoharness.analysis.report.page import write_report
 
     fields = summary.as_json()
-    fields["cost_usd"] = max(fields["cost_usd"], account.spent().usd)
+    fields["cost_usd"] = dollars_spent(account, fields["cost_usd"])
     print(
         f"\nEnded by limits.{fields['ended_by']}: {fields['trials']:,} trials of "
         f"{fields['genomes']:,} harnesses, {fields['elites']} elites, "
