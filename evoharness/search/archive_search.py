@@ -10,7 +10,8 @@ from evoharness.search.beliefs import Beliefs, Setting, spread
 from evoharness.search.confirmation import Challenge, Contest, decide
 from evoharness.search.consultation import Consultant
 from evoharness.search.history import History
-from evoharness.search.nomination import Field, Plan
+from evoharness.search.nomination import Field
+from evoharness.search.plans import Options
 from evoharness.search.router import Rule
 from evoharness.search.rows import Interval
 from evoharness.search.schedule import Schedule
@@ -42,26 +43,24 @@ class ArchiveSearch:
         if not step.room:
             return
         if final or snapshot_is_due(step):
-            relearn_after = 1.1 if final else 1.4
-            beliefs = Beliefs(step, self._setting, REVIEW_DRAWS, relearn_after=relearn_after)
+            beliefs = Beliefs(step, self._setting, REVIEW_DRAWS, final=final)
             self._update_archive(step, beliefs)
-            if self._settings.confirmation and self._nominate(step, beliefs, final=final):
+            if not (self._settings.confirmation and beliefs.weights):
+                step.memory["reserve"] = 0
+            elif self._nominate(step, beliefs, final=final):
                 return
         else:
-            beliefs = Beliefs(step, self._setting, acquisition.DRAWS, relearn_after=1.4)
+            beliefs = Beliefs(step, self._setting, acquisition.DRAWS)
         self._search(step, beliefs, min(step.batch, step.room - step.recall("reserve", 0)))
 
     def close(self, step: Step) -> None:
         if step.recall("challenges"):
             self._confirm(step)
             return
-        beliefs = Beliefs(step, self._setting, REVIEW_DRAWS, relearn_after=1.4)
+        beliefs = Beliefs(step, self._setting, REVIEW_DRAWS)
         self._update_archive(step, beliefs)
-        if (
-            not self._settings.confirmation
-            and beliefs.weights
-            and step.recall("trusted") != step.seen
-        ):
+        trusting = not self._settings.confirmation and step.recall("trusted") != step.seen
+        if trusting and beliefs.weights:
             self._trust(step, Field(step, beliefs, self._settings.router_size, refine=True))
 
     def _confirm(self, step: Step) -> None:
@@ -72,25 +71,23 @@ class ArchiveSearch:
         elif vars(following) != first:
             step.memory["challenges"] = [vars(following), *rest]
         elif not step.orders and step.room > 6 * following.most_pairs + step.recall("reserve", 0):
-            beliefs = Beliefs(step, self._setting, acquisition.DRAWS, relearn_after=1.4)
+            beliefs = Beliefs(step, self._setting, acquisition.DRAWS)
             self._search(step, beliefs, step.batch)
 
     def _nominate(self, step: Step, beliefs: Beliefs, *, final: bool) -> bool:
-        """Start a confirmation if it is time, or else note how much room one will need."""
+        """Note how much room the final confirmation needs. True if the search is to pause."""
         schedule = Schedule(step, self._settings)
-        plan: Plan | None = None
-        if beliefs.weights:
-            field = Field(step, beliefs, self._settings.router_size, refine=final)
-            plan = schedule.final_plan(field)
+        field = Field(step, beliefs, self._settings.router_size, refine=final)
+        options = Options(field, step.history.champion_id)
+        plan = schedule.final_plan(options)
         reserve = schedule.reserve(plan)
         # Searching on for a sliver of the limit would cost a wait and buy nothing.
         due = step.room <= reserve + (step.batch if final else 0)
         step.memory["reserve"] = reserve if plan or not due else 0
-        if not beliefs.weights or (due and not final):
-            return due and plan is not None
         if not due:
-            plan = schedule.early_plan(field, beliefs)
-        if plan:
+            plan = schedule.early_plan(options, beliefs)
+        # A plan that falls due by surprise is left to the next step, which refines it first.
+        if plan and (final or not due):
             for policy, _ in plan.entries:
                 field.enrol(policy)
             step.memory["challenges"] = [vars(c) for c in schedule.challenges(plan, final=due)]
@@ -111,10 +108,8 @@ class ArchiveSearch:
         trials = min(trials, step.room)
         before = len(step.orders)
         if name := self._propose(step, beliefs):
-            for task_id in step.rng.sample(
-                task_ids * PROPOSAL_TRIALS, min(PROPOSAL_TRIALS, trials)
-            ):
-                step.search(name, task_id)
+            for _ in range(min(PROPOSAL_TRIALS, trials)):
+                step.search(name, step.rng.choice(task_ids))
         trials -= len(step.orders) - before
         if beliefs.weights and trials:
             acquisition.exploit(step, beliefs, trials)
@@ -122,9 +117,8 @@ class ArchiveSearch:
             acquisition.explore(step, task_ids, trials)
 
     def _propose(self, step: Step, beliefs: Beliefs) -> str | None:
-        if not (
-            self._consultant and beliefs.tried and step.ordered >= step.recall("propose_at", 0)
-        ):
+        due = step.ordered >= step.recall("propose_at", 0)
+        if not (self._consultant and beliefs.tried and due):
             return None
         step.memory["propose_at"] = step.ordered + self._settings.proposal_every
         # Only a genome with trials behind it gives the proposer anything to read.
@@ -151,8 +145,9 @@ class ArchiveSearch:
         cells = [tuple(history.genomes[n]["cell"]) if self._settings.grid else () for n in names]
         rows = select_elites(cells, np.transpose(values), worth, self._settings.front_size)
         estimates: dict[str, dict[str, Interval]] = {names[row]: {} for row in rows}
+        terms = terms[rows]
         for name, objective in objectives.items():
-            drawn = beliefs.values(name, terms[rows]).mean(axis=1)
+            drawn = beliefs.values(name, terms).mean(axis=1)
             bounds = drawn[:, :1] + np.outer(spread(drawn), (0, -1.96, 1.96))
             # The surrogate knows no limits, but a share cannot be below zero.
             bounds = objective.sign * np.clip(bounds, *beliefs.signals[name].seen)

@@ -60,7 +60,7 @@ class Signal:
 class Beliefs:
     """Predictions are arrays by genome, task and draw, where draw 0 is the posterior mean."""
 
-    def __init__(self, step: Step, setting: Setting, draws: int, *, relearn_after: float) -> None:
+    def __init__(self, step: Step, setting: Setting, draws: int, *, final: bool = False) -> None:
         self.setting = setting
         self._step, self._draws = step, draws
         trials = [
@@ -71,6 +71,7 @@ class Beliefs:
         self.signals: dict[str, Signal] = {}
         self._twin: dict[str, str] = {}
         self._surrogates: dict[str, Surrogate] = {}
+        self._latest: dict[tuple[str, bool], tuple[Floats, Floats]] = {}
         if len(scored) - len({trial.order.task_id for trial in scored}) >= LEAST_REPEATS:
             merge = _Merger(step, setting, [trial.order[:2] for trial in scored])
             for name, objective in step.space.objectives.items():
@@ -78,7 +79,7 @@ class Beliefs:
             if len(scored) < len(trials):
                 merge = _Merger(step, setting, [trial.order[:2] for trial in trials])
                 self._add(RUNS, merge(np.array([float(bool(t.values)) for t in trials])))
-        self._learnt = self._learn(relearn_after)
+        self._learnt = self._learn(1.1 if final else 1.4)
         self.weights = {name: self._weight(name) for name in self._twin}
         """What one standard deviation of each signal that varies adds to a genome's worth."""
 
@@ -99,7 +100,7 @@ class Beliefs:
         """One objective, in its own unit, turned so that more is better."""
         signal = self.signals[name]
         if name in self._twin:
-            standard = self._surrogate(self._twin[name]).predict(terms, draws=draws)
+            standard = self._predict(self._twin[name], terms, draws)
         else:
             standard = np.zeros((len(terms), len(signal.levels), 1 + draws * self._draws))
         return signal.levels[:, None] + signal.scale * standard
@@ -110,7 +111,7 @@ class Beliefs:
         for name in dict.fromkeys(self._twin.values()):
             weight = sum(w for other, w in self.weights.items() if self._twin[other] == name)
             if weight > ignoring * max(self.weights.values()):
-                total += weight * self._surrogate(name).predict(terms, draws=draws)
+                total += weight * self._predict(name, terms, draws)
         return total
 
     def _add(self, name: str, signal: Signal) -> None:
@@ -148,6 +149,12 @@ class Beliefs:
                 }
                 step.memory["kernels"] = learnt
         return learnt
+
+    def _predict(self, name: str, terms: Floats, draws: bool) -> Floats:
+        """Callers ask for the worth and then each objective of the same genomes."""
+        if (name, draws) not in self._latest or self._latest[name, draws][0] is not terms:
+            self._latest[name, draws] = terms, self._surrogate(name).predict(terms, draws=draws)
+        return self._latest[name, draws][1]
 
     def _surrogate(self, name: str) -> Surrogate:
         if name not in self._surrogates:

@@ -154,7 +154,7 @@ class Prior:
             causes[-1][np.concatenate(moved)] = strength
 
         genes = [layout.gene_of == gene for gene in np.unique(layout.gene_of)]
-        for (slopes, rates, height), size in ((slots[0:3], 0.25), (slots[3:6], 0.1)):
+        for (slopes, rates, height), size in ((slots[0:3], 0.25), (slots[3:6], 0.2)):
             self._centre[height] = math.log(size * 0.25)
             cause(1.0, slopes, height)
             cause(1.0, height)

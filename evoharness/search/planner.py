@@ -80,7 +80,7 @@ class Planner:
     def _step(self, seen: int, elapsed_s: float) -> Step:
         left = allowance(self.history, self.limits, seen, elapsed_s)
         # A step's cost grows with the trials behind it, and so does the number that share it.
-        batch = max(4, self.workers // 2, min(seen // 24, 256))
+        batch = max(4, self.workers // 2, min(seen // 20, 1024))
         return Step(self.history, self.space, self.seed, seen, left, batch)
 
     def _retry(self, step: Step) -> None:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 from evoharness.search.beliefs import Beliefs
 from evoharness.search.confirmation import RECHECK_PAIRS, Challenge, alpha_left
-from evoharness.search.nomination import Field, Plan
+from evoharness.search.plans import Options, Plan, Terms
 from evoharness.search.router import Rule
 from evoharness.search.settings import Settings
 from evoharness.search.step import Step
@@ -57,10 +57,10 @@ class Schedule:
         """Trials for rechecking the tasks that seem to be over their budget."""
         return min(4 * RECHECK_PAIRS, self._total // 12)
 
-    def final_plan(self, field: Field) -> Plan | None:
+    def final_plan(self, options: Options) -> Plan | None:
         """The best use of the end of the limit."""
         most = min(self.step.room, max(LARGEST_SHARE * self._total + self._spare, 2 * FEWEST_PAIRS))
-        plans = self._plans(field, most, FINAL_STAKE, growing=True)
+        plans = self._plans(options, most, FINAL_STAKE, growing=True)
         return max(
             (p for p in plans if p.power >= LEAST_POWER), key=lambda p: p.value, default=None
         )
@@ -72,13 +72,13 @@ class Schedule:
             return trials
         return int(min(1.5 * trials, 0.6 * self._total))
 
-    def early_plan(self, field: Field, beliefs: Beliefs) -> Plan | None:
+    def early_plan(self, options: Options, beliefs: Beliefs) -> Plan | None:
         step = self.step
         confirming = sum(order.purpose == "confirm" for order in step.history.orders)
         if confirming > step.ordered / 4:
             return None
         most = min(step.room / 3, max(step.ordered / 2, 3 * self._least + self._spare))
-        sure = [p for p in self._plans(field, most, EARLY_STAKE, growing=False) if p.power >= 0.9]
+        sure = [p for p in self._plans(options, most, EARLY_STAKE, growing=False) if p.power >= 0.9]
         if not sure:
             return None
         best = max(plan.value for plan in sure)
@@ -110,7 +110,9 @@ class Schedule:
             for policy, objective in plan.entries
         ]
 
-    def _plans(self, field: Field, most: float, stake: float, *, growing: bool) -> Sequence[Plan]:
+    def _plans(
+        self, options: Options, most: float, stake: float, *, growing: bool
+    ) -> Sequence[Plan]:
         step = self.step
         alpha = alpha_left(step.history, self.settings.alpha)
         plans: list[Plan] = []
@@ -119,6 +121,8 @@ class Schedule:
             while arms * pairs <= most - (self._spare if pairs > self._least else 0):
                 searched = max(self._total - arms * pairs - self._spare, step.ordered)
                 growth = (searched / step.ordered) ** GROWTH if growing else 1.0
-                plans += field.plans(pairs, arms, alpha, stake, growth)
+                plans += (
+                    p for p in options.plans(Terms(pairs, alpha, stake, growth)) if p.arms == arms
+                )
                 pairs += max(2, pairs // 8)
         return [plan for plan in plans if plan.value > 0]

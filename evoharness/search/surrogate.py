@@ -12,6 +12,8 @@ from evoharness.search.kernel import Floats, Kernel, Part, Points
 BASIS = 512
 """Up to this many points the posterior is exact. Past it, its cost grows only linearly."""
 WAVES = 64
+CHUNK = 256
+"""Rows at a time, so that the matrices stay in the processor's cache."""
 
 
 class Surrogate:
@@ -41,21 +43,29 @@ class Surrogate:
             rows = points.task == task
             prior[rows] += features[rows] @ self._task_weights[:, task]
         prior += np.sqrt(noise)[:, None] * rng.standard_normal(prior.shape) * drawn
-        self._basis, self._weights = _regress(kernel, points, noise, points.mean[:, None] - prior)
+        basis, weights = _regress(kernel, points, noise, points.mean[:, None] - prior)
+
+        # The straight terms of the correction fold into the prior's own, and cost nothing more.
+        spread = kernel.alike[basis.task][:, :, None] * weights[:, None, :]
+        self._basis, self._weights, self._spread = basis.terms, weights, spread
+        width = basis.terms.shape[1]
+        self._levels += np.eye(tasks)[basis.task].T @ weights
+        self._shared_weights[:width] += self._shared.straight(basis.terms).T @ weights
+        self._task_weights[:width] += np.tensordot(self._by_task.straight(basis.terms).T, spread, 1)
 
     def predict(self, terms: Floats, *, draws: bool = True) -> Floats:
         """By genome, task and draw; draw 0 is the posterior mean."""
-        kernel, basis = self.kernel, self._basis
-        weights = self._weights if draws else self._weights[:, :1]
-        shape = len(terms), len(kernel.alike), weights.shape[1]
-        spread = kernel.alike[basis.task][:, :, None] * weights[:, None, :]
-        values = kernel.by_task(terms, basis.terms) @ spread.reshape(len(basis), -1)
-        values = values.reshape(shape) + (kernel.shared(terms, basis.terms) @ weights)[:, None]
-        values += np.eye(shape[1])[basis.task].T @ weights
-        if draws:
-            values += self._levels + (self._shared(terms) @ self._shared_weights)[:, None]
-            values += np.tensordot(self._by_task(terms), self._task_weights, 1)
-        return values
+        chunks = (terms[start : start + CHUNK] for start in range(0, len(terms), CHUNK))
+        return np.concatenate([self._predict(chunk, draws) for chunk in chunks])
+
+    def _predict(self, terms: Floats, draws: bool) -> Floats:
+        wanted = None if draws else 1
+        shared = self.kernel.shared.radial(terms, self._basis) @ self._weights[:, :wanted]
+        shared += self._shared(terms) @ self._shared_weights[:, :wanted]
+        near = self.kernel.by_task.radial(terms, self._basis)
+        values = np.tensordot(near, self._spread[..., :wanted], 1)
+        values += np.tensordot(self._by_task(terms), self._task_weights[..., :wanted], 1)
+        return values + shared[:, None] + self._levels[:, :wanted]
 
 
 class _Features:
@@ -70,7 +80,10 @@ class _Features:
     def __call__(self, terms: Floats) -> Floats:
         angles = terms[:, : len(self._part.rates)] @ self._frequencies.T + self._phases
         waves = math.sqrt(2 * self._part.height / WAVES) * np.cos(angles.astype(np.float32))
-        return np.hstack([terms * np.sqrt(self._part.slopes), waves])
+        return np.hstack([self.straight(terms), waves])
+
+    def straight(self, terms: Floats) -> Floats:
+        return terms * np.sqrt(self._part.slopes)
 
 
 def _regress(
@@ -84,8 +97,8 @@ def _regress(
     basis = points[np.linspace(0, len(points) - 1, BASIS).astype(np.intp)]
     precision = kernel(basis, basis)
     moments = np.zeros((BASIS, targets.shape[1]))
-    for start in range(0, len(points), BASIS // 2):
-        rows = slice(start, start + BASIS // 2)
+    for start in range(0, len(points), CHUNK):
+        rows = slice(start, start + CHUNK)
         scale = noise[rows, None] ** -0.5
         cross = kernel(points[rows], basis)
         cross *= scale

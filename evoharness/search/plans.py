@@ -1,0 +1,82 @@
+"""The ways to spend trials on confirmation, each valued at its gain times its chance.
+
+Trials kept for confirmation are lost to the search, and a gain that is not confirmed is lost
+altogether.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from evoharness.search.nomination import Edge, Field
+from evoharness.search.router import Rule
+
+CHAMPION_BONUS = 0.2
+"""What a better champion is worth for itself, beside the routed policy's worth."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    entries: tuple[tuple[str | Rule, str], ...]
+    """The challengers in order, each with the objective to test."""
+    pairs: int
+    gain: float
+    """In worth, over the present policy, if all goes well."""
+    power: float
+    """The chance that it promotes anything."""
+    value: float
+
+    @property
+    def arms(self) -> int:
+        return 1 + len(self.entries)
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What a test would be run under."""
+
+    pairs: int
+    alpha: float
+    """The run's remaining error."""
+    stake: float
+    growth: float
+    """How much gains are expected to grow before the test starts."""
+
+    def odds(self, edges: Sequence[Edge], *, after_failure: bool = False) -> tuple[float, str]:
+        """The chance of a promotion, and on what: the first objective that is nearly the surest."""
+        alpha = self.alpha * self.stake * (1 - self.stake if after_failure else 1)
+        powers = [edge.power(self.pairs, alpha, self.growth) for edge in edges]
+        good = (i for i, power in enumerate(powers) if power >= max(powers) - 0.02)
+        return next(((powers[i], edges[i].objective) for i in good), (0.0, ""))
+
+
+class Options:
+    """A new champion, a router, or one and then the other."""
+
+    def __init__(self, field: Field, champion: str) -> None:
+        self._rule = rule = field.rule
+        self._gains = {name: field.gain(name) for name in field.singles}
+        self._champion_gain = field.gain(champion)
+        self._single_edges = {name: field.edges(name, champion) for name in field.singles}
+        self._routed_gain = field.gain(rule) if rule else 0.0
+        self._routed_edges = field.edges(rule, champion) if rule else []
+        self._later_edges = {
+            name: field.edges(rule, name) if rule else [] for name in field.singles
+        }
+
+    def plans(self, terms: Terms) -> Iterator[Plan]:
+        rule, routed, pairs, growth = self._rule, self._routed_gain, terms.pairs, terms.growth
+        if rule:
+            power, objective = terms.odds(self._routed_edges)
+            yield Plan(((rule, objective),), pairs, routed, power, growth * routed * power)
+        for single, gain in self._gains.items():
+            power, objective = terms.odds(self._single_edges[single])
+            value = power * (gain + CHAMPION_BONUS * (gain - self._champion_gain))
+            yield Plan(((single, objective),), pairs, gain, power, growth * value)
+            after, routed_objective = terms.odds(self._later_edges[single])
+            if rule and objective and routed_objective:
+                instead = (1 - power) * terms.odds(self._routed_edges, after_failure=True)[0]
+                value += power * after * (routed - gain) + instead * routed
+                entries = (single, objective), (rule, routed_objective)
+                yield Plan(entries, pairs, routed, power + instead, growth * value)
