@@ -5,10 +5,19 @@ A literal is twice a node's number, plus one if it is inverted. Node 0 is false.
 
 from __future__ import annotations
 
+import functools
+import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 FALSE, TRUE = 0, 1
+Rails = tuple[int, int]
+"""A literal for "surely 1" and one for "surely 0"; a signal that is neither is X."""
+UNKNOWN: Rails = (FALSE, FALSE)
+
+
+def rails(literal: int) -> Rails:
+    return literal, literal ^ 1
 
 
 @dataclass(frozen=True)
@@ -30,6 +39,35 @@ class Circuit:
         for a, b in self.gates:
             masks.append(masks[a >> 1] | masks[b >> 1])
         return [masks[n >> 1] for n in self.outputs], [masks[n >> 1] for n in self.next_state]
+
+    def loops(self) -> tuple[int, int]:
+        """A mask of the inputs and state that feed a loop, and the most registers after one.
+
+        A feed-forward circuit has an empty mask, and forgets its state in that many cycles.
+        """
+        reads = list(enumerate(self.supports()[1], self.inputs))
+        depth = 0
+        while True:
+            read = functools.reduce(operator.or_, (mask for _, mask in reads), 0)
+            kept = [(bit, mask) for bit, mask in reads if read >> bit & 1]
+            if len(kept) == len(reads):
+                return read, depth
+            reads, depth = kept, depth + 1
+
+    def to_aiger(self) -> bytes:
+        """The binary AIGER file, in which every register starts at 0."""
+        sizes = (self.inputs, len(self.next_state), len(self.outputs), len(self.gates))
+        header = f"aig {self.first_gate - 1 + len(self.gates)} {' '.join(map(str, sizes))}"
+        data = bytearray(
+            "\n".join(map(str, [header, *self.next_state, *self.outputs, ""])), "ascii"
+        )
+        for node, operands in enumerate(self.gates, self.first_gate):
+            for gap in (2 * node - max(operands), max(operands) - min(operands)):
+                while gap > 127:
+                    data.append(128 + gap % 128)
+                    gap //= 128
+                data.append(gap)
+        return bytes(data)
 
 
 class Aig:
@@ -86,6 +124,18 @@ class Aig:
         return (
             [nodes[n >> 1] ^ (n & 1) for n in circuit.outputs],
             [nodes[n >> 1] ^ (n & 1) for n in circuit.next_state],
+        )
+
+    def step_three_valued(
+        self, circuit: Circuit, values: Sequence[Rails]
+    ) -> tuple[list[Rails], list[Rails]]:
+        """Like `step`. Signals that cannot be X need no more gates than they do there."""
+        sure = [FALSE, TRUE, *(rail for pair in values for rail in pair)]
+        for a, b in circuit.gates:
+            sure += (self.both(sure[a], sure[b]), self.both(sure[a ^ 1] ^ 1, sure[b ^ 1] ^ 1) ^ 1)
+        return (
+            [(sure[n], sure[n ^ 1]) for n in circuit.outputs],
+            [(sure[n], sure[n ^ 1]) for n in circuit.next_state],
         )
 
     def cone(self, roots: Iterable[int], seen: set[int]) -> list[int]:

@@ -11,14 +11,21 @@ import numpy as np
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.gate.compare import compare_in_icarus, find_latency, find_mismatch
+from evoharness.eda_flow.gate.corners import find_corners
 from evoharness.eda_flow.gate.elaborate import elaborate
 from evoharness.eda_flow.gate.interface import check_interface
+from evoharness.eda_flow.gate.long_run import LongRun
 from evoharness.eda_flow.gate.netlist import read_netlist
+from evoharness.eda_flow.gate.proof import prove
+from evoharness.eda_flow.gate.rare import find_rare_mismatch
 from evoharness.eda_flow.gate.reference import Reference
 from evoharness.eda_flow.gate.screen import screen
-from evoharness.eda_flow.gate.simulator import Program
-from evoharness.eda_flow.gate.structure import Machine, build_machine
-from evoharness.eda_flow.gate.verdict import Refusal, Verdict
+from evoharness.eda_flow.gate.simulator import RUNS, Program
+from evoharness.eda_flow.gate.structure import build_machine
+from evoharness.eda_flow.gate.verdict import Proof, Refusal, Verdict
+
+_RANDOM_ROUNDS = 2
+_UNMOVED_SHARE = 0.1
 
 
 def check_source(design: Design, source: str, cache: Cache) -> Verdict:
@@ -48,7 +55,7 @@ def check_netlist(design: Design, verdict: Verdict, netlist: str, cache: Cache) 
     """Structure and simulation of the netlist that was timed, at the source's latency."""
 
     def check(reference: Reference, rng: np.random.Generator) -> Verdict:
-        program = Program(_netlist_machine(reference, netlist).circuit, cache)
+        program = _netlist_program(reference, netlist)
         if fault := find_mismatch(
             reference, verdict.latency, program, reference.stimulus(rng), rng
         ):
@@ -60,11 +67,51 @@ def check_netlist(design: Design, verdict: Verdict, netlist: str, cache: Cache) 
 
 
 def check_deep(design: Design, verdict: Verdict, netlist: str, cache: Cache) -> Verdict:
-    return verdict
+    """More random runs, a search for rare inputs, a long run, and an attempt at a proof."""
+
+    def check(reference: Reference, rng: np.random.Generator) -> Verdict:
+        latency = verdict.latency
+        program = _netlist_program(reference, netlist)
+        corners = find_corners(reference)
+        for _ in range(_RANDOM_ROUNDS):
+            _refuse_on(find_mismatch(reference, latency, program, reference.stimulus(rng), rng))
+        _refuse_on(find_rare_mismatch(reference, latency, corners, program, rng))
+        long_run = LongRun(reference, corners, program)
+        _refuse_on(long_run.find_mismatch(latency, rng))
+        source = elaborate(verdict.screened, design.top, reference.baseline.overrides)
+        attempt = prove(reference, latency, corners, build_machine(design, source.logic), rng)
+        _refuse_on(attempt.fault)
+        evidence = f"its netlist matches in {RUNS} runs of {long_run.cycles:,} cycles"
+        if attempt.proved:
+            reason = f"The source is proved to match the baseline, and {evidence}."
+        else:
+            reason = f"The source is simulated but not proved; {evidence}."
+        proof: Proof = "proved" if attempt.proved else "simulated"
+        warnings = _coverage_warnings(reference, long_run.unmoved)
+        return replace(verdict, stage="deep", reason=reason, proof=proof, warnings=warnings)
+
+    return _checked("gate.deep", design, [verdict.screened, netlist], verdict, check, cache)
 
 
-def _netlist_machine(reference: Reference, netlist: str) -> Machine:
-    return build_machine(reference.design, read_netlist(netlist, reference.baseline.ports))
+def _refuse_on(fault: str | None) -> None:
+    if fault:
+        raise Refusal("deep", f"The design is wrong in a rare case. {fault}")
+
+
+def _coverage_warnings(reference: Reference, unmoved: list[str]) -> tuple[str, ...]:
+    total = len(reference.baseline.machine.registers)
+    if len(unmoved) <= _UNMOVED_SHARE * total:
+        return ()
+    names = sorted({name.rpartition("[")[0] or name for name in unmoved})
+    return (
+        f"Simulation left {len(unmoved)} of the baseline's {total} register bits unmoved, in "
+        f"{', '.join(names[:5])}. A stimulus or a testbench in design.yaml can reach them.",
+    )
+
+
+def _netlist_program(reference: Reference, netlist: str) -> Program:
+    logic = read_netlist(netlist, reference.baseline.ports)
+    return Program(build_machine(reference.design, logic).circuit, reference.cache)
 
 
 def _checked(

@@ -10,7 +10,7 @@ from evoharness.eda_flow.design import Latency
 from evoharness.eda_flow.gate.icarus import HIGH, LOW, UNKNOWN, Levels
 from evoharness.eda_flow.gate.reference import Reference, three_valued, wrong_bits
 from evoharness.eda_flow.gate.simulator import Words, one_run, unpack
-from evoharness.eda_flow.gate.stimulus import HELD, PULSED
+from evoharness.eda_flow.gate.stimulus import HELD, PULSED, power_up_cycles
 from evoharness.eda_flow.gate.structure import Port
 
 _EXTRA_CYCLES_SHOWN = 3
@@ -33,10 +33,20 @@ def first_mismatch(
     wanted: Words,
     first_cycle: int = 0,
 ) -> str | None:
-    """The earliest in any run. The three arrays start at `first_cycle`."""
+    """The earliest in any run. The three arrays start at `first_cycle`.
+
+    One that follows a single long reset comes first, so that resets are blamed only if at fault.
+    """
     wrong = np.bitwise_or.reduce(wrong_bits(shown, wanted), axis=1)
     if not wrong.any():
         return None
+    resets = stimulus[:, HELD] | stimulus[:, PULSED]
+    if first_cycle == 0:
+        long = power_up_cycles(reference.design)
+        resets[:long] = ~stimulus[:long, HELD]
+    undisturbed = wrong & ~np.bitwise_or.accumulate(resets)
+    if undisturbed.any():
+        wrong = undisturbed
     cycle = int(wrong.any(axis=1).argmax())
     run = int(unpack(wrong[cycle]).argmax())
     inputs = levels(three_valued(stimulus[: cycle + 1]), run)

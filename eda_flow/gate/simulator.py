@@ -7,6 +7,8 @@ import functools
 import hashlib
 import platform
 import shutil
+from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +16,7 @@ from filelock import FileLock
 from numpy.typing import NDArray
 
 from evoharness.eda_flow.cache import Cache
-from evoharness.eda_flow.gate.aig import FALSE, Circuit
+from evoharness.eda_flow.gate.aig import Circuit
 from evoharness.eda_flow.gate.structure import UNDEFINED_INPUTS
 from evoharness.eda_flow.process import run_tool, scratch
 from evoharness.errors import UsageError
@@ -23,6 +25,7 @@ RUNS = 128
 ALL_RUNS = ~np.uint64(0)
 Words = NDArray[np.uint64]
 """The last axis holds a signal's two words."""
+_NODE_BYTES = 32
 
 
 def random_words(rng: np.random.Generator, *shape: int) -> Words:
@@ -44,23 +47,34 @@ def one_run(words: Words, run: int) -> NDArray[np.bool_]:
 
 
 class Program:
-    """A circuit as multiplexers, in an order that lets the processor overlap them."""
+    """A circuit in the form that `simulator.c` runs."""
 
     def __init__(self, circuit: Circuit, cache: Cache) -> None:
         self.circuit = circuit
         self.kernel = _kernel(cache.folder)
-        first = circuit.first_gate
         roots = [*circuit.outputs, *circuit.next_state]
-        nodes = _multiplexers(circuit, roots)
-        levels = [0] * (first + len(circuit.gates))
-        for node, (s, high, low) in nodes.items():
-            levels[node] = 1 + max(levels[s >> 1], levels[high >> 1], levels[low >> 1])
-        order = sorted(nodes, key=levels.__getitem__)
-        slots = np.arange(len(levels))
-        slots[order] = first + np.arange(len(order))
-        literals = np.array([n for node in order for n in nodes[node]] + roots, dtype=np.int64)
-        self.operands = (2 * slots[literals >> 1] + (literals & 1)).astype(np.uint32)
-        self.nodes = len(order)
+        operands = _operands(circuit, roots)
+        depths = [0] * (circuit.first_gate + len(circuit.gates))
+        levels = defaultdict[int, tuple[list[int], list[int]]](lambda: ([], []))
+        for node, literals in operands.items():
+            depths[node] = 1 + max([depths[literal >> 1] for literal in literals])
+            levels[depths[node]][len(literals) - 2].append(node)
+        self.levels = len(levels)
+        self.nodes = list(range(circuit.first_gate))
+        """The circuit's node behind each of the simulator's."""
+        offsets = [_NODE_BYTES * node for node in range(len(depths))]
+
+        def encode(literals: Iterable[int]) -> list[int]:
+            return [offsets[n >> 1] + (n & 1) * _NODE_BYTES // 2 for n in literals]
+
+        code: list[int] = []
+        for _, (ands, multiplexers) in sorted(levels.items()):
+            code += (len(ands), len(multiplexers))
+            code += encode(n for node in ands + multiplexers for n in operands[node])
+            for node in ands + multiplexers:
+                offsets[node] = _NODE_BYTES * len(self.nodes)
+                self.nodes.append(node)
+        self.code = np.array(code + encode(roots), dtype=np.uint32)
 
 
 class Simulation:
@@ -70,9 +84,10 @@ class Simulation:
         circuit = program.circuit
         registers = len(circuit.next_state)
         self._program = program
-        self._values = np.zeros((circuit.first_gate + program.nodes, 2, 2), dtype=np.uint64)
-        self._values[0, 1] = ALL_RUNS
-        self.state = self._values[1 + circuit.inputs : circuit.first_gate]
+        self.values = np.zeros((len(program.nodes), 2, 2), dtype=np.uint64)
+        """Of each node: the gates as in the last cycle, the registers as in the next."""
+        self.values[0, 1] = ALL_RUNS
+        self.state = self.values[1 + circuit.inputs : circuit.first_gate]
         """For each register, the runs in which it is 1 and those in which it is 0."""
         self.moved = np.zeros_like(self.state)
         """In three values: the runs in which each register has risen, and has fallen."""
@@ -83,8 +98,8 @@ class Simulation:
             self._noise[:] = random_words(rng) | np.uint64(1)
             self.state[:, 0] = random_words(rng, registers)
             self.state[:, 1] = ~self.state[:, 0]
-        counts = (circuit.inputs - UNDEFINED_INPUTS, UNDEFINED_INPUTS, registers, program.nodes)
-        arrays = (program.operands, self._values, self._sampled, self._noise, self.moved)
+        counts = (circuit.inputs - UNDEFINED_INPUTS, UNDEFINED_INPUTS, registers, program.levels)
+        arrays = (program.code, self.values, self._sampled, self._noise, self.moved)
         fields = [*counts, len(circuit.outputs), *(array.ctypes.data for array in arrays)]
         self._header = np.array(fields, dtype=np.uint64)
 
@@ -104,23 +119,22 @@ class Simulation:
         return outputs
 
 
-def _multiplexers(circuit: Circuit, roots: list[int]) -> dict[int, tuple[int, int, int]]:
-    """The select, high and low literal of each needed gate; a multiplexer's three gates are one."""
+def _operands(circuit: Circuit, roots: list[int]) -> dict[int, tuple[int, ...]]:
+    """Of each needed gate. Three gates that form an inverting multiplexer become one node."""
     first, gates = circuit.first_gate, circuit.gates
     needed = {root >> 1 for root in roots}
     nodes = {}
     for node in reversed(range(first, first + len(gates))):
         if node in needed:
-            a, b = gates[node - first]
-            operands = (a, b, FALSE)
+            operands: tuple[int, ...] = gates[node - first]
+            a, b = operands
             if a & b & 1 and min(a, b) >> 1 >= first:
                 (p, q), (r, s) = gates[(a >> 1) - first], gates[(b >> 1) - first]
-                if p ^ 1 in (r, s):
-                    operands = (p, q ^ 1, (r + s - (p ^ 1)) ^ 1)
-                elif q ^ 1 in (r, s):
-                    operands = (q, p ^ 1, (r + s - (q ^ 1)) ^ 1)
+                for select, high in ((p, q), (q, p)):
+                    if select ^ 1 in (r, s):
+                        operands = (select, high, r + s - (select ^ 1))
             nodes[node] = operands
-            needed.update((operands[0] >> 1, operands[1] >> 1, operands[2] >> 1))
+            needed.update([literal >> 1 for literal in operands])
     return dict(reversed(nodes.items()))
 
 

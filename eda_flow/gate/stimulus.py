@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -76,6 +76,21 @@ def _mix(rng: np.random.Generator, styles: list[Words]) -> Words:
     for index, style in enumerate(styles):
         mixed |= style & np.repeat(pack(choice == index), _SEGMENT_CYCLES, axis=0)[:cycles]
     return mixed
+
+
+def without_resets(data: Words) -> Words:
+    return np.pad(data, ((0, 0), (0, 2), (0, 0)))
+
+
+def advanced(blocks: Sequence[Words], delays: Sequence[int]) -> Iterator[Words]:
+    """What a candidate with these delays must get for the baseline to get `blocks`."""
+    made: dict[tuple[int, int], Words] = {}
+    for block, following in zip(blocks, [*blocks[1:], blocks[-1]], strict=True):
+        if (id(block), id(following)) not in made:
+            ahead = np.concatenate([block, following[: max(delays)]])
+            columns = [ahead[n : n + len(block), bit] for bit, n in enumerate(delays)]
+            made[id(block), id(following)] = np.stack(columns, axis=1)
+        yield made[id(block), id(following)]
 
 
 def power_up_cycles(design: Design) -> int:

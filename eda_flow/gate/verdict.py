@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal
 
+Proof = Literal["simulated", "proved"]
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -14,7 +16,7 @@ class Verdict:
     reason: str
     """For a refusal, what to fix."""
     latency: dict[str, int] = field(default_factory=dict)
-    proof: Literal["simulated", "proved"] = "simulated"
+    proof: Proof = "simulated"
     warnings: tuple[str, ...] = ()
     screened: str = ""
     """After an accepted source check, the only form of the source that other tools may read."""

@@ -1,0 +1,84 @@
+"""Holds inputs at corner values for long enough to wrap accumulators and reach late counts.
+
+The candidate's inputs come early, instead of the baseline's late. So whatever the latency, the
+baseline runs once for each design, and only checksums of its outputs are kept.
+"""
+
+from __future__ import annotations
+
+import itertools
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from evoharness.eda_flow.design import Latency
+from evoharness.eda_flow.gate.corners import Corners
+from evoharness.eda_flow.gate.mismatch import first_mismatch
+from evoharness.eda_flow.gate.reference import Reference, three_valued
+from evoharness.eda_flow.gate.simulator import Program, Simulation, Words
+from evoharness.eda_flow.gate.stimulus import advanced, power_up_cycles
+
+_HALF_BLOCKS = 74
+_FULL_LENGTH_NODES = 40_000
+"""A larger baseline gets a shorter run, in proportion."""
+
+
+@dataclass(frozen=True)
+class _Summary:
+    checksums: list[int | None]
+    """Of the baseline's outputs in each block, unless some are X."""
+    unmoved: list[str]
+
+
+class LongRun:
+    def __init__(self, reference: Reference, corners: Corners, candidate: Program) -> None:
+        self._reference = reference
+        self._candidate = candidate
+        loops = any(program.circuit.loops()[0] for program in (reference.program, candidate))
+        share = min(1, _FULL_LENGTH_NODES / len(reference.program.nodes))
+        half = round(_HALF_BLOCKS * share) if loops else 1
+        held = [corners.held] * half + [corners.turned] * half
+        self._blocks = [corners.opening, *held, corners.noise]
+        key = [reference.design.contract, half]
+        self._summary = reference.cache.get("gate.long_run", key, _Summary, self._summarise)
+        self.cycles = sum(map(len, self._blocks))
+        self.unmoved = self._summary.unmoved
+        """The baseline's register bits that did not both rise and fall."""
+
+    def find_mismatch(self, latency: Latency, rng: np.random.Generator) -> str | None:
+        reference = self._reference
+        candidate = Simulation(self._candidate, rng)
+        baseline = enumerate(self._expected(Simulation(reference.program)))
+        cycle = 0
+        for index, inputs in enumerate(advanced(self._blocks, reference.delays(latency))):
+            shown = candidate.run(inputs)
+            if zlib.crc32(shown) != self._summary.checksums[index]:
+                wanted = next(outputs for number, outputs in baseline if number == index)
+                if fault := first_mismatch(reference, latency, inputs, shown, wanted, cycle):
+                    return fault
+            cycle += len(inputs)
+        return None
+
+    def _expected(self, baseline: Simulation) -> Iterator[Words]:
+        design = self._reference.design
+        opening = three_valued(self._blocks[0])
+        opening[: design.max_latency] = 0
+        wanted = baseline.run(opening)
+        wanted[: design.max_latency + power_up_cycles(design) + design.settle_cycles] = 0
+        yield wanted
+        distinct = {id(block): block for block in self._blocks[1:]}
+        rails = {key: three_valued(block) for key, block in distinct.items()}
+        for block in self._blocks[1:]:
+            yield baseline.run(rails[id(block)])
+
+    def _summarise(self) -> _Summary:
+        baseline = Simulation(self._reference.program)
+        checksums = []
+        for wanted in self._expected(baseline):
+            ones = wanted[:, :, 0].copy()
+            checksums.append(zlib.crc32(ones) if (ones == ~wanted[:, :, 1]).all() else None)
+        moved = baseline.moved.any(axis=2).all(axis=1)
+        names = self._reference.baseline.machine.registers
+        return _Summary(checksums, list(itertools.compress(names, ~moved)))
