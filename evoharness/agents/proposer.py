@@ -112,21 +112,21 @@ def _tools(evidence: Evidence) -> list[Tool]:
         except KeyError:
             return "No such text is open to you. Take its id from read_attempts."
 
-    def schema(name: str, kind: str) -> dict[str, Any]:
-        properties = {name: {"type": kind}, "offset": {"type": "integer", "minimum": 0}}
+    def schema(name: str, **rules: str) -> dict[str, Any]:
+        properties = {name: rules, "offset": {"type": "integer", "minimum": 0}}
         return {"type": "object", "properties": properties, "required": [name]}
 
     return [
         Tool(
             "read_attempts",
             "Read the attempts of one of the parents' latest trials, with the ids of their texts.",
-            schema("trial", "integer"),
+            schema("trial", type="integer"),
             read_attempts,
         ),
         Tool(
             "read_text",
             "Read an attempt's transcript or source by its id.",
-            schema("id", "string"),
+            schema("id", type="string", pattern="^[0-9a-f]{32}$"),
             read_text,
         ),
     ]

@@ -13,9 +13,10 @@ from evoharness.search.space import Edit
 from tests.models.scripted_server import Error, ScriptedServer, call, say
 from tests.models.tiny import SEED, SPACE
 
+TEXT_ID = "a" * 32
 GOOD = {"gene": "tools", "op": "add", "value": "tier1_check"}
 TOO_LONG = {"gene": "prompt", "op": "set", "value": "x" * 4001}
-ATTEMPT = {"outcome": "refused", "reason": "y is wrong", "transcript": "t1", "cpu_s": 1.23}
+ATTEMPT = {"outcome": "refused", "reason": "y is wrong", "transcript": TEXT_ID, "cpu_s": 1.23}
 TRIAL = {"id": 7, "task_id": "tiny", "outcome": "failed", "detail": "stuck", "attempts": [ATTEMPT]}
 PARENT = Parent("p1", SEED, {"tiny": TaskRecord(3, 0, {"margin": -0.25})}, {"stuck": 3}, [TRIAL])
 TRIED = Relative(
@@ -45,7 +46,7 @@ EVIDENCE = Evidence(
     parents=[PARENT],
     lineage=[TRIED],
     blocked=[Blocked("More.", [Edit("lessons", "set", 4)], "it repeats c1")],
-    read_text={"t1": "a" * 8000 + "the end"}.__getitem__,
+    read_text={TEXT_ID: "a" * 8000 + "the end"}.__getitem__,
     check=check,
 )
 
@@ -80,15 +81,17 @@ def test_it_sees_the_parents_their_results_and_every_rewrite_with_its_verdict(tm
 
 
 def test_it_reads_attempts_and_transcripts_a_page_at_a_time_and_nothing_else(tmp_path):
-    reads = call("read_attempts", trial=7) + call("read_text", id="t1")
-    reads += call("read_text", id="t1", offset=8000)
-    reads += call("read_attempts", trial=8) + call("read_text", id="../journal.jsonl")
+    reads = call("read_attempts", trial=7) + call("read_text", id=TEXT_ID)
+    reads += call("read_text", id=TEXT_ID, offset=8000)
+    reads += call("read_attempts", trial=8) + call("read_text", id="b" * 32)
+    reads += call("read_text", id="../journal.jsonl")
     _, server = propose(tmp_path, [reads, answer(GOOD)])
-    attempts, first, second, *closed = server.requests[1].results
-    assert '"transcript": "t1"' in attempts
+    attempts, first, second, *closed, path = server.requests[1].results
+    assert TEXT_ID in attempts
     assert first.endswith("go on from offset 8000]")
     assert second == "the end"
     assert [text.startswith("No such") for text in closed] == [True, True]
+    assert path.startswith("Bad arguments")
 
 
 def test_evidence_is_capped_and_a_model_s_own_rewrites_are_the_last_to_go(tmp_path):
