@@ -116,6 +116,10 @@ class Aig:
         first, second = (a & ~1, b & ~1) if a < b else (b & ~1, a & ~1)
         return self.choose(first, second ^ 1, second) ^ ((a ^ b) & 1)
 
+    def contradicts(self, literal: int, wanted: Rails) -> int:
+        """Whether `literal` has a value that `wanted` surely has not."""
+        return self.choose(literal, wanted[1], wanted[0])
+
     def step(self, circuit: Circuit, values: Sequence[int]) -> tuple[list[int], list[int]]:
         """The outputs and next state of `circuit`, given a literal for each input and state."""
         nodes, both = [FALSE, *values], self.both

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,16 +12,16 @@ from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.gate.compare import compare_in_icarus, find_latency, find_mismatch
 from evoharness.eda_flow.gate.corners import find_corners
-from evoharness.eda_flow.gate.elaborate import elaborate
+from evoharness.eda_flow.gate.elaborate import elaborate, escape_later_keywords
 from evoharness.eda_flow.gate.interface import check_interface
 from evoharness.eda_flow.gate.long_run import LongRun
 from evoharness.eda_flow.gate.netlist import read_netlist
-from evoharness.eda_flow.gate.proof import prove
-from evoharness.eda_flow.gate.rare import find_rare_mismatch
+from evoharness.eda_flow.gate.proof import Attempt, prove
+from evoharness.eda_flow.gate.rare import RareSearch
 from evoharness.eda_flow.gate.reference import Reference
 from evoharness.eda_flow.gate.screen import screen
 from evoharness.eda_flow.gate.simulator import RUNS, Program
-from evoharness.eda_flow.gate.structure import build_machine
+from evoharness.eda_flow.gate.structure import Machine, build_machine
 from evoharness.eda_flow.gate.verdict import Proof, Refusal, Verdict
 
 _RANDOM_ROUNDS = 2
@@ -35,16 +35,16 @@ def check_source(design: Design, source: str, cache: Cache) -> Verdict:
     """
 
     def check(reference: Reference, rng: np.random.Generator) -> Verdict:
-        baseline = reference.baseline
         screened, simulator_view = screen(source, synthesis=True), screen(source)
-        read = elaborate(screened, design.top, baseline.overrides)
-        check_interface(design.top, read, baseline.ports, baseline.parameters)
-        program = Program(build_machine(design, read.logic).circuit, cache)
+        read = _read_source(reference, screened)
+        program = Program(read.machine.circuit, cache)
         stimulus = reference.stimulus(rng)
         latency = find_latency(reference, program, stimulus, rng)
         compare_in_icarus(reference, latency, read.text, stimulus)
         if simulator_view.split() != screened.split():
-            compare_in_icarus(reference, latency, read.like(simulator_view), stimulus)
+            if read.text != screened:
+                simulator_view = escape_later_keywords(simulator_view)
+            compare_in_icarus(reference, latency, simulator_view, stimulus)
         reason = "The source matches the baseline in simulation."
         return Verdict(True, "simulation", reason, latency, screened=read.text)
 
@@ -75,11 +75,21 @@ def check_deep(design: Design, verdict: Verdict, netlist: str, cache: Cache) -> 
         corners = find_corners(reference)
         for _ in range(_RANDOM_ROUNDS):
             _refuse_on(find_mismatch(reference, latency, program, reference.stimulus(rng), rng))
-        _refuse_on(find_rare_mismatch(reference, latency, corners, program, rng))
+        rare = RareSearch(reference, latency, corners, rng)
+        _refuse_on(rare.move_still_gates(program))
         long_run = LongRun(reference, corners, program)
         _refuse_on(long_run.find_mismatch(latency, rng))
-        source = elaborate(verdict.screened, design.top, reference.baseline.overrides)
-        attempt = prove(reference, latency, corners, build_machine(design, source.logic), rng)
+
+        def examine_source() -> Attempt:
+            machine = _read_source(reference, verdict.screened).machine
+            attempt = prove(reference, latency, corners, machine, rng)
+            if attempt.proved or attempt.fault:
+                return attempt
+            source = Program(machine.circuit, cache)
+            return Attempt(fault=rare.move_still_gates(source) or rare.tell_apart(source))
+
+        key = [design.contract, verdict.screened, latency]
+        attempt = cache.get("gate.proof", key, Attempt, examine_source)
         _refuse_on(attempt.fault)
         evidence = f"its netlist matches in {RUNS} runs of {long_run.cycles:,} cycles"
         if attempt.proved:
@@ -107,6 +117,23 @@ def _coverage_warnings(reference: Reference, unmoved: list[str]) -> tuple[str, .
         f"Simulation left {len(unmoved)} of the baseline's {total} register bits unmoved, in "
         f"{', '.join(names[:5])}. A stimulus or a testbench in design.yaml can reach them.",
     )
+
+
+@dataclass(frozen=True)
+class _Source:
+    text: str
+    machine: Machine
+
+
+def _read_source(reference: Reference, screened: str) -> _Source:
+    design, baseline = reference.design, reference.baseline
+
+    def read() -> _Source:
+        source = elaborate(screened, design.top, baseline.overrides)
+        check_interface(design.top, source, baseline.ports, baseline.parameters)
+        return _Source(source.text, build_machine(design, source.logic))
+
+    return reference.cache.get("gate.read_source", [design.contract, screened], _Source, read)
 
 
 def _netlist_program(reference: Reference, netlist: str) -> Program:

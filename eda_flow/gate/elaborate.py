@@ -7,7 +7,7 @@ import re
 import shutil
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from evoharness.eda_flow.gate.aig import Aig
@@ -48,27 +48,22 @@ class Elaborated:
     """The source in the form that Yosys could read as SystemVerilog."""
     parameters: dict[str, str]
     logic: Logic
-    escaped: bool = False
-
-    def like(self, text: str) -> str:
-        """Another view of the same source, in the same form."""
-        return _escape_later_keywords(text) if self.escaped else text
 
 
 def elaborate(screened: str, top: str, parameters: Mapping[str, int]) -> Elaborated:
     try:
         return _elaborate(screened, top, parameters)
     except _SyntaxRefusal as refusal:
-        escaped = _escape_later_keywords(screened)
+        escaped = escape_later_keywords(screened)
         if escaped == screened:
             raise
         try:
-            return replace(_elaborate(escaped, top, parameters), escaped=True)
+            return _elaborate(escaped, top, parameters)
         except _SyntaxRefusal:
             raise refusal from None
 
 
-def _escape_later_keywords(text: str) -> str:
+def escape_later_keywords(text: str) -> str:
     pattern = rf"{STRING}|{ESCAPED_NAME}|(?<![\w$'])({_LATER_KEYWORDS})(?![\w$])"
     return re.sub(pattern, lambda found: f"\\{found[1]} " if found[1] else found[0], text)
 
@@ -123,7 +118,7 @@ def verilog_integer(value: int) -> str:
 
 def _size_guards() -> Iterator[str]:
     """These stop Yosys before it expands one huge cell."""
-    for shift in range(MAX_MEMORY_BITS.bit_length()):
+    for shift in range(0, MAX_MEMORY_BITS.bit_length(), 4):
         words, width = MAX_MEMORY_BITS >> shift, 1 << shift
         yield f"select -assert-none t:$mem_v2 r:SIZE>{words} %i r:WIDTH>={width} %i"
     costly = "t:$mul t:$div t:$mod t:$pow %u %u %u"

@@ -113,8 +113,7 @@ class _Proof:
         return faults
 
     def _differences(self, wanted: list[Rails], shown: list[int]) -> list[int]:
-        pairs = zip(wanted, shown, strict=False)
-        return [self.aig.choose(literal, zero, one) for (one, zero), literal in pairs]
+        return list(map(self.aig.contradicts, shown, wanted))
 
 
 def _out_of_reset(circuit: Circuit) -> Circuit:

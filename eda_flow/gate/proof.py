@@ -12,7 +12,13 @@ from evoharness.eda_flow.gate.corners import Corners
 from evoharness.eda_flow.gate.induction import induction_miter
 from evoharness.eda_flow.gate.miter import sequential_miter
 from evoharness.eda_flow.gate.reference import Reference
-from evoharness.eda_flow.gate.simulator import ALL_RUNS, Program, Simulation, random_words
+from evoharness.eda_flow.gate.simulator import (
+    ALL_RUNS,
+    Program,
+    Simulation,
+    in_every_run,
+    random_words,
+)
 from evoharness.eda_flow.gate.solver import run_abc
 from evoharness.eda_flow.gate.stimulus import HELD, power_up_cycles, without_resets
 from evoharness.eda_flow.gate.structure import UNDEFINED_INPUTS, Machine
@@ -59,7 +65,6 @@ def prove(
     answer = run_abc(sequential_miter(reference, latency, machine, release), _SEQUENTIAL)
     if not answer.traces:
         return Attempt(proved="Networks are equivalent" in answer.log)
-    data = answer.traces[0][:, : sum(reference.widths), None] * ALL_RUNS
-    stimulus = without_resets(data.repeat(2, axis=-1))
+    stimulus = without_resets(in_every_run(answer.traces[0][:, : sum(reference.widths)]))
     stimulus[:release, HELD] = ALL_RUNS
     return Attempt(fault=find_mismatch(reference, latency, program, stimulus, rng))

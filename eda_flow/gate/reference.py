@@ -9,7 +9,7 @@ import numpy as np
 
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design, Latency
-from evoharness.eda_flow.gate.elaborate import Elaborated, elaborate
+from evoharness.eda_flow.gate.elaborate import Elaborated, elaborate, escape_later_keywords
 from evoharness.eda_flow.gate.interface import check_contract, public_parameters, same_value
 from evoharness.eda_flow.gate.screen import screen
 from evoharness.eda_flow.gate.script import read_script
@@ -74,13 +74,14 @@ class Reference:
     def _read_baseline(self) -> Baseline:
         design = self.design
         try:
-            source, overrides = _at_parameters(design, screen(design.baseline, synthesis=True))
+            screened, text = screen(design.baseline, synthesis=True), screen(design.baseline)
+            source, overrides = _at_parameters(design, screened)
             ports = source.logic.wiring.ports
             check_contract(design, ports)
             machine = build_machine(design, source.logic)
-            text = source.like(screen(design.baseline))
         except Refusal as refusal:
             raise UsageError(f"Cannot use the baseline of {design.name}. {refusal}") from refusal
+        text = text if source.text == screened else escape_later_keywords(text)
         parameters = public_parameters(design.top, source)
         script = read_script(design, ports)
         baseline = Baseline(text, ports, parameters, overrides, machine, script)
