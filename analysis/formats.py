@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import shutil
+import sys
+
 import polars as pl
 
 
 def as_table(frame: pl.DataFrame) -> str:
-    """Every row and column, for a terminal."""
+    """Every row and column. What is too wide for the terminal is listed a field to a line."""
     # A control character in a model's text could move the cursor or retitle the window.
     printable = _flat(frame).with_columns(pl.col(pl.String).str.replace_all(r"\p{Cc}+", " "))
     with pl.Config(
@@ -18,7 +21,14 @@ def as_table(frame: pl.DataFrame) -> str:
         tbl_hide_column_data_types=True,
         tbl_hide_dataframe_shape=True,
     ):
-        return f"{printable}\n"
+        table = f"{printable}\n"
+    if table.index("\n") <= shutil.get_terminal_size((sys.maxsize, 0)).columns or frame.is_empty():
+        return table
+    width = max(map(len, frame.columns))
+    return "\n".join(
+        "".join(f"{name:>{width}}  {'null' if x is None else x}\n" for name, x in row.items())
+        for row in printable.iter_rows(named=True)
+    )
 
 
 def as_csv(frame: pl.DataFrame) -> str:

@@ -20,11 +20,8 @@ SELECT * FROM read_json(
         outcome: 'VARCHAR', metrics: 'MAP(VARCHAR, DOUBLE)', detail: 'VARCHAR',
         spent_cpu_s: 'DOUBLE', elapsed_s: 'DOUBLE',
         attempts: 'STRUCT(
-            outcome VARCHAR, stage VARCHAR, reason VARCHAR, design VARCHAR, family VARCHAR,
-            moves VARCHAR, goal VARCHAR, diagnosis VARCHAR, flow VARCHAR, fmax_mhz DOUBLE,
-            slack_ns DOUBLE, area_um2 DOUBLE, cells BIGINT, latency INTEGER, proof VARCHAR,
-            improved BOOLEAN, cpu_s DOUBLE, cost_usd DOUBLE, source VARCHAR, transcript VARCHAR,
-            activation VARCHAR
+            outcome VARCHAR, stage VARCHAR, reason VARCHAR, design VARCHAR, $details
+            cpu_s DOUBLE, cost_usd DOUBLE, source VARCHAR
         )[]',
         -- archive
         elites: 'STRUCT(

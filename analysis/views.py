@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
+from string import Template
 
 import duckdb
 
@@ -18,6 +19,11 @@ from evoharness.search.rows import FORMAT
 
 DATABASE = "run.duckdb"
 _SQL = files("evoharness.analysis")
+_ATTEMPT_DETAILS = """
+    family VARCHAR, moves VARCHAR, goal VARCHAR, diagnosis VARCHAR, flow VARCHAR, fmax_mhz DOUBLE,
+    slack_ns DOUBLE, area_um2 DOUBLE, cells BIGINT, latency INTEGER, proof VARCHAR,
+    improved BOOLEAN, transcript VARCHAR, activation VARCHAR,"""
+"""The columns of `attempts` that no shipped query uses. They are a quarter of the time to read."""
 
 
 def shipped_queries() -> dict[str, str]:
@@ -25,13 +31,16 @@ def shipped_queries() -> dict[str, str]:
     return {name: sql.splitlines()[0].removeprefix("-- ") for name, sql in _shipped().items()}
 
 
-def connect(folders: Sequence[Path]) -> duckdb.DuckDBPyConnection:
-    """The views over these runs as they are now. Each journal is read once, so they all agree."""
+def connect(folders: Sequence[Path], *, details: bool = True) -> duckdb.DuckDBPyConnection:
+    """The views over these runs as they are now. Each journal is read once, so they all agree.
+
+    Without `details`, `attempts` has only the columns that the shipped queries use.
+    """
     database = duckdb.connect(config={"autoinstall_known_extensions": False})
     try:
         database.execute("SET enable_progress_bar = false")
         paths = ", ".join(_literal(glob.escape(str(folder / JOURNAL))) for folder in folders)
-        database.execute(f"CREATE TABLE lines AS {_reading('journal', f'[{paths}]')}")
+        database.execute(f"CREATE TABLE lines AS {_reading('journal', f'[{paths}]', details)}")
         database.execute(
             f"CREATE VIEW attempt_fields AS {_reading('attempt_fields', f'[{paths}]')}"
         )
@@ -88,8 +97,9 @@ def _journal_beside(target: Path) -> str:
             FROM ({_reading("attempt_fields", path)}) WHERE {in_place}"""
 
 
-def _reading(name: str, paths: str) -> str:
-    return _SQL.joinpath(f"{name}.sql").read_text("utf-8").replace("$paths", paths)
+def _reading(name: str, paths: str, details: bool = True) -> str:
+    template = Template(_SQL.joinpath(f"{name}.sql").read_text("utf-8"))
+    return template.substitute(paths=paths, details=_ATTEMPT_DETAILS if details else "")
 
 
 def _check_journals(database: duckdb.DuckDBPyConnection) -> None:

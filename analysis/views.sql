@@ -8,19 +8,15 @@ CREATE MACRO t95(df) AS CASE
     WHEN df > 2 THEN 1.96 + (2.372 + (2.823 + (2.556 + 1.59 / df) / df) / df) / df
 END;
 
+CREATE MACRO share_bounds(centre, variance, lowest) AS
+    [greatest(lowest, centre - 1.96 * sqrt(variance)), least(1, centre + 1.96 * sqrt(variance))];
+
 CREATE VIEW tasks AS
 SELECT run_id, unnest(tasks, max_depth := 2) FROM journal WHERE kind = 'run';
 
 CREATE VIEW objectives AS
-WITH declared AS (
-    SELECT run_id, CASE
-        WHEN 'solved' IN [o.name FOR o IN objectives] THEN objectives
-        ELSE objectives[:1] || [{name: 'solved', maximize: true}] || objectives[2:]
-    END AS ranked
-    FROM journal WHERE kind = 'run'
-)
-SELECT run_id, unnest(ranked, max_depth := 2), generate_subscripts(ranked, 1) AS rank
-FROM declared;
+SELECT run_id, unnest(objectives, max_depth := 2), generate_subscripts(objectives, 1) AS rank
+FROM journal WHERE kind = 'run';
 
 CREATE VIEW trials AS
 SELECT
@@ -90,7 +86,7 @@ SELECT
     run_id, folder, created,
     config ->> 'experiment' AS experiment,
     config ->> '$.search.name' AS search,
-    (config ->> 'seed')::BIGINT AS seed,
+    try_cast(config ->> 'seed' AS BIGINT) AS seed,
     coalesce((config -> 'overrides')::VARCHAR[], []) AS overrides,
     seed_genome_id, coalesce(promoted, seed_genome_id) AS champion_id, promotions,
     trials, cost_usd, spent_cpu_s, elapsed_s,

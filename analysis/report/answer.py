@@ -15,11 +15,11 @@ from evoharness.search.space import SOLVED
 class Answer:
     headline: str
     gains: tuple[Row, ...] = ()
-    """The scores that the headline rests on."""
+    """The scores behind the headline, then those of other objectives that clearly moved."""
     how_sure: tuple[str, ...] = ()
 
 
-def answer(source: Source) -> Answer:
+def answer(source: Source, has_designs: bool) -> Answer:
     run = source.run
     if not run["trials"]:
         return Answer("No trial has finished yet.")
@@ -43,11 +43,20 @@ def answer(source: Source) -> Answer:
     elif source.promotions:
         headline = "A better harness was confirmed"
     else:
-        headline = "No single harness beat the seed, but routing did"
-    headline += _claim(source, [score for score in scores if score["split"] == "search"])
+        headline = "Routing among harnesses was confirmed to beat the seed"
+    solved = "that meet the target" if has_designs else "solved"
+    name = f"the share of trials {solved}" if objective == SOLVED else objective
+    headline += _claim(source, name, [score for score in scores if score["split"] == "search"])
     if scores and scores[-1]["split"] == "held_out" and direction(source, scores[-1]) != "better":
         headline += " The held-out tasks do not show that gain clearly."
-    return Answer(headline, tuple(scores), _confidence(source, scores))
+    others = [
+        score
+        for other in source.objectives
+        if other != objective
+        and (score := source.scores.get(("search", policies[0], other)))
+        and direction(source, score) != "unclear"
+    ]
+    return Answer(headline, (*scores, *others), _confidence(source, scores))
 
 
 def direction(source: Source, score: Row) -> Literal["better", "worse", "unclear"]:
@@ -70,13 +79,12 @@ def _leading_objective(source: Source, policy: str) -> str:
     return next(name for name in (*promoted[-1:], *source.objectives) if name in source.objectives)
 
 
-def _claim(source: Source, scores: list[Row]) -> str:
+def _claim(source: Source, name: str, scores: list[Row]) -> str:
     """The end of the headline, from the champion's score, the routed policy's, or both."""
     if not scores:
         return "."
     objective = scores[0]["objective"]
     seed = source.scores["search", "seed", objective]
-    name = "the share of trials solved" if objective == SOLVED else objective
     # Means over different tasks cannot be set side by side; the gain is over those in common.
     if any(score["tasks"] != seed["tasks"] for score in scores):
         gain = change(scores[0]["gain"], objective) + unit_of_change(objective)

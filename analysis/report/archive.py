@@ -50,7 +50,7 @@ def grid_chart(source: Source) -> Figure:
     filled, descriptors = cells(source), source.run["descriptors"]
     (rows, side), (columns, bottom) = _bins(descriptors[:1]), _bins(descriptors[1:])
     grid = [[filled.get(row + column) for column in columns] for row in rows]
-    z = [[c and c.elites[0]["estimates"][objective]["mean"] for c in row] for row in grid]
+    z = [[c.elites[0]["estimates"][objective]["mean"] if c else None for c in row] for row in grid]
     empty = [[None if cell else 0 for cell in row] for row in grid]
     traces = [
         heat_map(empty, True, colorscale=[[0, "#f6f7f9"], [1, "#f6f7f9"]], hoverinfo="skip"),

@@ -94,7 +94,9 @@ def _headline(measures: list[Measure]) -> str:
     figures = f"{value} against {amount(others[0]['mean'], name)} for {others[0]['setting']}"
     if any(row["low"] is None for row in (best, *others)):
         return f"Too few seeds to tell: {best['setting']} leads in {where}, {figures}."
-    if all(row["high"] < best["low"] or row["low"] > best["high"] for row in others):
+    if best["fresh"] is not False and all(
+        row["high"] < best["low"] or row["low"] > best["high"] for row in others
+    ):
         return f"{best['setting']} is clearly best in {where}: {figures}."
     return f"No setting is clearly best: {best['setting']} leads in {where}, {figures}."
 

@@ -60,7 +60,7 @@ def _chart(
 ) -> Figure:
     def text(pair: Row) -> str:
         if objective != SOLVED:
-            return amount(round(pair["mean"], 2), objective)
+            return amount(pair["mean"], objective)
         if pair["genome_id"] == _UNION:
             return "yes" if pair["k"] else "no"
         return f"{pair['k']}/{pair['n']}"
@@ -71,10 +71,10 @@ def _chart(
 
     key, scale = ("share", {"zmin": 0, "zmax": 1}) if objective == SOLVED else ("mean", {})
     trace = heat_map(
-        [[pair and pair[key] for pair in row] for row in grid],
+        [[pair[key] if pair else None for pair in row] for row in grid],
         source.objectives[objective],
         text=[[text(pair) if pair else "" for pair in row] for row in grid],
-        texttemplate="%{text}" if len(tasks) <= 24 else "",
+        texttemplate="%{text}" if len(tasks) <= 20 else "",
         hovertext=[
             [pair and note(label, pair) for pair in row]
             for label, row in zip(labels, grid, strict=True)
@@ -86,8 +86,10 @@ def _chart(
         task["id"] + ("" if task["split"] == "search" else f" ({task['split'].replace('_', ' ')})")
         for task in tasks
     ]
-    x = labelled(names, side="top", showticklabels=len(tasks) <= 60)
-    rule = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": 0.5, "y1": 0.5}
+    x = labelled(
+        names, side="top", domain=[0, min(1, len(tasks) / 6)], showticklabels=len(tasks) <= 60
+    )
+    rule = {"type": "line", "xref": "x domain", "x0": 0, "x1": 1, "y0": 0.5, "y1": 0.5}
     shapes = [rule | {"line": {"color": INK, "width": 1.5}}]
     y = labelled(labels, autorange="reversed")
     return figure([trace], x, y, 70 + 27 * len(labels), shapes=shapes)

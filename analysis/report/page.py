@@ -40,7 +40,7 @@ def write_report(paths: Sequence[Path], out: Path | None = None) -> Path:
         out = out or runs[0] / REPORT
         replace_file(out, run_page(runs[0]).encode())
         return out
-    out = out or Path(os.path.commonpath([Path(path).resolve() for path in paths]), REPORT)
+    out = out or _beside(paths)
     links = {run: quote(os.path.relpath(run / REPORT, out.resolve().parent)) for run in runs}
     replace_file(out, sweep_page(links).encode())
     for run in runs:
@@ -48,10 +48,19 @@ def write_report(paths: Sequence[Path], out: Path | None = None) -> Path:
     return out
 
 
+def _beside(paths: Sequence[Path]) -> Path:
+    """The folder that several runs share may be any folder, with anyone's report in it."""
+    out = Path(os.path.commonpath([Path(path).resolve() for path in paths]), REPORT)
+    if out.is_file() and b'<meta name="generator" content="evoharness">' not in out.read_bytes():
+        raise UsageError(f"{out} is not an evoharness report: choose another file with --out")
+    return out
+
+
 def run_page(folder: Path, version: str = "") -> str:
     """With a `version`, the page reloads itself when the server reports another."""
     with connect([folder]) as database:
         source = Source(database)
+        designs = design_reports(source)
         return _render(
             "run.html",
             version,
@@ -59,10 +68,10 @@ def run_page(folder: Path, version: str = "") -> str:
             run=source.run,
             name=folder.name,
             config=json.loads(source.run["config"]),
-            answer=answer(source),
+            answer=answer(source, bool(designs)),
             direction=direction,
             most_points=progress.MOST_POINTS,
-            designs=design_reports(source),
+            designs=designs,
             objective_charts=progress.objective_charts(source),
             cells=archive.cells(source),
             grid_chart=archive.grid_chart(source),
@@ -79,7 +88,7 @@ def run_page(folder: Path, version: str = "") -> str:
 
 def sweep_page(links: dict[Path, str], version: str = "") -> str:
     """`links` has the address of each run's own page."""
-    with connect(list(links)) as database:
+    with connect(list(links), details=False) as database:
         compared = comparison(database)
     root = Path(os.path.commonpath(list(links)))
     runs = {str(run): (run.relative_to(root), link) for run, link in links.items()}

@@ -94,4 +94,4 @@ def _chart(measured: _Measured, side_um: float) -> Figure:
         )
     )
     square = {"range": [0, 1.02 * side_um], "showgrid": False, "constrain": "domain"}
-    return figure(traces, axis("µm", **square), axis(scaleanchor="x", **square), 470)
+    return figure(traces, axis("µm", **square), axis("µm", scaleanchor="x", **square), 470)

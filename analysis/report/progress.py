@@ -75,27 +75,13 @@ def objective_charts(source: Source) -> dict[str, Figure]:
 def union_chart(source: Source) -> Figure | None:
     if not (rows := source.union):
         return None
-    x = [row["trial"] for row in rows]
+    x, union, single, resampled = (
+        [row[key] for row in rows] for key in ("trial", "archive_union", "best_single", "resampled")
+    )
     traces = [
-        line(
-            "any harness (the union)",
-            x,
-            [r["archive_union"] for r in rows],
-            BLUE,
-            shape="hv",
-            width=3,
-        ),
-        line(
-            "the best single harness",
-            x,
-            [r["best_single"] for r in rows],
-            INK,
-            shape="hv",
-            width=1.5,
-        ),
-        line(
-            "the champion resampled as often", x, [r["resampled"] for r in rows], AMBER, dash="dash"
-        ),
+        line("any harness (the union)", x, union, BLUE, shape="hv", width=3),
+        line("the best single harness", x, single, INK, shape="hv", width=1.5),
+        line("the champion resampled as often", x, resampled, AMBER, dash="dash"),
     ]
     tasks = rows[0]["tasks"]
     y = axis(f"tasks solved, of {tasks}", range=[-0.03 * tasks, 1.05 * tasks], dtick=tasks // 7 + 1)
@@ -113,7 +99,10 @@ def archive_charts(source: Source) -> dict[str, Figure]:
     x = [row["trial"] for row in rows]
     return {
         title: figure(
-            [line(title, x, [row[key] for row in rows], BLUE)], axis("trial"), axis(), 170
+            [line(title, x, [row[key] for row in rows], BLUE)],
+            axis("trial"),
+            axis(rangemode="tozero"),
+            170,
         )
         for key, title in titles.items()
         if len(rows) > 1

@@ -26,6 +26,9 @@ def percent(share: float | None) -> str:
 
 
 def amount(value: float | None, objective: str) -> str:
+    if objective == SOLVED and value is not None:
+        # A sweep's symmetric interval can reach past what a share can be.
+        value = min(1.0, max(0.0, value))
     return percent(value) if objective in _SHARES else number(value)
 
 
@@ -36,6 +39,11 @@ def change(value: float | None, objective: str) -> str:
     return ("+" if value > 0 else "") + number(
         round(100 * value, 1) if objective in _SHARES else value
     )
+
+
+def span(low: str, high: str) -> str:
+    """Nothing for an interval that is unknown, or too narrow to print."""
+    return "" if low == high else f"{low} to {high}"
 
 
 def unit_of_change(objective: str) -> str:

@@ -19,7 +19,7 @@ def header(tasks=("a",), *, seed=0, overrides=(), **fields):
         },
         "tools": {},
         "tasks": [{"id": id, "features": {}, "split": split} for id, split in splits.items()],
-        "objectives": [{"name": "margin", "maximize": True}],
+        "objectives": [{"name": name, "maximize": True} for name in ("margin", "solved")],
         "descriptors": [],
         "inert_genes": [],
         "seed_genome_id": "seed",

@@ -67,7 +67,7 @@ def test_markup_from_a_model_or_a_user_stays_text(page, tmp_path):
         header(
             [MARKUP],
             overrides=[MARKUP],
-            objectives=[{"name": MARKUP, "maximize": True}],
+            objectives=[{"name": name, "maximize": True} for name in figures],
             descriptors=[{"name": MARKUP, "labels": [MARKUP]}] * 2,
         ),
         genome("seed", prompt=""),

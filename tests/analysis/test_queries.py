@@ -79,7 +79,8 @@ def test_a_champion_with_only_search_trials_is_marked(tmp_path):
 def test_five_passes_in_five_leave_room_for_doubt(tmp_path):
     run = write_run(tmp_path, header(), *trials("seed", "a", "PPPPP"))
     [found] = rows(run, "FROM scores WHERE policy = 'seed' AND objective = 'solved'")
-    assert found["low"] < 0.7 and found["high"] == 1 and found["gain_high"] == 0
+    assert found["low"] == pytest.approx(7 / 9 - 1.96 * (14 / 9**3) ** 0.5)
+    assert (found["high"], found["gain_low"], found["gain_high"]) == (1, 0, 0)
 
 
 def test_the_routed_policy_falls_back_to_the_champion(tmp_path):

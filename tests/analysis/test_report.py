@@ -114,6 +114,12 @@ def test_only_a_deep_checked_design_is_a_record_or_on_the_front(tmp_path):
     assert traces["promotion"]["x"][0] == 3.5
 
 
+def test_a_suite_of_one_s_own_may_use_the_names_of_timing_attempts(tmp_path):
+    attempts = [{"design": "d", "family": "f", "outcome": "valid", "improved": True}]
+    run = write_run(tmp_path, header(), *FAMILY, trial("seed", "a", "passed", attempts=attempts))
+    assert "The result of each trial" in run_page(run)
+
+
 def test_a_sweep_of_the_baselines_gets_a_comparison_and_a_page_a_run(tmp_path):
     searches = ("greedy", "pass_set", "sampling")
     for name in searches:
@@ -121,6 +127,7 @@ def test_a_sweep_of_the_baselines_gets_a_comparison_and_a_page_a_run(tmp_path):
         settings, limits = Settings(name=name), Limits(trials=60)
         suite = Landscape("one_best", size=3)
         evolve(suite, timing_space(), settings, limits, tmp_path / f"{name} #1", config=config)
+    (tmp_path / "report.html").write_text(run_page(tmp_path / "greedy #1"), "utf-8")
     page = write_report([tmp_path]).read_text("utf-8")
     assert headline(page).startswith("Too few seeds to tell")
     assert re.findall(r'href="(\S+)%20%231/report.html"', page) == list(searches)
@@ -150,6 +157,14 @@ def test_a_report_cannot_be_written_over_the_journal(tmp_path):
     run = write_run(tmp_path, header())
     with pytest.raises(UsageError, match=r"does not end in \.html"):
         write_report([run], run / "journal.jsonl")
+
+
+def test_a_comparison_does_not_replace_a_stranger_s_report(tmp_path):
+    runs = [write_run(tmp_path / name, header()) for name in "ab"]
+    (tmp_path / "report.html").write_text("mine")
+    with pytest.raises(UsageError, match="not an evoharness report"):
+        write_report(runs)
+    assert (tmp_path / "report.html").read_text() == "mine"
 
 
 def test_a_diff_shows_words_items_and_keys():

@@ -170,6 +170,14 @@ def test_every_type_prints_in_every_format(run):
     assert "a [2J" in as_table(frame)
 
 
+def test_a_table_too_wide_for_the_terminal_is_listed(monkeypatch):
+    frame = pl.DataFrame({"id": [1, 2], "reason": ["x" * 50, None]})
+    monkeypatch.setenv("COLUMNS", "80")
+    assert as_table(frame).count("│") == 6
+    monkeypatch.setenv("COLUMNS", "40")
+    assert as_table(frame) == f"    id  1\nreason  {'x' * 50}\n\n    id  2\nreason  null\n"
+
+
 def test_the_manual_names_every_column(run):
     manual = (Path(__file__).parents[2] / "docs" / "queries.md").read_text("utf-8")
     sections = dict(re.findall(r"^### `(\w+)`\n(.*?)(?=^#|\Z)", manual, re.M | re.S))

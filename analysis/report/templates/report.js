@@ -1,19 +1,21 @@
 "use strict";
 
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+const sleep = (ms) => new Promise((wake) => setTimeout(wake, ms));
 
-// A chart is drawn when it is first shown: Plotly cannot measure a hidden one.
-function drawCharts() {
-  for (const chart of all(".chart")) {
+// A chart is drawn when it is first shown, since Plotly cannot measure a hidden one, and one at
+// a time, so that the top of the page can be read meanwhile.
+async function drawCharts() {
+  for (const chart of all(".chart:has(script)")) {
+    await sleep(0);
     const figure = chart.querySelector("script");
     if (!figure || !chart.offsetParent) continue;
     figure.remove();
     const { data, layout } = JSON.parse(figure.textContent);
     const config = { responsive: true, displayModeBar: false };
-    Plotly.newPlot(chart, data, layout, config).then(() => {
-      chart.on("plotly_click", ({ points }) => visit(points.find((p) => p.customdata)?.customdata));
-      chart.dataset.drawn = "";
-    });
+    await Plotly.newPlot(chart, data, layout, config);
+    chart.on("plotly_click", ({ points }) => visit(points.find((p) => p.customdata)?.customdata));
+    chart.dataset.drawn = "";
   }
 }
 
@@ -43,7 +45,7 @@ async function follow(version) {
   JSON.parse(sessionStorage.getItem(key) ?? "[]").forEach(reveal);
   const pause = Math.max(3000, 4 * performance.now());
   for (;;) {
-    await new Promise((wake) => setTimeout(wake, pause));
+    await sleep(pause);
     const reply = document.hidden ? null : await fetch("?version").catch(() => null);
     if (reply?.ok && (await reply.text()) !== version) break;
   }
