@@ -81,7 +81,7 @@ class Flow(Protocol):
         """Fetch or check what the flow needs, or raise `UsageError`; return its tools' versions."""
 
     def tier1(self, design: Design, source: str) -> Timing:
-        """Synthesis and timing with no wires."""
+        """Synthesis and timing, with no placement."""
 
     def tier2(self, design: Design, source: str, settings: FlowSettings) -> Timing:
         """The flow's own figure."""

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from evoharness.eda_flow.flows.faults import CPU_LIMIT_S, DEADLINE_S, tool_failure
+from evoharness.eda_flow.flows.builtin.faults import CPU_LIMIT_S, DEADLINE_S, tool_failure
+from evoharness.eda_flow.flows.builtin.netlist import Netlist
 from evoharness.eda_flow.flows.library import library
-from evoharness.eda_flow.flows.netlist import Netlist
 from evoharness.eda_flow.flows.timing import IO_DELAY_NS, DesignFault
 from evoharness.eda_flow.process import ToolError, run_tool, scratch
 
@@ -28,14 +29,21 @@ class NetPath:
     """An output port, or the output of the register at which the path ends."""
 
 
-def slowest_paths(netlist: Netlist, wires_ff: Mapping[int, float] | None) -> list[NetPath]:
-    """Worst first. With no wires given, the library guesses each net's from its fan-out."""
-    clock = "" if netlist.clock is None else f"n{netlist.clock}"
-    loads = " ".join(f"n{net} {load:.3f}" for net, load in (wires_ff or {}).items())
-    settings = (
-        f"set clock_port {{{clock}}}\nset period {_PERIOD_NS}\nset io_delay {IO_DELAY_NS}\n"
-        f"set paths {_PATHS}\nset wires {{{loads}}}\n"
-    )
+def slowest_paths(netlist: Netlist, wires_ff: Mapping[int, float]) -> list[NetPath]:
+    """Worst first."""
+    # One command for each load, to the nearest 0.05 fF, is far quicker than one for each net.
+    by_load = defaultdict(list)
+    for net, load_ff in wires_ff.items():
+        by_load[round(20 * load_ff) / 20].append(f"n{net}")
+    variables = {
+        "clock_port": f"n{netlist.clock}" if netlist.clock else "",
+        "reset_port": f"n{netlist.reset}" if netlist.reset else "",
+        "period": _PERIOD_NS,
+        "io_delay": IO_DELAY_NS,
+        "paths": _PATHS,
+        "wires": " ".join(f"{load} {{{' '.join(nets)}}}" for load, nets in by_load.items()),
+    }
+    settings = "".join(f"set {name} {{{value}}}\n" for name, value in variables.items())
     with scratch() as folder:
         (folder / "cells.lib").write_text(library().subset({gate.cell for gate in netlist.gates}))
         (folder / "netlist.v").write_text(netlist.numbered_verilog())

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import random
 from collections.abc import Sequence
 
 FALSE, TRUE = 0, 1
+PATTERNS = 1024
+ALL_ONES = (1 << PATTERNS) - 1
 
 
 class Aig:
@@ -36,6 +39,16 @@ class Aig:
         if low == high:
             return low
         return self.either(self.both(select, high), self.both(select ^ 1, low))
+
+    def simulate(self) -> list[int]:
+        """Each literal's values under a fixed set of random patterns, one bit a pattern."""
+        generator = random.Random(0)
+        values = [0, ALL_ONES]
+        for _ in range(self.inputs):
+            values += [value := generator.getrandbits(PATTERNS), value ^ ALL_ONES]
+        for a, b in self.gates:
+            values += [value := values[a] & values[b], value ^ ALL_ONES]
+        return values
 
     def to_aiger(self, outputs: Sequence[int]) -> bytes:
         """The binary AIGER file, the only form that ABC reads."""

@@ -1,4 +1,5 @@
-# Expects clock_port (may be empty), period, io_delay, paths, and wires (nets and femtofarads).
+# Expects clock_port and reset_port (either may be empty), period, io_delay, paths, and wires
+# (loads in femtofarads, each with its nets).
 read_liberty cells.lib
 read_verilog netlist.v
 link_design top
@@ -17,10 +18,15 @@ if {[llength $data_inputs]} {
 }
 set_output_delay $io_delay -clock clock [all_outputs]
 
-foreach {net load} $wires {
-  set_load $load [get_nets $net]
+# Recovery from the reset port depends on a tree that, like the clock's, this flow does not build.
+set asynchronous_pins [all_registers -async_pins]
+if {$reset_port ne "" && [llength $asynchronous_pins]} {
+  set_false_path -from [get_ports $reset_port] -to $asynchronous_pins
 }
 
-# Reset recovery is in another group: a reset tree, like the clock's, is the back end's to build.
-report_checks -path_delay max -path_group clock -group_count $paths -digits 4
+foreach {load nets} $wires {
+  set_load $load [get_nets $nets]
+}
+
+report_checks -path_delay max -group_count $paths -digits 4
 puts "end of report"

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from evoharness.eda_flow.flows.library import library
 
+B = TypeVar("B")
+
 
 @dataclass(frozen=True)
-class Port:
+class Port(Generic[B]):
     name: str
     is_input: bool
     bounds: tuple[int, int]
     """The left and the right index, as declared."""
-    bits: tuple[int, ...]
+    bits: tuple[B, ...]
     """From the right."""
 
     def bit_names(self, name: str) -> list[str]:
@@ -36,14 +38,21 @@ class Gate(NamedTuple):
     def is_register(self) -> bool:
         return self.cell.startswith("DFF")
 
+    @property
+    def data_inputs(self) -> tuple[int, ...]:
+        """Without a register's clock, which is its last pin."""
+        return self.inputs[:-1] if self.is_register else self.inputs
+
 
 @dataclass(frozen=True)
 class Netlist:
     top: str
-    ports: tuple[Port, ...]
+    ports: tuple[Port[int], ...]
     """Each bit is a net of its own."""
     clock: int | None
+    reset: int | None
     gates: tuple[Gate, ...]
+    """Each comes after the gates that it reads; a register comes before all that read it."""
     names: dict[int, str]
     """The source's name for each net that has one."""
 
@@ -55,15 +64,26 @@ class Netlist:
     def port_nets(self, *, inputs: bool) -> list[int]:
         return [net for port in self.ports if port.is_input == inputs for net in port.bits]
 
-    def behind(self, net: int) -> set[int]:
-        """The net itself, and all that can change it on any later cycle."""
+    def behind(self, nets: Iterable[int]) -> set[int]:
+        """These nets, and all that can change them on any later cycle."""
         operands = {output: gate.inputs for gate in self.gates for output in gate.outputs}
-        found, waiting = {net}, [net]
+        found = set(nets)
+        waiting = list(found)
         while waiting:
             new = set(operands.get(waiting.pop(), ())) - found
             found |= new
             waiting += new
         return found
+
+    def simulate(self, sources: Mapping[int, int]) -> dict[int, int]:
+        """Every net's value, one bit a pattern, from the input ports' and the registers'."""
+        cells, values = library().cells, dict(sources)
+        for gate in self.gates:
+            if not gate.is_register:
+                operands = [values[net] for net in gate.inputs]
+                for net, function in zip(gate.outputs, cells[gate.cell].functions, strict=True):
+                    values[net] = function(*operands)
+        return values
 
     def verilog(self) -> str:
         """A module with the source's name and ports."""

@@ -1,0 +1,147 @@
+"""Builds a buffer tree on each heavily loaded net, by its readers' places and urgency."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from evoharness.eda_flow.flows.builtin.netlist import Gate, Netlist
+from evoharness.eda_flow.flows.builtin.wires import Point, wire_ff
+from evoharness.eda_flow.flows.library import Cell, library
+from evoharness.eda_flow.flows.timing import IO_DELAY_NS
+
+SETUP_NS = 0.04
+"""A register's, near enough to choose by. OpenSTA has the real one."""
+_LEAST_GAIN_NS = 0.005
+_MOST_READERS = 24
+"""Wires are timed as plain capacitances, which holds only while they stay short."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Reader:
+    """A gate's pin, or a new buffer with the readers behind it."""
+
+    remaining_ns: float
+    """The longest delay from here to the end of a path."""
+    load_ff: float
+    place: Point
+    pin: tuple[int, int] = (0, 0)
+    buffer: str = ""
+    behind: Sequence[_Reader] = ()
+
+
+def add_buffers(netlist: Netlist, centres: Sequence[Point]) -> tuple[Netlist, list[Point]]:
+    """Works back from the ends of the paths, so that each reader's urgency is known."""
+    cells, buffers = library().cells, library().sizes("BUF_X1")
+    readers: defaultdict[int, list[_Reader]] = defaultdict(list)
+    for index, gate in enumerate(netlist.gates):
+        if gate.is_register:
+            for pin, net in enumerate(gate.data_inputs):
+                load_ff = cells[gate.cell].inputs_ff[pin]
+                readers[net].append(_Reader(SETUP_NS, load_ff, centres[index], (index, pin)))
+    outputs = set(netlist.port_nets(inputs=False))
+    for index, gate in reversed(list(enumerate(netlist.gates))):
+        cell, place = cells[gate.cell], centres[index]
+        remaining_ns = [0.0] * len(gate.inputs)
+        for output, net in enumerate(gate.outputs):
+            arcs = [arc for arc in cell.arcs if arc.output == output]
+            after_ns = IO_DELAY_NS if net in outputs else 0.0
+            if arcs and net in readers:
+                drive = max([arc.ns_per_ff for arc in arcs])
+                readers[net], after_ns = _tree(readers[net], place, drive, buffers)
+            for arc in arcs:
+                remaining_ns[arc.input] = max(remaining_ns[arc.input], arc.intrinsic_ns + after_ns)
+        if not gate.is_register:
+            for pin, net in enumerate(gate.inputs):
+                reader = _Reader(remaining_ns[pin], cell.inputs_ff[pin], place, (index, pin))
+                readers[net].append(reader)
+    return _connect(netlist, centres, readers)
+
+
+def _tree(
+    readers: list[_Reader], place: Point, ns_per_ff: float, buffers: Sequence[Cell]
+) -> tuple[list[_Reader], float]:
+    """Puts the least urgent readers behind buffers, level by level, for as long as that gains."""
+
+    def remaining_ns(direct: Sequence[_Reader]) -> float:
+        latest_ns = max([reader.remaining_ns for reader in direct])
+        return latest_ns + ns_per_ff * _load_ff(direct, place)
+
+    best_ns = remaining_ns(readers)
+    while ns_per_ff * _load_ff(readers, place) > 3 * _LEAST_GAIN_NS:
+        readers = sorted(readers, key=lambda reader: -reader.remaining_ns)
+        options = [
+            readers[:kept]
+            + [_buffer(g, place, ns_per_ff, buffers) for g in _groups(readers[kept:])]
+            for kept in (0, 1, 2, 4, 8)
+            if kept < len(readers)
+        ]
+        option = min(options, key=remaining_ns)
+        if remaining_ns(option) > best_ns - _LEAST_GAIN_NS and len(readers) <= _MOST_READERS:
+            break
+        readers, best_ns = option, remaining_ns(option)
+    return readers, best_ns
+
+
+def _load_ff(readers: Sequence[_Reader], place: Point) -> float:
+    return wire_ff([place, *[r.place for r in readers]]) + sum([r.load_ff for r in readers])
+
+
+def _groups(readers: list[_Reader]) -> list[list[_Reader]]:
+    """Halves the readers across their longer side until each part is small enough."""
+    if len(readers) <= _MOST_READERS:
+        return [readers]
+    spans = [max(axis) - min(axis) for axis in zip(*[r.place for r in readers], strict=True)]
+    axis = spans.index(max(spans))
+    readers = sorted(readers, key=lambda reader: reader.place[axis])
+    return _groups(readers[: len(readers) // 2]) + _groups(readers[len(readers) // 2 :])
+
+
+def _buffer(
+    group: list[_Reader], driver: Point, ns_per_ff: float, buffers: Sequence[Cell]
+) -> _Reader:
+    """A buffer beside the driver spares it the wire; one of many belongs among its readers."""
+    place = driver
+    if len(group) > _MOST_READERS // 2:
+        place = min([reader.place for reader in group], key=lambda p: math.dist(p, driver))
+    load_ff = _load_ff(group, place)
+
+    def delay_ns(cell: Cell) -> float:
+        return cell.arcs[0].intrinsic_ns + cell.arcs[0].ns_per_ff * load_ff
+
+    cell = min(buffers, key=lambda cell: delay_ns(cell) + ns_per_ff * cell.inputs_ff[0])
+    latest_ns = max([reader.remaining_ns for reader in group])
+    return _Reader(
+        latest_ns + delay_ns(cell), cell.inputs_ff[0], place, buffer=cell.name, behind=group
+    )
+
+
+def _connect(
+    netlist: Netlist, centres: Sequence[Point], readers: dict[int, list[_Reader]]
+) -> tuple[Netlist, list[Point]]:
+    nets = [*netlist.port_nets(inputs=True), *(n for gate in netlist.gates for n in gate.outputs)]
+    fresh = itertools.count(max(nets, default=0) + 1)
+    inputs = [list(gate.inputs) for gate in netlist.gates]
+    names = dict(netlist.names)
+    added: defaultdict[int, list[tuple[Gate, Point]]] = defaultdict(list)
+    for index, gate in enumerate(netlist.gates):
+        branches = [(net, readers.get(net, ())) for net in gate.outputs]
+        for net, direct in branches:
+            for reader in direct:
+                if reader.buffer:
+                    branches.append((buffered := next(fresh), reader.behind))
+                    added[index].append((Gate(reader.buffer, (net,), (buffered,)), reader.place))
+                    if net in names:
+                        names[buffered] = names[net]
+                else:
+                    inputs[reader.pin[0]][reader.pin[1]] = net
+    placed = []
+    for index, gate in enumerate(netlist.gates):
+        placed += [
+            (Gate(gate.cell, tuple(inputs[index]), gate.outputs), centres[index]),
+            *added[index],
+        ]
+    return replace(netlist, gates=tuple(g for g, _ in placed), names=names), [p for _, p in placed]

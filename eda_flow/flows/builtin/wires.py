@@ -1,0 +1,43 @@
+"""Estimates a wire's capacitance from where its pins are."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from evoharness.eda_flow.flows.builtin.netlist import Netlist
+
+Point = tuple[float, float]
+
+_FF_PER_UM = 0.104
+"""Nangate45's metal 3."""
+_FF_PER_READER = 0.4
+"""What the library's wire-load table gives for a block of this size."""
+
+
+def wire_ff(pins: Sequence[Point]) -> float:
+    """Pins that are all at one point are not placed, and their number is all there is to go by."""
+    xs, ys = zip(*pins, strict=True)
+    width, height = max(xs) - min(xs), max(ys) - min(ys)
+    if width == height == 0:
+        return _FF_PER_READER * (len(pins) - 1)
+    # Chung and Hwang's estimate of a Steiner tree, which passes the half perimeter from four pins.
+    steiner_um = (0.76 * math.sqrt(len(pins)) + 0.71) * math.sqrt(width * height)
+    return _FF_PER_UM * max(width + height, steiner_um if len(pins) > 3 else 0)
+
+
+def wire_loads_ff(netlist: Netlist, centres: Sequence[Point]) -> dict[int, float]:
+    return {
+        net: wire_ff([centres[gate] for gate in gates])
+        for net, gates in gates_on_nets(netlist).items()
+    }
+
+
+def gates_on_nets(netlist: Netlist) -> dict[int, list[int]]:
+    """The nets that join two gates or more. An input port's is ideal, and left out."""
+    gates = {net: [index] for index, gate in enumerate(netlist.gates) for net in gate.outputs}
+    for index, gate in enumerate(netlist.gates):
+        for net in gate.inputs:
+            if net in gates:
+                gates[net].append(index)
+    return {net: joined for net, joined in gates.items() if len(joined) > 1}
