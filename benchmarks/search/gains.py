@@ -59,9 +59,9 @@ def peer_shares(name: str, shape: Shape, trials: int, seeds: range) -> list[floa
     return max(single, routed, key=fmean)
 
 
-def against_peers(seeds: range) -> None:
+def against_peers(seeds: range, limits: list[int]) -> None:
     print_row(["Landscape", "Trials", "archive", *PEERS, "Over the best peer"], head=True)
-    for shape, trials in CASES:
+    for shape, trials in (case for case in CASES if case[1] in limits):
         landscapes = {seed: Landscape(shape, seed) for seed in seeds}
         own = [land.share(run(land, trials, seed).route) for seed, land in landscapes.items()]
         others = [peer_shares(name, shape, trials, seeds) for name in PEERS]
@@ -86,5 +86,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=["peers", "ablations"])
     parser.add_argument("--seeds", type=int, default=12)
+    parser.add_argument("--trials", type=int, nargs="+", choices=[600, 3000], default=[600, 3000])
     arguments = parser.parse_args()
-    (against_peers if arguments.table == "peers" else ablations)(range(arguments.seeds))
+    if arguments.table == "peers":
+        against_peers(range(arguments.seeds), arguments.trials)
+    else:
+        ablations(range(arguments.seeds))

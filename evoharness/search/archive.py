@@ -46,7 +46,7 @@ def select_elites(cells: Sequence[Cell], values: Floats, worth: Floats, size: in
 def snapshot_is_due(step: Step) -> bool:
     """Ever more seldom, so that even a very long run has under a hundred."""
     last: int = step.recall("reviewed", 0)
-    return step.seen >= last + max(8, last // 6)
+    return step.seen >= last + max(2, min(last // 2, 12), last // 6)
 
 
 def snapshot_from_trials(step: Step, size: int) -> None:

@@ -36,22 +36,20 @@ class ArchiveSearch:
         if step.recall("challenges"):
             self._confirm(step)
             return
-        reserve = step.recall("reserve", 0)
-        final = 0 < step.room <= reserve
-        if final and step.allowance.exact and not step.all_seen:
+        final = 0 < step.room <= self._reserve(step)
+        if not step.room or (final and step.allowance.exact and not step.all_seen):
             return
-        if not step.room:
-            return
-        if final or snapshot_is_due(step):
-            beliefs = Beliefs(step, self._setting, REVIEW_DRAWS, final=final)
+        review = final or snapshot_is_due(step)
+        draws = REVIEW_DRAWS if review else acquisition.DRAWS
+        beliefs = Beliefs(step, self._setting, draws, final=final)
+        if review:
             self._update_archive(step, beliefs)
-            if not (self._settings.confirmation and beliefs.weights):
-                step.memory["reserve"] = 0
-            elif self._nominate(step, beliefs, final=final):
-                return
-        else:
-            beliefs = Beliefs(step, self._setting, acquisition.DRAWS)
-        self._search(step, beliefs, min(step.batch, step.room - step.recall("reserve", 0)))
+            if self._settings.confirmation and beliefs.weights:
+                if self._nominate(step, beliefs, final=final):
+                    return
+            elif final:
+                step.memory["need"] = 0
+        self._search(step, beliefs, min(step.batch, step.room - self._reserve(step)))
 
     def close(self, step: Step) -> None:
         if step.recall("challenges"):
@@ -63,27 +61,34 @@ class ArchiveSearch:
         if trusting and beliefs.weights:
             self._trust(step, Field(step, beliefs, self._settings.router_size, refine=True))
 
+    def _reserve(self, step: Step) -> int:
+        schedule = Schedule(step, self._settings)
+        need = step.recall("need", schedule.need())
+        return schedule.reserve(need) if self._settings.confirmation else 0
+
     def _confirm(self, step: Step) -> None:
         first, *rest = step.recall("challenges")
         following = Contest(step, Challenge(**first), self._settings.alpha).advance()
         if following is None:
-            step.memory |= {"challenges": rest, "reserve": 0, "reviewed": 0}
+            step.memory |= {"challenges": rest, "need": 0, "reviewed": 0}
         elif vars(following) != first:
             step.memory["challenges"] = [vars(following), *rest]
-        elif not step.orders and step.room > 6 * following.most_pairs + step.recall("reserve", 0):
+        elif not step.orders and step.room > 6 * following.most_pairs + self._reserve(step):
             beliefs = Beliefs(step, self._setting, acquisition.DRAWS)
             self._search(step, beliefs, step.batch)
 
     def _nominate(self, step: Step, beliefs: Beliefs, *, final: bool) -> bool:
         """Note how much room the final confirmation needs. True if the search is to pause."""
         schedule = Schedule(step, self._settings)
-        field = Field(step, beliefs, self._settings.router_size, refine=final)
+        # A surrogate that is still guessing has no business preferring an untried genome.
+        refine = final and max(map(beliefs.chance, beliefs.weights)) > 0.5 and step.seen >= 50
+        field = Field(step, beliefs, self._settings.router_size, refine=refine)
         options = Options(field, step.history.champion_id)
         plan = schedule.final_plan(options)
-        reserve = schedule.reserve(plan)
+        need = schedule.need(plan)
         # Searching on for a sliver of the limit would cost a wait and buy nothing.
-        due = step.room <= reserve + (step.batch if final else 0)
-        step.memory["reserve"] = reserve if plan or not due else 0
+        due = step.room <= schedule.reserve(need) + (step.batch if final else 0)
+        step.memory["need"] = need if plan or not due else 0
         if not due:
             plan = schedule.early_plan(options, beliefs)
         # A plan that falls due by surprise is left to the next step, which refines it first.

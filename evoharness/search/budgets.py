@@ -14,7 +14,7 @@ from statistics import NormalDist, fmean, stdev
 from evoharness.search.estimates import Estimate, estimate
 from evoharness.search.space import Objective
 
-TASK_FALSE_ALARM = 0.03
+TASK_FALSE_ALARM = 0.01
 """The chance, at one look, that some task of an unchanged copy is held to be over its budget."""
 
 

@@ -22,9 +22,11 @@ from evoharness.search.rows import DecisionRow, Verdict
 from evoharness.search.sign_test import gain_is_proved
 from evoharness.search.step import Step, derive_seed
 
+FEWEST_PAIRS = 6
+"""Flipping the signs of fewer can prove next to nothing."""
 RECHECK_PAIRS = 5
 MOST_RECHECK_PAIRS = 15
-GRAVE_SUSPICION = 2.3
+GRAVE_SUSPICION = 2.5
 """In standard errors. With no trials left to clear it, such a task holds a promotion up."""
 MOST_LOOKS = 6
 
@@ -154,7 +156,7 @@ class Contest:
         every = [self._pair(both) for both in main]
         pairs = [pair for pair in every if pair.challenger and pair.champion]
         if len(pairs) < 2:
-            return self._verdict("undecided", pairs, "too few of its fresh trials were scored")
+            return self._verdict("undecided", pairs, "too few fresh pairs were scored")
         rechecks = [pair for pair in map(self._pair, extra) if pair.challenger and pair.champion]
         found = audit(objectives, name, pairs, rechecks, last_look=last)
         if found.broken:
@@ -177,7 +179,7 @@ class Contest:
         gain = change(pairs, name)
         hope = sign * gain.mean + 2 * gain.error
         needed = -NormalDist().inv_cdf(self._alpha) * math.sqrt(len(main) / challenge.most_pairs)
-        if hope <= 0:
+        if hope <= 0 and len(pairs) >= FEWEST_PAIRS:
             return self._verdict("rejected", pairs, f"it is no better in {name}")
         if last or hope < needed * gain.error:
             return self._verdict("undecided", pairs, "that could be luck")

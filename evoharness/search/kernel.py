@@ -207,7 +207,8 @@ class Prior:
             # Each relearning goes on from the last, so none needs to converge fully.
             options={"maxfun": 12, "ftol": 2e-4},
         )
-        return best.x, float(expit(sum(map(_misfit_of_chance, blocks)) - best.fun))
+        # The best fit flatters a model that has freedom to fit, by about this much on pure noise.
+        return best.x, float(expit(sum(map(_misfit_of_chance, blocks)) - best.fun - 1))
 
     def cost(self, causes: Floats, blocks: Sequence[Points]) -> tuple[float, Floats]:
         """The negative log posterior and its gradient, taking the blocks as independent."""

@@ -32,6 +32,11 @@ class Edge:
     chance: float
     """That genes matter to the objective at all."""
 
+    @property
+    def trust(self) -> float:
+        """From 0, for a gain as likely as not to be chance, to 1."""
+        return self.chance * (2 * NORMAL.cdf(self.gain / self.doubt) - 1)
+
     def power(self, pairs: int, alpha: float, growth: float = 1.0) -> float:
         gain = self.gain * growth
         error = self.noise / math.sqrt(pairs)
@@ -114,7 +119,7 @@ class Field:
         least = objectives[gained].min_gain * abs(self._values[gained][base].mean())
         allowed = changes[gained].mean(axis=1) > least + 1e-9 * self._beliefs.signals[gained].scale
         for name, objective in objectives.items():
-            losses = -changes[name] * self._beliefs.chance(name)
+            losses = -changes[name]
             budget = mean_budget(objectives, name, gained)
             if name != gained and budget is not None:
                 allowed &= losses.mean(axis=1) <= budget + 0.02 * self._beliefs.signals[name].scale

@@ -42,7 +42,10 @@ class Planner:
     @property
     def next_seen(self) -> int:
         """The next step knows all but the latest few trials, so one slow trial idles no worker."""
-        return max(self.history.seen, len(self.history.orders) - max(8, 4 * self.workers))
+        ordered = len(self.history.orders)
+        # A short run cannot afford to plan many of its trials blind.
+        lag = min(max(self.workers * 3 // 2, ordered // 8), max(8, 4 * self.workers))
+        return max(self.history.seen, ordered - lag)
 
     def plan(self, seen: int, elapsed_s: float) -> list[Row]:
         """The rows of the next step; none if it must wait or, having seen all, is finished."""
@@ -80,7 +83,7 @@ class Planner:
     def _step(self, seen: int, elapsed_s: float) -> Step:
         left = allowance(self.history, self.limits, seen, elapsed_s)
         # A step's cost grows with the trials behind it, and so does the number that share it.
-        batch = max(4, self.workers // 2, min(seen // 20, 1024))
+        batch = max(2 if seen < 24 else 4, self.workers // 2, min(seen // 20, 1024))
         return Step(self.history, self.space, self.seed, seen, left, batch)
 
     def _retry(self, step: Step) -> None:

@@ -64,6 +64,19 @@ class Options:
         self._later_edges = {
             name: field.edges(rule, name) if rule else [] for name in field.singles
         }
+        # A router that is tested only against the champion is never shown to beat the best single
+        # harness, so what it seems to add to that one counts only as far as it can be trusted.
+        for name, gain in self._gains.items():
+            trust = max((edge.trust for edge in self._later_edges[name]), default=0.0)
+            if gain == max(self._gains.values()) and 0 < gain < self._routed_gain:
+                self._routed_gain = gain + trust * (self._routed_gain - gain)
+
+    @property
+    def unsettled(self) -> float:
+        """Near 1 while more search would find more; lower once the gains are well known."""
+        edges = [*self._routed_edges, *(e for es in self._single_edges.values() for e in es)]
+        first = [edge for edge in edges if edge.objective == edges[0].objective]
+        return min(1.0, max((0.2 + 4 * edge.doubt / edge.gain for edge in first), default=1.0))
 
     def plans(self, terms: Terms) -> Iterator[Plan]:
         rule, routed, pairs, growth = self._rule, self._routed_gain, terms.pairs, terms.growth

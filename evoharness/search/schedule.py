@@ -12,21 +12,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evoharness.search.beliefs import Beliefs
-from evoharness.search.confirmation import RECHECK_PAIRS, Challenge, alpha_left
+from evoharness.search.confirmation import FEWEST_PAIRS, RECHECK_PAIRS, Challenge, alpha_left
 from evoharness.search.plans import Options, Plan, Terms
 from evoharness.search.router import Rule
 from evoharness.search.settings import Settings
 from evoharness.search.step import Step
 
-FEWEST_PAIRS = 8
-"""Flipping the signs of fewer can prove next to nothing."""
 LARGEST_SHARE = 0.5
 """Of the limit, for one round of confirmation."""
 GROWTH = 0.35
 """The gain that a search finds grows about as this power of its trials."""
 FINAL_STAKE, EARLY_STAKE = 0.8, 0.3
-LEAST_POWER = 0.15
+LEAST_POWER = 0.06
 """A longer shot would mostly spend the run's stock of error on luck."""
+WELL_INFORMED = 200
+"""Trials before the surrogate's doubt about a challenger counts in full against testing it."""
 
 
 def least_pairs(tasks: int, total: int, settings: Settings) -> int:
@@ -59,18 +59,25 @@ class Schedule:
 
     def final_plan(self, options: Options) -> Plan | None:
         """The best use of the end of the limit."""
-        most = min(self.step.room, max(LARGEST_SHARE * self._total + self._spare, 2 * FEWEST_PAIRS))
-        plans = self._plans(options, most, FINAL_STAKE, growing=True)
+        step = self.step
+        room = step.room
+        if not step.allowance.exact and not step.history.decisions:
+            # The room is only an estimate, so the first test is rather cut short than forgone.
+            room = max(room, 2 * self._least)
+        most = min(room, max(LARGEST_SHARE * self._total + self._spare, 2 * FEWEST_PAIRS))
+        least_power = LEAST_POWER * min(step.seen / WELL_INFORMED, 1)
+        plans = self._plans(options, most, FINAL_STAKE, GROWTH * options.unsettled)
         return max(
-            (p for p in plans if p.power >= LEAST_POWER), key=lambda p: p.value, default=None
+            (p for p in plans if p.power >= least_power), key=lambda p: p.value, default=None
         )
 
-    def reserve(self, plan: Plan | None) -> int:
-        """The room at which to stop searching; with no plan, the last at which one could start."""
-        trials = (plan.arms * plan.pairs if plan else 2 * self._least) + self._spare
-        if self.step.allowance.exact:
-            return trials
-        return int(min(1.5 * trials, 0.6 * self._total))
+    def need(self, plan: Plan | None = None) -> int:
+        """The trials that a plan takes; with none, that the smallest would."""
+        return (plan.arms * plan.pairs if plan else 2 * self._least) + self._spare
+
+    def reserve(self, need: int) -> int:
+        """The room at which to stop searching."""
+        return need if self.step.allowance.exact else int(min(1.5 * need, 0.6 * self._total))
 
     def early_plan(self, options: Options, beliefs: Beliefs) -> Plan | None:
         step = self.step
@@ -78,7 +85,7 @@ class Schedule:
         if confirming > step.ordered / 4:
             return None
         most = min(step.room / 3, max(step.ordered / 2, 3 * self._least + self._spare))
-        sure = [p for p in self._plans(options, most, EARLY_STAKE, growing=False) if p.power >= 0.9]
+        sure = [p for p in self._plans(options, most, EARLY_STAKE, 0.0) if p.power >= 0.9]
         if not sure:
             return None
         best = max(plan.value for plan in sure)
@@ -111,7 +118,7 @@ class Schedule:
         ]
 
     def _plans(
-        self, options: Options, most: float, stake: float, *, growing: bool
+        self, options: Options, most: float, stake: float, exponent: float
     ) -> Sequence[Plan]:
         step = self.step
         alpha = alpha_left(step.history, self.settings.alpha)
@@ -120,7 +127,7 @@ class Schedule:
             pairs = self._least
             while arms * pairs <= most - (self._spare if pairs > self._least else 0):
                 searched = max(self._total - arms * pairs - self._spare, step.ordered)
-                growth = (searched / step.ordered) ** GROWTH if growing else 1.0
+                growth = (searched / step.ordered) ** exponent
                 plans += (
                     p for p in options.plans(Terms(pairs, alpha, stake, growth)) if p.arms == arms
                 )

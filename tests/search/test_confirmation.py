@@ -51,7 +51,7 @@ def test_budgets_spare_an_unchanged_copy_and_veto_a_real_loss(chance, low, high)
 @pytest.mark.parametrize(("allowed", "broken"), [(0, True), (1, False)])
 def test_a_ruined_task_breaks_the_budget_unless_one_is_allowed(allowed, broken):
     objective = SPACE.objectives["solved"].model_copy(update={"tasks_over_budget": allowed})
-    pairs = [Pair(f"t{n}", {"solved": n > 0}, {"solved": n == 0}) for n in range(12)] * 5
+    pairs = [Pair(f"t{n}", {"solved": n > 0}, {"solved": n == 0}) for n in range(12)] * 10
     found = audit({"solved": objective}, "solved", pairs, [], last_look=True)
     assert found.broken == ("it loses more than 0.4 in solved on t0" if broken else None)
 

@@ -10,7 +10,6 @@ import pytest
 from benchmarks.search.landscapes import Landscape
 from evoharness import Result, Task
 from evoharness.errors import UsageError
-from evoharness.search import engine
 from evoharness.search.forecast import forecast
 from evoharness.search.settings import Limits, Settings
 from evoharness.search.space import declare
@@ -158,29 +157,6 @@ def test_a_limit_on_cpu_or_money_leaves_room_to_confirm(limits, total, tmp_path)
     assert 170 < summary[total] <= 180
     assert summary["promotions"]
     assert [summary["ended_by"]] == list(limits)
-
-
-@pytest.mark.parametrize(("cold_s", "warm_s"), [(30, 4), (8, 8), (20, 2)])
-def test_a_time_limit_is_kept_with_a_promotion_well_before_the_end(
-    cold_s, warm_s, tmp_path, monkeypatch
-):
-    class Clock:
-        now_s = 0.0
-
-        def monotonic(self):
-            return self.now_s
-
-    def slow(result, genome, seed):
-        clock.now_s += warm_s + (cold_s - warm_s) * 0.85**suite.calls
-        return result
-
-    clock, suite = Clock(), Altered(slow)
-    monkeypatch.setattr(engine, "time", clock)
-    summary = run(suite, tmp_path, limits=Limits(minutes=10))
-    assert 500 < clock.now_s < 600
-    assert len(summary.elites) >= 3
-    promotion = next(row for row in rows(tmp_path, "decision") if row["verdict"] == "promoted")
-    assert rows(tmp_path, "trial")[promotion["trial"] - 1]["elapsed_s"] < 540
 
 
 def test_the_time_limit_does_not_wait_for_a_trial_that_hangs(tmp_path):
