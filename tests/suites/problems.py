@@ -9,9 +9,9 @@ def gate(expression, name="TopModule", body=""):
 
 
 _EVAL_TEST = """`timescale 1 ps/1 ps
-module stimulus (output logic a, output logic b);
+module stimulus #(parameter COUNT = 8) (output logic a, output logic b);
   initial begin
-    for (int i = 0; i < 8; i++) begin {a, b} = i; #10; end
+    for (int i = 0; i < COUNT; i++) begin {a, b} = i; #10; end
     $finish;
   end
 endmodule

@@ -29,6 +29,8 @@ def points(text, answer=ANSWER, scoring="exact", files=FILES):
         "Line 22 in rtl/fifo.v (assign full = level > 4'd8), as failure.log:4 shows",
         "rtl/fifo.v:22, that is, fifo.v line 22",
         "rtl/fifo.v 22",
+        "Fix: use >= in rtl/fifo.v:22",
+        '{"file": "rtl/fifo.v", "line": 22, "explanation": "tb/top.v loses a byte"}',
         "See rtl/fifo.v:22, where level is 8 or 9. That is why tb/top.v loses a byte.",
         "The fault is in rtl/fifo.v. Look at line 22.",
         "File: rtl/fifo.v\nLine: 22",

@@ -17,7 +17,8 @@ MAX_LOCATION_CHARS = 20_000
 _NEAR_LINES = 5
 
 _CHANGE = r"(?:(?:recommended|suggested|proposed)[ _])?(?:change|fix|recommendation)"
-_CHANGE_FIELD = re.compile(rf'"{_CHANGE}"\s*:\s*"((?:[^"\\]|\\.)*)"', re.I)
+_REASON = r"explanation|reason(?:ing)?|rationale"
+_CHANGE_FIELD = re.compile(rf'"(?:{_CHANGE}|{_REASON})"\s*:\s*"((?:[^"\\]|\\.)*)"', re.I)
 _CHANGE_LABEL = re.compile(rf"(.*)\b{_CHANGE}\**\s*:(.*)", re.I | re.S)
 
 _NUMBER = r"\d{1,9}(?!\w|'[sbodh]|[- ]bit)"
@@ -56,7 +57,10 @@ def split_answer(text: str) -> tuple[str, str]:
     if fields := _CHANGE_FIELD.findall(text):
         return _CHANGE_FIELD.sub("", text), " ".join(fields)
     labelled = _CHANGE_LABEL.match(text)
-    return (labelled[1], labelled[2].strip()) if labelled else (text, "")
+    if labelled is None:
+        return text, ""
+    # An answer that opens with its change can name the place only there.
+    return labelled[1] if re.search(r"\w", labelled[1]) else text, labelled[2].strip()
 
 
 def locate(text: str, workspace: Collection[str]) -> Location:
@@ -85,7 +89,7 @@ def _mentions(text: str, workspace: Collection[str]) -> Location:
     known = [re.escape(path.name) for path in paths if path.name in text]
     unknown = [rf"[\w-]+{re.escape(suffix)}" for suffix in {p.suffix for p in paths} - {""}]
     if names := "|".join([*sorted(known, key=len, reverse=True), *unknown]):
-        text = re.sub(rf"(?<![\w.-])(?:[\w.-]*/)*(?:{names})(?![\w/]|\.\w)", note, text)
+        text = re.sub(rf"(?<![\w./-])(?:[\w.-]*/)*(?:{names})(?![\w/]|\.\w)", note, text)
     lists = ["".join(found) for found in _LINES.findall(text)]
     lines = frozenset(int(number) for found in lists for number in re.findall(r"\d+", found))
     is_range = len(lines) == 2 and (
@@ -97,7 +101,11 @@ def _mentions(text: str, workspace: Collection[str]) -> Location:
 
 def _meant(written: str, up_to_it: str, workspace: Collection[str]) -> Iterator[str]:
     """The file whose whole path was written, or else all those that end as written."""
-    whole = [n for n in workspace if re.search(rf"(?<![\w.-]){re.escape(n)}\Z", up_to_it)]
+    whole = [
+        name
+        for name in workspace
+        if up_to_it.endswith(name) and re.search(rf"(?<![\w.-]){re.escape(name)}\Z", up_to_it)
+    ]
     if whole:
         yield max(whole, key=len)
     else:
