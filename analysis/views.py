@@ -36,18 +36,11 @@ def connect(folders: Sequence[Path], *, details: bool = True) -> duckdb.DuckDBPy
 
     Without `details`, `attempts` has only the columns that the shipped queries use.
     """
-    database = duckdb.connect(config={"autoinstall_known_extensions": False})
     try:
-        database.execute("SET enable_progress_bar = false")
-        paths = ", ".join(_literal(glob.escape(str(folder / JOURNAL))) for folder in folders)
-        database.execute(f"CREATE TABLE lines AS {_reading('journal', f'[{paths}]', details)}")
-        database.execute(
-            f"CREATE VIEW attempt_fields AS {_reading('attempt_fields', f'[{paths}]')}"
-        )
-        database.execute("CREATE VIEW journal AS SELECT rowid AS line, * FROM lines")
-    except duckdb.Error as error:
-        raise UsageError(f"cannot read the journal: {error}") from None
-    _check_journals(database)
+        database = _load(folders, details)
+    except UsageError:
+        # A resume cuts off a torn last line, and a read that overlaps the cut sees damage.
+        database = _load(folders, details)
     _define_views(database)
     return database
 
@@ -65,6 +58,22 @@ def write_database(folder: Path) -> Path:
             _define_views(database)
         replace_file(target, draft.read_bytes())
     return target
+
+
+def _load(folders: Sequence[Path], details: bool) -> duckdb.DuckDBPyConnection:
+    database = duckdb.connect(config={"autoinstall_known_extensions": False})
+    try:
+        database.execute("SET enable_progress_bar = false")
+        paths = ", ".join(_literal(glob.escape(str(folder / JOURNAL))) for folder in folders)
+        database.execute(f"CREATE TABLE lines AS {_reading('journal', f'[{paths}]', details)}")
+        database.execute(
+            f"CREATE VIEW attempt_fields AS {_reading('attempt_fields', f'[{paths}]')}"
+        )
+        database.execute("CREATE VIEW journal AS SELECT rowid AS line, * FROM lines")
+    except duckdb.Error as error:
+        raise UsageError(f"cannot read the journal: {error}") from None
+    _check_journals(database)
+    return database
 
 
 def _journal_beside(target: Path) -> str:

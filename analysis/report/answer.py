@@ -3,11 +3,20 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from typing import Literal
 
+from evoharness.analysis.report.designs import DesignReport
 from evoharness.analysis.report.source import Row, Source
-from evoharness.analysis.report.words import amount, change, counted, percent, unit_of_change
+from evoharness.analysis.report.words import (
+    amount,
+    change,
+    counted,
+    number,
+    percent,
+    unit_of_change,
+)
 from evoharness.search.space import SOLVED
 
 
@@ -17,9 +26,34 @@ class Answer:
     gains: tuple[Row, ...] = ()
     """The scores behind the headline, then those of other objectives that clearly moved."""
     how_sure: tuple[str, ...] = ()
+    second_line: str = ""
 
 
-def answer(source: Source, has_designs: bool) -> Answer:
+def answer(source: Source, designs: Collection[DesignReport]) -> Answer:
+    """Leads with the harness, unless only a design got better."""
+    found = _of_harnesses(source, bool(designs))
+    fastest = _of_designs(designs)
+    if fastest and not (source.promotions or source.routes):
+        return replace(found, headline=fastest, second_line=found.headline)
+    return replace(found, second_line=fastest)
+
+
+def _of_designs(designs: Collection[DesignReport]) -> str:
+    results = {d.name: best for d in designs if (best := d.signed_off or d.best)}
+    if not results:
+        return ""
+    name, best = max(results.items(), key=lambda item: item[1].speedup or 0)
+    flow = ", ".join(filter(None, (best.label, f"{best.flow} flow")))
+    mhz = f"{number(best.fmax_mhz)}\xa0MHz ({flow})"
+    if best.speedup is None:
+        return f"{name} has reached {mhz}." if len(designs) == 1 else ""
+    if best.speedup <= 1:
+        return ""
+    most = f", the largest gain of {counted(len(designs), 'design')}" if len(designs) > 1 else ""
+    return f"{name} went from {number(best.baseline_fmax_mhz)} to {mhz}{most}."
+
+
+def _of_harnesses(source: Source, has_designs: bool) -> Answer:
     run = source.run
     if not run["trials"]:
         return Answer("No trial has finished yet.")

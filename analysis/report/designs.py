@@ -117,8 +117,9 @@ def _by_attempt(
     source: Source, facts: Row, sample: list[Row], colours: dict[str, str], before: Layout | None
 ) -> Figure:
     name, last = facts["design"], facts["attempts"]
+    size = 9 if last < 300 else 6
     traces = [
-        _marks(family, rows, "number", marker={"color": colour, "size": 6, "opacity": 0.7})
+        _marks(family, rows, "number", marker={"color": colour, "size": size, "opacity": 0.75})
         for family, colour in colours.items()
         if (rows := [r for r in sample if r["outcome"] == "valid" and r["family"] == family])
     ]

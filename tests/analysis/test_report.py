@@ -85,9 +85,7 @@ def test_every_chart_is_valid_plotly_and_every_section_is_there(timing_run):
     ]  # fmt: skip
     names = {trace.name for figure in figures(page) for trace in go.Figure(figure).data}
     assert {"refused", "front", "front, deep-checked", "critical path"} <= names
-    assert "went from 800 to <b>2,000 MHz</b> (placed estimate, simulated flow)" in " ".join(
-        page.split()
-    )
+    assert "t0 went from 800 to 2,000\xa0MHz (placed estimate, simulated flow)" in page
 
 
 def test_a_run_that_has_gone_on_does_not_show_its_old_summary(timing_run, tmp_path):
@@ -95,7 +93,7 @@ def test_a_run_that_has_gone_on_does_not_show_its_old_summary(timing_run, tmp_pa
     summary = json.loads((run / "summary.json").read_text())
     (run / "summary.json").write_text(json.dumps(summary | {"trials": 100}))
     page = run_page(run)
-    assert "2,000 MHz" not in page and "Placements are written when the run ends." in page
+    assert "went from 800" not in page and "Placements are written when the run ends." in page
 
 
 def test_only_a_deep_checked_design_is_a_record_or_on_the_front(tmp_path):
@@ -108,7 +106,9 @@ def test_only_a_deep_checked_design_is_a_record_or_on_the_front(tmp_path):
     ]
     results = [trial("seed", "a", "passed", attempts=part) for part in (attempts[:3], attempts[3:])]
     run = write_run(tmp_path, header(), *FAMILY, *results, decision("new", trial=1))
-    traces = {t.get("name"): t for figure in figures(run_page(run)) for t in figure["data"]}
+    page = run_page(run)
+    traces = {trace.get("name"): trace for figure in figures(page) for trace in figure["data"]}
+    assert "d has reached 500\xa0MHz (made-up flow)." in page
     assert traces["best so far"]["y"] == [500, 500]
     assert traces["front, deep-checked"]["y"] == [400, 500]
     assert traces["promotion"]["x"][0] == 3.5
