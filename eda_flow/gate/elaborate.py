@@ -48,6 +48,8 @@ class Elaborated:
     """The source in the form that Yosys could read as SystemVerilog."""
     parameters: dict[str, str]
     logic: Logic
+    initialised: frozenset[str]
+    """The names of the registers that have an initial value."""
 
 
 def elaborate(screened: str, top: str, parameters: Mapping[str, int]) -> Elaborated:
@@ -68,6 +70,15 @@ def escape_later_keywords(text: str) -> str:
     return re.sub(pattern, lambda found: f"\\{found[1]} " if found[1] else found[0], text)
 
 
+def instance_of(top: str, parameters: Mapping[str, int]) -> str:
+    """Verilog that needs only the instance's name and connections to follow."""
+    settings = [
+        f".{name}({'-' * (value < 0)}{max(32, value.bit_length() + 1)}'sd{abs(value)})"
+        for name, value in parameters.items()
+    ]
+    return f"{top} #({', '.join(settings)})" if settings else top
+
+
 def quote_line(text: str, number: int) -> str:
     line = "".join(text.split("\n")[number - 1 : number])
     return f"Line {number} ({' '.join(line.split())[:100]})"
@@ -79,18 +90,14 @@ class _SyntaxRefusal(Refusal):
 
 def _elaborate(text: str, top: str, parameters: Mapping[str, int]) -> Elaborated:
     here = Path(__file__).parent
+    guards = "\n".join(_size_guards())
     script = (here / "elaborate.ys").read_text()
-    script = f"read_verilog -sv {'-defer' * bool(parameters)} design.v\n" + script.format(
-        top=top,
-        parameters=" ".join(
-            f"-chparam {name} {verilog_integer(n)}" for name, n in parameters.items()
-        ),
-        size_guards="\n".join(_size_guards()),
-        max_cells=MAX_CELLS,
-    )
+    script = script.format(top=top, size_guards=guards, max_cells=MAX_CELLS)
+    wrapper = f"module \\gate.wrapper ; {instance_of(top, parameters)} top (); endmodule"
     with scratch() as folder:
         renamed = re.sub(ESCAPED_NAME, lambda name: name[0].translate(_UNAMBIGUOUS), text)
         (folder / "design.v").write_text(renamed + "\n")
+        (folder / "wrapper.v").write_text(wrapper)
         shutil.copy(here / "out_of_range.v", folder)
         run = run_yosys(script, folder, cpu_limit_s=_CPU_LIMIT_S)
         if (folder / "memories.txt").exists():
@@ -98,6 +105,7 @@ def _elaborate(text: str, top: str, parameters: Mapping[str, int]) -> Elaborated
         if run.returncode != 0:
             raise _failure(run, text, top)
         words, gates = (folder / "words.blif").read_text(), (folder / "gates.blif").read_text()
+        initial = (folder / "initial.txt").read_text().split()
         interface = json.loads((folder / "interface.json").read_text())["modules"][top]
 
     def describe(net: str) -> str:
@@ -107,13 +115,12 @@ def _elaborate(text: str, top: str, parameters: Mapping[str, int]) -> Elaborated
     if fault := _driver_fault(words, ports, run.output):
         raise Refusal("structure", f"{describe(fault[0])} {fault[1]}.")
     values = interface.get("parameter_default_values", {})
-    return Elaborated(text, values, Logic(_wiring(gates, ports), describe))
-
-
-def verilog_integer(value: int) -> str:
-    """With no minus sign, which Yosys does not take on its command line."""
-    bits = max(32, value.bit_length() + 1)
-    return f"{bits}'sd{value % (1 << bits)}"
+    return Elaborated(
+        text,
+        values,
+        Logic(_wiring(gates, ports), describe),
+        frozenset(name.partition("/")[2] for name in initial),
+    )
 
 
 def _size_guards() -> Iterator[str]:
@@ -144,21 +151,21 @@ def _failure(run: ToolRun, text: str, top: str) -> Exception:
             f"The design is too large: the limits are {MAX_CELLS:,} gates, products of "
             f"{_MAX_PRODUCT_BITS} bits, and {_CPU_LIMIT_S} CPU-seconds to elaborate.",
         )
-    error = re.search(r"(?m)^(?:design\.v:(\d+)\S* )?ERROR: (.*)", run.output)
+    error = re.search(r"(?m)^(?:design\.v:(\d+)\S* |\S+ )?ERROR: ?(.*)", run.output)
     if error is None:
         if run.returncode in (-6, -11) and "design.v" in run.output:
             return Refusal("source", "Yosys crashed on this source; is it nested without end?")
         return ToolError(f"Yosys failed: {run.output[-500:]}")
     if missing := re.match(r"Module `\\?(\S+)' referenced", error[2]):
+        if missing[1] == top:
+            return Refusal("interface", f"There is no module named {top}.")
         return Refusal(
             "structure",
             f"The module {_describe(text, missing[1])} is not defined in the source. "
             "Black boxes, macros and library cells are not supported.",
         )
-    if re.match(r"Module `\S+' not found", error[2]):
-        return Refusal("interface", f"There is no module named {top}.")
     place = f"{quote_line(text, int(error[1]))}: " if error[1] and int(error[1]) else ""
-    kind = _SyntaxRefusal if "Generating RTLIL" not in run.output else Refusal
+    kind = _SyntaxRefusal if "frontend: wrapper.v" not in run.output else Refusal
     return kind("source", place + error[2].replace("`\\", "`"))
 
 

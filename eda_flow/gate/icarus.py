@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evoharness.eda_flow.design import Design
-from evoharness.eda_flow.gate.elaborate import quote_line, verilog_integer
+from evoharness.eda_flow.gate.elaborate import instance_of, quote_line
 from evoharness.eda_flow.gate.structure import Port, data_ports
 from evoharness.eda_flow.gate.verdict import Refusal
 from evoharness.eda_flow.process import ToolError, ToolRun, run_tool, scratch
@@ -31,7 +31,7 @@ module {name};
   reg clock = 0, reset;
   wire [{last_output}:0] shown;
   integer cycle, file;
-  {top} {parameters} {name}_design ({connections});
+  {instance} {name}_design ({connections});
   initial begin
     $readmemb("inputs.txt", rows);
     file = $fopen("outputs.txt", "w");
@@ -56,11 +56,9 @@ def run_icarus(design: Design, ports: Sequence[Port], text: str, inputs: Levels)
     width = sum(len(port.nets) for port in outputs)
     signals = {design.clock: "clock", design.reset and design.reset.name: "reset"}
     signals |= _slices("row", data_ports(design, ports)) | _slices("shown", outputs)
-    settings = [f".{key}({verilog_integer(value)})" for key, value in design.parameters.items()]
     testbench = _TESTBENCH.format(
         name=name,
-        top=design.top,
-        parameters=f"#({', '.join(settings)})" if settings else "",
+        instance=instance_of(design.top, design.parameters),
         connections=", ".join(signals[port.name] for port in ports),
         last_input=inputs.shape[1] - 1,
         last_output=width - 1,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -37,7 +38,12 @@ class Reference:
     def __init__(self, design: Design, cache: Cache) -> None:
         self.design = design
         self.cache = cache
-        self.baseline = cache.get("gate.baseline", design.contract, Baseline, self._read_baseline)
+        try:
+            self.baseline = cache.get(
+                "gate.baseline", design.contract, Baseline, lambda: _read_baseline(design, cache)
+            )
+        except Refusal as refusal:
+            raise UsageError(f"Cannot use the baseline of {design.name}. {refusal}") from refusal
         self.program = Program(self.baseline.machine.circuit, cache)
         self.inputs = data_ports(design, self.baseline.ports)
         self.outputs = [port for port in self.baseline.ports if port.direction == "output"]
@@ -71,22 +77,22 @@ class Reference:
             wanted &= ~ignored[:, None, None]
         return wanted
 
-    def _read_baseline(self) -> Baseline:
-        design = self.design
-        try:
-            screened, text = screen(design.baseline, synthesis=True), screen(design.baseline)
-            source, overrides = _at_parameters(design, screened)
-            ports = source.logic.wiring.ports
-            check_contract(design, ports)
-            machine = build_machine(design, source.logic)
-        except Refusal as refusal:
-            raise UsageError(f"Cannot use the baseline of {design.name}. {refusal}") from refusal
-        text = text if source.text == screened else escape_later_keywords(text)
-        parameters = public_parameters(design.top, source)
-        script = read_script(design, ports)
-        baseline = Baseline(text, ports, parameters, overrides, machine, script)
-        _require_known_outputs(design, baseline, self.cache)
-        return baseline
+
+def _read_baseline(design: Design, cache: Cache) -> Baseline:
+    screened, text = screen(design.baseline, synthesis=True), screen(design.baseline)
+    source, overrides = _at_parameters(design, screened)
+    ports = source.logic.wiring.ports
+    check_contract(design, ports)
+    baseline = Baseline(
+        simulator_text=text if source.text == screened else escape_later_keywords(text),
+        ports=ports,
+        parameters=public_parameters(design.top, source),
+        overrides=overrides,
+        machine=build_machine(design, source.logic),
+        script=read_script(design, ports),
+    )
+    _require_known_values(design, baseline, source.initialised, cache)
+    return baseline
 
 
 def three_valued(words: Words) -> Words:
@@ -118,18 +124,26 @@ def _at_parameters(design: Design, text: str) -> tuple[Elaborated, dict[str, int
     return elaborate(text, design.top, design.parameters), design.parameters
 
 
-def _require_known_outputs(design: Design, baseline: Baseline, cache: Cache) -> None:
-    """An output that is X for ever would let any candidate pass, unless nothing drives it."""
+def _require_known_values(
+    design: Design, baseline: Baseline, initialised: frozenset[str], cache: Cache
+) -> None:
+    """X is never compared, so a baseline that stays X would let wrong candidates pass."""
     circuit = baseline.machine.circuit
     widths = [len(port.nets) for port in data_ports(design, baseline.ports)]
-    rng = np.random.default_rng(0)
-    stimulus = random_stimulus(rng, design, widths, baseline.script, _CYCLES)
-    known = Simulation(Program(circuit, cache)).run(three_valued(stimulus)).any(axis=(0, 2, 3))
+    stimulus = random_stimulus(np.random.default_rng(0), design, widths, baseline.script, _CYCLES)
+    simulation = Simulation(Program(circuit, cache))
+    known = simulation.run(three_valued(stimulus)).any(axis=(0, 2, 3))
+    for register, value in zip(baseline.machine.registers, simulation.state, strict=True):
+        if not value.any() and (name := re.sub(r"\[\d+\]$", "", register)) in initialised:
+            raise Refusal(
+                "structure",
+                f"`{name}` relies on its initial value, which a chip does not have. Reset it.",
+            )
     names = [p.name for p in baseline.ports if p.direction == "output" for _ in p.nets]
     for name, is_known, support in zip(names, known, circuit.supports()[0], strict=True):
         if not is_known and (support >> circuit.inputs or not known.any()):
-            raise UsageError(
-                f"The output `{name}` of {design.name} is always X, so nothing can be compared "
-                "with it. Its registers need a reset (reliance on initial values is not "
-                "supported), or the design needs a stimulus that loads them."
+            raise Refusal(
+                "simulation",
+                f"The output `{name}` is always X. Its registers need a reset, or the design "
+                "needs a stimulus that loads them.",
             )

@@ -1,0 +1,139 @@
+"""Writes a design folder, once the gate has accepted the user's RTL as its own baseline."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import yaml
+
+from evoharness.eda_flow.cache import Cache
+from evoharness.eda_flow.design import Design, load_design, make_design
+from evoharness.eda_flow.gate.checks import check_source
+from evoharness.eda_flow.gate.elaborate import elaborate
+from evoharness.eda_flow.gate.screen import screen
+from evoharness.eda_flow.gate.script import record_testbench
+from evoharness.eda_flow.gate.structure import Port
+from evoharness.eda_flow.gate.verdict import Refusal
+from evoharness.eda_flow.intake.controls import find_clock, find_reset
+from evoharness.eda_flow.intake.sources import Source, choose_top, gather, read_text
+from evoharness.eda_flow.process import scratch
+from evoharness.errors import UsageError
+
+_BASELINE, _STIMULUS, _CONTRACT = "baseline.v", "stimulus.csv", "design.yaml"
+
+
+def init_design(
+    files: Sequence[Path],
+    out: Path,
+    *,
+    top: str | None = None,
+    latency: int = 0,
+    include_dirs: Sequence[Path] = (),
+    defines: Mapping[str, str] | None = None,
+    parameters: Mapping[str, int] | None = None,
+    clock: str | None = None,
+    reset: str | None = None,
+    testbench: Path | None = None,
+) -> Design:
+    """`testbench` is Verilog, or a CSV table of inputs. A `UsageError` leaves nothing written."""
+    for name in (_CONTRACT, _BASELINE, *[_STIMULUS] * bool(testbench)):
+        if (out / name).exists():
+            raise UsageError(f"{out / name} exists already. Give --out a new folder.")
+    source = gather(files, include_dirs, defines or {})
+    try:
+        top, unneeded = choose_top(source.modules(), top)
+        source = source.without(unneeded)
+        fields = {"name": top, "top": top, "baseline": source.text, "parameters": parameters or {}}
+        design, ports = _find_contract(fields, latency, clock, reset)
+        if testbench:
+            bench = [testbench.parent, *include_dirs, *(file.parent for file in files)]
+            table = _stimulus(design, ports, source, testbench, bench, defines or {})
+            design = design.model_copy(update={"stimulus": table})
+        with scratch() as folder:
+            verdict = check_source(design, design.baseline, Cache(folder))
+        if not verdict.accepted:
+            raise Refusal(verdict.stage, verdict.reason)
+    except (Refusal, UsageError) as error:
+        message = str(error).replace(
+            "is not allowed; put the text in this file", "was not found; name its folder with -I"
+        )
+        in_testbench = message.startswith("Cannot run the testbench")
+        raise UsageError(message if in_testbench else source.locate(message)) from error
+    texts = {_BASELINE: design.baseline, _STIMULUS: design.stimulus, _CONTRACT: _yaml(design)}
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        for name, text in texts.items():
+            if text:
+                with (out / name).open("x", encoding="utf-8") as file:
+                    file.write(text)
+    except OSError as error:
+        raise UsageError(f"Cannot write {error.filename}: {error.strerror}.") from error
+    return load_design(out)
+
+
+def _find_contract(
+    fields: dict[str, object], latency: int, clock: str | None, reset: str | None
+) -> tuple[Design, list[Port]]:
+    bare = make_design({**fields, "clock": None}, "init")
+    read = elaborate(screen(bare.baseline, synthesis=True), bare.top, bare.parameters)
+    ports = read.logic.wiring.ports
+    found = find_clock(read.logic)
+    inputs = [port.name for port in ports if port.direction == "input" and len(port.nets) == 1]
+    if clock and (clock not in inputs or (read.logic.flops and clock != found)):
+        raise UsageError(f"{clock} cannot be the clock: no register of {bare.top} runs on it.")
+    if not (clock or found) and latency:
+        raise UsageError(f"{bare.top} has no clock, so no latency can be added. Omit --latency.")
+    budget = {"inputs": {"max": latency}}
+    design = make_design({**fields, "clock": clock or found, "latency": budget}, "init")
+    return design.model_copy(update={"reset": find_reset(design, read.logic, reset)}), ports
+
+
+def _stimulus(
+    design: Design,
+    ports: list[Port],
+    source: Source,
+    testbench: Path,
+    include_dirs: list[Path],
+    defines: Mapping[str, str],
+) -> str:
+    """The testbench runs once, here, so that the folder needs none of the files that it reads."""
+    if testbench.suffix.lower() == ".csv":
+        return read_text(testbench)
+    text = gather([testbench], include_dirs, defines).without(source.modules()).text
+    named = [testbench.parent / name for name in re.findall(r'"(?:\./)?([\w.-]+)"', text)]
+    data_files = {path.name: path.read_bytes() for path in named if path.is_file()}
+    return record_testbench(design, ports, text, data_files)
+
+
+def _yaml(design: Design) -> str:
+    def entry(key: str, value: object, *comments: str) -> str:
+        flat = isinstance(value, dict) and not any(isinstance(v, dict) for v in value.values())
+        text = yaml.safe_dump({key: value}, sort_keys=False, default_flow_style=flat and None)
+        return "".join(f"# {comment}\n" for comment in comments) + text
+
+    stimulus = "Inputs for a block that random ones never wake: a CSV table, a row for each cycle."
+    entries = [
+        entry("top", design.top, "The module to speed up. Its name, ports and parameters stay."),
+        entry("baseline", _BASELINE, "Your files, joined. Every result is compared with this."),
+        entry("parameters", design.parameters, "Values that differ from the source's defaults."),
+        entry("clock", design.clock, "One clock, rising edge; null if there are no registers."),
+        entry(
+            "reset",
+            design.reset and design.reset.model_dump(),
+            "With settle_cycles above 0, outputs are not compared during a reset, or for that many",
+            "cycles after it. null if there is no reset.",
+        ),
+        entry(
+            "latency",
+            {"inputs": {"max": design.max_latency}},
+            "By how many cycles a result may be later than your design. Allow more only if",
+            "whatever reads the outputs can wait: a handshake that feeds back cannot.",
+        ),
+        entry("target_mhz", design.target_mhz, "The clock that slack is reported against."),
+        entry("stimulus", _STIMULUS, stimulus)
+        if design.stimulus
+        else f"# {stimulus}\n# stimulus: {_STIMULUS}\n",
+    ]
+    return "\n".join(entries)
