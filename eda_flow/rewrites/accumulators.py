@@ -125,7 +125,7 @@ class _Analysis:
             i = self._carrying[signal]
             for node in sorted(readers[signal >> 1]):
                 if node in circuit.sums:
-                    onward = [2 * bit for bit in readers[node] if circuit.nodes[bit].index == i]
+                    onward = [2 * bit for bit in readers[node] if circuit.nodes[bit].column == i]
                 else:
                     onward = [2 * node] if signal in circuit.choices(2 * node)[1] else []
                 pending += [new for new in onward if new not in self._carrying]

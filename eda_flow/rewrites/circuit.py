@@ -49,7 +49,7 @@ GATE_DELAY_PS = {Op.AND: 17, Op.XOR: 42, Op.MUX: 38, Op.MAJORITY: 38}
 class Node(NamedTuple):
     op: Op
     args: Word = ()
-    index: int = 0
+    column: int = 0
     """Of a BIT within its sum."""
 
 
@@ -180,8 +180,8 @@ class Circuit:
 
     def sum_of(self, signal: int) -> tuple[int, int] | None:
         """The SUM node that this is a bit of, and which bit."""
-        op, args, index = self.nodes[signal >> 1]
-        return (args[0] >> 1, index) if op is Op.BIT and not signal & 1 else None
+        op, args, column = self.nodes[signal >> 1]
+        return (args[0] >> 1, column) if op is Op.BIT and not signal & 1 else None
 
     def gate(self, op: Op, args: Word) -> int:
         if op is Op.AND:
@@ -196,6 +196,9 @@ class Circuit:
 
     def fanins(self, node: int) -> Word:
         return (self.registers[node].d,) if node in self.registers else self.nodes[node].args
+
+    def input_signals(self) -> Iterator[int]:
+        return (signal for word in self.inputs.values() for signal in word)
 
     def output_signals(self) -> Iterator[int]:
         return (signal for word in self.outputs.values() for signal in word)
@@ -233,15 +236,18 @@ class Circuit:
                 readers[signal >> 1].add(node)
         return readers
 
-    def depends(self, signals: Iterable[int], sources: Iterable[int]) -> bool:
-        """Whether any of `sources` reaches any of `signals` within one cycle."""
+    def cone(self, signals: Iterable[int]) -> set[int]:
+        """The nodes that reach any of `signals` within one cycle."""
         cone = {signal >> 1 for signal in signals}
         stack = list(cone)
         while stack:
             found = {arg >> 1 for arg in self.nodes[stack.pop()].args} - cone
             cone |= found
             stack += found
-        return any(signal >> 1 in cone for signal in sources)
+        return cone
+
+    def depends(self, signals: Iterable[int], sources: Iterable[int]) -> bool:
+        return not self.cone(signals).isdisjoint(signal >> 1 for signal in sources)
 
     def rebuilt(
         self, rule: Rule | None = None, replaced: Mapping[int, int] | None = None
@@ -258,13 +264,13 @@ class Circuit:
             made |= {s >> 1: (new.leaf(Op.INPUT, self.names[s >> 1]),) for s in word}
             new.inputs[port] = mapped(word)
         for node in self.live(replaced):
-            op, args, index = self.nodes[node]
+            op, args, column = self.nodes[node]
             if node in made:
                 continue
             if node in replaced:
                 made[node] = mapped([replaced[node]])
             elif op is Op.BIT:
-                made[node] = (made[args[0] >> 1][index],)
+                made[node] = (made[args[0] >> 1][column],)
             else:
                 args = mapped(args)
                 made[node] = (rule and rule(new, node, args)) or self.copy(new, node, args)

@@ -22,7 +22,8 @@ def flatten_selects(circuit: Circuit) -> Circuit:
         old_values = circuit.choices(2 * node)[1]
         if not old_values:
             return None
-        selects, values = [], []
+        selects: list[int] = []
+        values: list[int] = []
         for select, value, old in zip(args, args[len(old_values) :], old_values, strict=False):
             inner_selects, inner_values = new.choices(value)
             if not 0 < len(inner_selects) < _MAX_LEAVES or len(readers[old >> 1]) > 1:

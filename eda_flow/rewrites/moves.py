@@ -28,9 +28,14 @@ class Move:
     """What a slow path must show for this move to be aimed at it."""
     brings: tuple[str, ...] = ()
     """Companions without which it would not pay. Those that do not apply are left out."""
+    long_shot: bool = False
+    """A variant that seldom gains much, worth an attempt only in a thorough search."""
 
 
-_PIPELINED = ("all_stages", "retime", "merge_sums", "balance_trees")
+_TREES = ("merge_sums", "balance_trees")
+_PIPELINED = ("all_stages", "retime", *_TREES, "copy_registers")
+_STRUCTURAL_FAMILIES = ("pipeline_register", "loop_restructure")
+_STRUCTURAL_SLOTS = ("stages", "accumulators", "feedback", "collapse")
 
 # Within a family the mildest comes first, for an agent that cannot see what the design needs.
 MOVES = (
@@ -46,6 +51,7 @@ MOVES = (
         "Build adders with the fewest prefix gates, for shorter wires",
         "adder",
         needs=(Trait.ADDERS,),
+        long_shot=True,
     ),
     Move(
         "pipeline_reset",
@@ -54,6 +60,7 @@ MOVES = (
         "reset",
         needs=(Trait.LATENCY, Trait.SLOW_RESET),
         cures=("shallow",),
+        long_shot=True,
     ),
     Move(
         "merge_sums",
@@ -87,6 +94,7 @@ MOVES = (
         "adder",
         needs=(Trait.ADDERS,),
         cures=("arithmetic",),
+        long_shot=True,
     ),
     Move(
         "sklansky_adders",
@@ -94,6 +102,7 @@ MOVES = (
         "Build adders with the least depth from fewer gates, at a higher fanout",
         "adder",
         needs=(Trait.ADDERS,),
+        long_shot=True,
     ),
     Move(
         "shallow_logic",
@@ -101,13 +110,14 @@ MOVES = (
         "Restructure all logic for the least depth with ABC",
         "abc",
         cures=("control", "deep"),
+        long_shot=True,
     ),
     Move(
         "collapse_logic",
         "logic_restructure",
         "Build each function of up to 24 signals afresh from its truth table, with ABC",
         "collapse",
-        cures=("control",),
+        cures=("control", "deep", "loop"),
     ),
     Move(
         "booth_multipliers",
@@ -115,6 +125,7 @@ MOVES = (
         "Halve the partial products with radix-4 Booth recoding",
         "multiplier",
         needs=(Trait.WIDE_PRODUCTS,),
+        long_shot=True,
     ),
     Move(
         "half_stages",
@@ -122,6 +133,7 @@ MOVES = (
         "Add up to half of the allowed stages, placed by timing",
         "stages",
         needs=(Trait.LATENCY,),
+        brings=_TREES,
     ),
     Move(
         "all_stages",
@@ -129,6 +141,7 @@ MOVES = (
         "Add as many of the allowed stages as shorten the period, placed by timing",
         "stages",
         needs=(Trait.LATENCY,),
+        brings=_TREES,
         cures=("deep", "port"),
     ),
     Move(
@@ -137,7 +150,8 @@ MOVES = (
         "Build ripple-carry adders and cut them with stages, so that each bit runs a little later",
         "adder",
         needs=(Trait.ADDERS, Trait.LATENCY),
-        brings=("all_stages", "retime"),
+        brings=_PIPELINED,
+        long_shot=True,
     ),
     Move(
         "retime",
@@ -154,6 +168,7 @@ MOVES = (
         "retiming",
         needs=(Trait.REGISTERS, Trait.LOOPS),
         cures=("shallow",),
+        long_shot=True,
     ),
     Move(
         "hoist_enables",
@@ -180,13 +195,14 @@ MOVES = (
         "accumulators",
         needs=(Trait.ACCUMULATORS, Trait.LATENCY),
         brings=(*_PIPELINED, "pipeline_reset"),
+        long_shot=True,
     ),
     Move(
         "feedback_last",
         "loop_restructure",
         "Feed a loop's own state into its trees last, so that the rest can go to earlier stages",
         "feedback",
-        needs=(Trait.LOOPS, Trait.LATENCY),
+        needs=(Trait.OTHER_LOOPS, Trait.LATENCY),
         cures=("loop",),
         brings=_PIPELINED,
     ),
@@ -232,10 +248,20 @@ def untried(recipe: Recipe, moves: Sequence[Move]) -> list[Move]:
     return [move for move in moves if MOVES.index(move) > reached.get(move.slot, -1)]
 
 
+def structure_of(recipe: Recipe) -> Recipe:
+    """The moves that set the design's shape, without those that tune it."""
+    return tuple(name for name in recipe if _BY_NAME[name].slot in _STRUCTURAL_SLOTS)
+
+
 def extended(recipe: Recipe, move: Move, traits: frozenset[Trait]) -> Recipe:
-    """The recipe with one more move, which with its companions displaces milder ones."""
-    slots = {_BY_NAME[name].slot: name for name in recipe}
-    slots |= {new.slot: new.name for new in untried(recipe, [move, *_companions(move, traits)])}
+    """The recipe with one more move, which with its companions displaces milder ones.
+
+    A change of structure drops the tuning that suited the old structure. That also leads many
+    histories to one design, which the cache then has.
+    """
+    kept = structure_of(recipe) if move.family in _STRUCTURAL_FAMILIES else recipe
+    slots = {_BY_NAME[name].slot: name for name in kept}
+    slots |= {new.slot: new.name for new in untried(kept, [move, *_companions(move, traits)])}
     return recipe_of(slots.values(), traits)
 
 

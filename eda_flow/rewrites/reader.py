@@ -32,10 +32,14 @@ Module = dict[str, Any]
 _COMPARISONS = {"$lt": (False, 0), "$gt": (True, 0), "$ge": (False, 1), "$le": (True, 1)}
 """As `a < b`: whether to swap the operands, and whether to invert the answer."""
 _WHOLE = ("$add", "$sub", "$neg", "$mul", "$mux", "$pmux", *_COMPARISONS)
+_DERIVED = "derived resets"
+"""Listed as an output while a design is read; no port can have this name."""
 _FLIP_FLOP = re.compile(r"\$_DFF_P(?:([NP])([01]))?_")
 _SCRIPT = """
-read_verilog -sv -defer design.v
-hierarchy -check -top {top} {parameters}
+read_verilog -sv -defer design.v wrapper.v
+hierarchy -check -top evoharness_wrapper
+delete evoharness_wrapper
+hierarchy -auto-top
 proc
 setattr -set holds_state 1 t:$*dff* %co:+[Q] w:* %i
 setattr -mod -unset keep_hierarchy
@@ -59,24 +63,27 @@ write_json design.json
 
 
 def elaborate(design: Design, source: str, cache: Cache) -> Module:
-    script = _SCRIPT.format(
-        top=design.top,
-        parameters=" ".join(f"-chparam {k} {_constant(v)}" for k, v in design.parameters.items()),
-        whole=" ".join(f"t:{cell} %d" for cell in _WHOLE),
-    )
+    script = _SCRIPT.format(whole=" ".join(f"t:{cell} %d" for cell in _WHOLE))
+    # Parameters set on Yosys's command line would lose their sign.
+    values = ", ".join(f".{name}({value})" for name, value in design.parameters.items())
+    instance = f"{design.top} #({values})" if values else design.top
+    wrapper = f"module evoharness_wrapper; {instance} top (); endmodule\n"
 
     def run() -> Module:
         with scratch() as folder:
             (folder / "design.v").write_text(source, encoding="utf-8")
+            (folder / "wrapper.v").write_text(wrapper, encoding="utf-8")
             done = run_yosys(script, folder)
             if error := re.search("^.*ERROR:.*", done.output, re.MULTILINE):
                 raise NotApplicable(f"Yosys cannot read it: {error[0]}")
             if done.returncode:
                 raise ToolError(f"Yosys failed with status {done.returncode}: {done.output[-500:]}")
-            modules = json.loads((folder / "design.json").read_bytes())["modules"]
+            modules: dict[str, Module] = json.loads((folder / "design.json").read_bytes())[
+                "modules"
+            ]
         return next(module for module in modules.values() if "top" in module["attributes"])
 
-    return cache.get("rewrites.elaborate", [script, source], Module, run)
+    return cache.get("rewrites.elaborate", [wrapper, source], Module, run)
 
 
 def read_interface(design: Design, source: str, module: Module) -> Interface:
@@ -99,11 +106,6 @@ def read_interface(design: Design, source: str, module: Module) -> Interface:
     values |= {name: str(value) for name, value in design.parameters.items()}
     parameters = {name: values[name] for name in declared if name in values}
     return Interface(ports, parameters)
-
-
-def _constant(value: int) -> str:
-    """Yosys reads no minus sign on its command line."""
-    return str(value) if value >= 0 else f"32'sd{value % (1 << 32)}"
 
 
 def _verilog_value(value: str) -> str:
@@ -152,7 +154,10 @@ class _Reader:
             for wire, signal in zip(pins.get("Y") or pins["Q"], result, strict=True):
                 self.drivers[wire >> 1] = signal
         self.name_signals()
-        return circuit.rebuilt(replaced=self.drivers)
+        circuit = circuit.rebuilt(replaced=self.drivers)
+        if circuit.depends(circuit.outputs.pop(_DERIVED, ()), circuit.input_signals()):
+            raise NotApplicable("an asynchronous reset comes from an input through logic")
+        return circuit.rebuilt()
 
     def word(self, bits: Sequence[int | str]) -> Word:
         """Undefined bits become zeros."""
@@ -201,11 +206,18 @@ class _Reader:
         return left + terms_of(b, -1 if kind == "$sub" else 1, signed=signed)
 
     def flip_flop(self, pins: dict[str, Word], edge: str | None, value: str | None) -> int:
-        inputs, reset = self.circuit.inputs, self.design.reset
+        circuit, inputs, reset = self.circuit, self.circuit.inputs, self.design.reset
         if pins["C"] != inputs.get(self.design.clock or ""):
             raise NotApplicable("a register is not on the rising edge of the design's clock")
-        if edge and not (
-            reset and pins["R"] == inputs[reset.name] and reset.active_low == (edge == "N")
-        ):
-            raise NotApplicable("a register has an asynchronous reset other than the design's")
-        return self.circuit.register(Register(pins["D"][0], value == "1" if edge else None))
+        (d,) = pins["D"]
+        if edge is None:
+            return circuit.register(Register(d))
+        if reset and pins["R"] == inputs[reset.name] and reset.active_low == (edge == "N"):
+            return circuit.register(Register(d, value == "1"))
+        # A reset that registers drive, as a synchroniser's do, lasts until an edge at least. So it
+        # is the same as forcing both sides of a plain register.
+        active = pins["R"][0] ^ (edge == "N")
+        circuit.outputs[_DERIVED] = (*circuit.outputs.get(_DERIVED, ()), active)
+        selects, forced = (active, active ^ 1), int(value == "1")
+        q = circuit.register(Register(circuit.select(selects, (forced, d))))
+        return circuit.select(selects, (forced, q))

@@ -21,8 +21,7 @@ def reads_unreset_registers(circuit: Circuit) -> bool:
 
 def has_feedthrough(circuit: Circuit) -> bool:
     """Whether an input reaches an output through no register, and so also during a reset."""
-    inputs = [signal for word in circuit.inputs.values() for signal in word]
-    return circuit.depends(circuit.output_signals(), inputs)
+    return circuit.depends(circuit.output_signals(), circuit.input_signals())
 
 
 def pipeline_reset(circuit: Circuit) -> Circuit:

@@ -29,6 +29,7 @@ Goal = Literal["smaller", "shallower", "collapsed"]
 _BALANCE = "&st; &dch; &if -g -K {} -C {}; "
 _LARGE_GATES = 3000
 _COLLAPSED_INPUTS = 24
+_SLOW_SHARE = 0.9
 _CPU_LIMIT_S = 30
 _COVERS = {
     Op.AND: ["11"],
@@ -49,8 +50,10 @@ def resynthesise(circuit: Circuit, goal: Goal, reset: Reset | None, cache: Cache
     ends = {*circuit.output_signals(), *(r.d for r in circuit.registers.values())}
     roots = sorted({signal >> 1 for signal in ends if circuit.nodes[signal >> 1].args})
     if goal == "collapsed":
-        supports = _supports(circuit)
+        supports, latest_ps = _supports(circuit), max(circuit.arrival_ps)
         roots = [node for node in roots if supports[node].bit_count() <= _COLLAPSED_INPUTS]
+        if not any(circuit.arrival_ps[node] >= _SLOW_SHARE * latest_ps for node in roots):
+            raise NotApplicable(f"all of the slowest logic reads over {_COLLAPSED_INPUTS} signals")
     if not roots:
         return circuit
     leaves = [node for node in circuit.live() if node and not circuit.nodes[node].args]
@@ -70,7 +73,7 @@ def resynthesise(circuit: Circuit, goal: Goal, reset: Reset | None, cache: Cache
 
 def _script(goal: Goal, gates: int) -> str:
     if goal == "smaller":
-        return "ifraig; dc2 -b -l; resub -K 8; dch"
+        return "ifraig; resub" if gates > _LARGE_GATES else "ifraig; dc2 -b -l; resub -K 8; dch"
     if goal == "collapsed":
         return f"collapse -B 20000; strash; dc2 -b; &get; {_BALANCE.format(6, 8) * 3} &put; dch"
     if gates > _LARGE_GATES:

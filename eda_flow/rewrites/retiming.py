@@ -127,7 +127,7 @@ class _Plan:
         own_ps[sorted(self.restless)] = GATE_DELAY_PS[Op.AND] * any(staging.added.values())
         # Copies of a register split its load: part comes before them and the rest after.
         fanout = np.bincount(tail, minlength=size + 2).clip(1, MAX_COUNTED_FANOUT)
-        after = fanout.clip(max=staging.max_fanout)
+        after = fanout.clip(max=staging.max_fanout or MAX_COUNTED_FANOUT)
         before_ps = PS_PER_DOUBLED_FANOUT * np.log2(fanout / after)
         delay_ps = (own_ps + before_ps)[head] + PS_PER_DOUBLED_FANOUT * np.log2(after)[tail]
         if staging.derating != 1:
@@ -136,7 +136,7 @@ class _Plan:
         delays: Ints = delay_ps.round().astype(np.int64)
         launch_ps = np.full(size + 2, CLOCK_TO_Q_PS + RESET_PIN_PS * self.resets)
         np.maximum.at(launch_ps, head, launch_ps[0] + delays)
-        inputs = [signal >> 1 for word in circuit.inputs.values() for signal in word]
+        inputs = [signal >> 1 for signal in circuit.input_signals()]
         launch_ps[inputs] = PORT_PS + before_ps[inputs]
 
         lowest = np.full(size + 2, -max(staging.added.values()) - _REACH)

@@ -136,14 +136,17 @@ def _transformed(
 
 def _restructured(circuit: Circuit, recipe: Recipe) -> Circuit:
     """As gates, after the moves that work on whole sums and multiplexers."""
+    staged = bool(_chosen(recipe, _LATENCY_SHARE))
+    segment_bits = _chosen(recipe, _SEGMENT_BITS)
+    hoists = bool(segment_bits) or "hoist_enables" in recipe
     if "merge_sums" in recipe:
-        circuit = merge_sums(circuit)
-    if "hoist_enables" in recipe or _chosen(recipe, _SEGMENT_BITS):
-        circuit = restructure_accumulators(circuit, _chosen(recipe, _SEGMENT_BITS))
+        circuit = merge_sums(circuit, spare_loops=staged and not hoists)
+    if hoists:
+        circuit = restructure_accumulators(circuit, segment_bits)
     if "flatten_muxes" in recipe:
         circuit = flatten_selects(circuit)
     # Kogge-Stone is the fastest in one piece, but has the most signals for a stage to cut.
-    usual: Adder = "sklansky" if _chosen(recipe, _LATENCY_SHARE) else "kogge_stone"
+    usual: Adder = "sklansky" if staged else "kogge_stone"
     adder = _chosen(recipe, _ADDERS) or usual
     balance, loops_last = "balance_trees" in recipe, "feedback_last" in recipe
     return merge_registers(to_gates(circuit, adder, balance=balance, loops_last=loops_last))

@@ -167,7 +167,7 @@ class _Levels:
         capacity = np.concatenate([np.full(len(pairs), _UNCUT), -weights[gains], weights[costs]])
         edges = (tails.astype(np.int32), heads.astype(np.int32))
         network = csr_array((capacity.astype(np.int32), edges), shape=(sink + 1,) * 2)
-        residual = network - maximum_flow(network, source, sink).flow
+        residual = csr_array(network - maximum_flow(network, source, sink).flow)
         residual.eliminate_zeros()
         chosen = breadth_first_order(residual, source, return_predecessors=False)[1:]
         return self.low + np.bincount(self.variable[chosen], minlength=len(self.low))

@@ -17,7 +17,7 @@ _POWER_UP_CYCLES = 12
 
 def after_reset(circuit: Circuit, cycles: int) -> list[Values]:
     """One run, with low inputs and with zeros in the registers that have no reset."""
-    leaves = {signal ^ 1: 1 for word in circuit.inputs.values() for signal in word}
+    leaves = {signal ^ 1: 1 for signal in circuit.input_signals()}
     state = {2 * node + (not register.reset): 1 for node, register in circuit.registers.items()}
     history = []
     for _ in range(cycles):

@@ -5,12 +5,17 @@ from __future__ import annotations
 from collections import defaultdict
 
 from evoharness.eda_flow.rewrites.circuit import Circuit, Op, Word
+from evoharness.eda_flow.rewrites.gates import looping_nodes
 from evoharness.eda_flow.rewrites.linear import Linear, Term, terms_of
 
 
-def merge_sums(circuit: Circuit) -> Circuit:
-    """Fold each sum into the one sum that reads it."""
+def merge_sums(circuit: Circuit, *, spare_loops: bool = False) -> Circuit:
+    """Fold each sum into the one sum that reads it.
+
+    With `spare_loops` none is drawn into a feedback loop, where a stage could no longer cut it.
+    """
     circuit = _unconditional(circuit)
+    looping = looping_nodes(circuit) if spare_loops else set()
     readers = circuit.readers()
     private: set[int] = set()
 
@@ -18,14 +23,15 @@ def merge_sums(circuit: Circuit) -> Circuit:
         if node not in circuit.sums:
             return None
         total = circuit.sums[node].over(args)
-        used = 1 + max(circuit.nodes[bit].index for bit in readers[node])
+        used = 1 + max(circuit.nodes[bit].column for bit in readers[node])
         if used < circuit.sums[node].bits:
             total = Linear.of(total.terms, used)
         inner = {found[0] for signal in total.signals if (found := new.sum_of(signal))}
         for candidate in sorted(inner & private):
             total = _inlined(new, total, candidate)
         word = new.sum(total)
-        if len(set().union(*(readers[bit] for bit in readers[node]))) == 1:
+        reader, *others = set().union(*(readers[bit] for bit in readers[node]))
+        if not others and (node in looping or reader not in looping):
             private.update(found[0] for signal in word if (found := new.sum_of(signal)))
         return word
 
@@ -56,7 +62,7 @@ def _unconditional(circuit: Circuit) -> Circuit:
             for select, value, other in zip(selects, values, values[::-1], strict=True):
                 if (bit := circuit.sum_of(value)) and len(readers[value >> 1]) == 1:
                     found[bit[0], select].append((bit[1], node, other))
-    replaced = {}
+    replaced: dict[int, int] = {}
     for (total, select), bits in found.items():
         indices, nodes, base = zip(*sorted(bits), strict=True)
         # A register's own enable is better left after the sum.

@@ -22,6 +22,7 @@ class Trait(Enum):
     LATENCY = "a clock, and latency left to add"
     SLOW_RESET = "an asynchronous reset whose settle_cycles cover the allowed latency"
     LOOPS = "a feedback loop"
+    OTHER_LOOPS = "a feedback loop other than an accumulator's"
     ADDERS = "an addition or comparison"
     CHAINED_SUMS = "a sum that feeds only another"
     WIDE_PRODUCTS = f"a product of two variables of at least {_BOOTH_BITS} bits"
@@ -36,16 +37,19 @@ def find_traits(circuit: Circuit, budget: Budget, product_bits: int) -> frozense
     reset, most = budget.design.reset, budget.most()
     longest = max(budget.used[group] + added for group, added in most.items())
     merged = merge_sums(circuit).rebuilt()
+    looping, accumulators = looping_nodes(merged), find_accumulators(merged)
+    accumulating = {signal >> 1 for word in accumulators for signal in word}
     found = {
         Trait.CLOCK: budget.design.clock,
         Trait.REGISTERS: circuit.registers,
         Trait.LATENCY: any(most.values()),
         Trait.SLOW_RESET: reset and has_resets(circuit) and reset.settle_cycles >= longest,
-        Trait.LOOPS: looping_nodes(circuit),
+        Trait.LOOPS: looping,
+        Trait.OTHER_LOOPS: looping & (merged.registers.keys() - accumulating),
         Trait.ADDERS: circuit.sums,
         Trait.CHAINED_SUMS: count(merged, Op.SUM) < count(circuit, Op.SUM),
         Trait.WIDE_PRODUCTS: product_bits >= _BOOTH_BITS,
         Trait.NESTED_MUXES: count(flatten_selects(circuit), Op.SELECT) < count(circuit, Op.SELECT),
-        Trait.ACCUMULATORS: find_accumulators(merged),
+        Trait.ACCUMULATORS: accumulators,
     }
     return frozenset(trait for trait, present in found.items() if present)

@@ -5,13 +5,16 @@ from __future__ import annotations
 import re
 import textwrap
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from evoharness.eda_flow.design import Design
-from evoharness.eda_flow.rewrites.circuit import TRUE, Circuit, Name, Op
+from evoharness.eda_flow.rewrites.circuit import TRUE, Circuit, Name, Op, Register
 from evoharness.eda_flow.rewrites.ports import Interface, Port
 
 _INLINE_CHARACTERS = 40
+_WORDS_PER_BLOCK = 32
+_MAX_SAMPLED_NODES = 800
+"""These two keep blocks short, since Yosys takes time by the square of their length."""
 _PLAIN = re.compile(r"[A-Za-z_][A-Za-z0-9_$]*")
 
 
@@ -28,7 +31,7 @@ def write_verilog(circuit: Circuit, design: Design, interface: Interface) -> str
             f"    {design.top}_was_made_for_its_default_parameters stop ();",
             "  end endgenerate",
         ]
-    for section in (writer.declarations(), writer.wires(), writer.updates(), writer.outputs()):
+    for section in (writer.declarations(), writer.wires(), writer.outputs(), writer.updates()):
         lines += ["", *map(_wrapped, section)]
     return "\n".join([*lines, "endmodule", ""])
 
@@ -74,9 +77,20 @@ class _Writer:
                 self.text[signal] = _escaped(port.name) + index
         self.words: dict[str, list[int]] = {}
         """Each declared register, with its nodes."""
+        self.uses = Counter(signal >> 1 for signal in circuit.output_signals())
+        self.from_inputs = {signal >> 1 for signal in circuit.input_signals()}
+        for node, (op, args, _) in enumerate(circuit.nodes):
+            for signal in circuit.fanins(node):
+                self.uses[signal >> 1] += 2 if op is Op.MAJORITY or not args else 1
+            if any(arg >> 1 in self.from_inputs for arg in args):
+                self.from_inputs.add(node)
+        if len(self.from_inputs) > _MAX_SAMPLED_NODES:
+            self.from_inputs = set()
 
     def fresh(self, wanted: str) -> str:
-        name = base = re.sub(r"^(?=\d|$)", "s", re.sub(r"\W+", "_", wanted, flags=re.ASCII))
+        name = base = re.sub(
+            r"^(?=\d|$)", "s", re.sub(r"\W+_?", "_", wanted.rstrip("]"), flags=re.ASCII)
+        )
         count = 0
         while name in self.taken:
             count += 1
@@ -105,27 +119,31 @@ class _Writer:
 
     def scalar(self, node: int, prefix: str) -> str:
         word, bit = self.circuit.names.get(node, Name(f"{prefix}{node}"))
-        return self.fresh(word if bit is None else f"{word.rstrip(']')}_{bit}")
+        return self.fresh(word if bit is None else f"{word}_{bit}")
 
     def wires(self) -> Iterator[str]:
+        needed = self.circuit.cone(self.circuit.output_signals())
+        nodes = [
+            n for n in range(len(self.circuit.nodes)) if n in needed or n not in self.from_inputs
+        ]
+        return (f"wire {name} = {expression};" for name, expression in self.defined(nodes))
+
+    def defined(self, nodes: Iterable[int]) -> Iterator[tuple[str, str]]:
         """A gate with one reader and no name is written inside that reader, while it is short."""
-        circuit = self.circuit
-        uses = Counter(signal >> 1 for signal in circuit.output_signals())
-        for node, (op, _, _) in enumerate(circuit.nodes):
-            for signal in circuit.fanins(node):
-                uses[signal >> 1] += 2 if op is Op.MAJORITY or node in circuit.registers else 1
-        for node, (op, args, _) in enumerate(circuit.nodes):
+        for node in nodes:
+            op, args, _ = self.circuit.nodes[node]
             if not args:
                 continue
-            as_or = op is Op.AND and all(arg in self.text for arg in (args[0] ^ 1, args[1] ^ 1))
-            named = node in circuit.names
-            signal = 2 * node + (as_or and not named)
+            named = node in self.circuit.names
+            as_or = op is Op.AND and not named and all(arg ^ 1 in self.text for arg in args)
+            signal = 2 * node + as_or
             expression = self.expression(signal)
-            if uses[node] == 1 and not named and len(expression) <= _INLINE_CHARACTERS:
+            self.text.pop(signal ^ 1, None)
+            if self.uses[node] == 1 and not named and len(expression) <= _INLINE_CHARACTERS:
                 self.text[signal] = f"({expression})"
             else:
                 self.text[signal] = self.scalar(node, "n")
-                yield f"wire {self.text[signal]} = {expression};"
+                yield self.text[signal], expression
 
     def expression(self, signal: int) -> str:
         op, args, _ = self.circuit.nodes[signal >> 1]
@@ -142,22 +160,35 @@ class _Writer:
         return self.text[signal] if signal in self.text else f"~{self.text[signal ^ 1]}"
 
     def updates(self) -> Iterator[str]:
-        blocks: defaultdict[tuple[bool, bool], list[str]] = defaultdict(list)
-        registers = self.circuit.registers
-        for name, (first, *_) in self.words.items():
-            blocks[registers[first].reset is not None, registers[first].keep].append(name)
-        for (has_reset, keep), names in sorted(blocks.items()):
-            words = {name: [registers[node] for node in self.words[name]] for name in names}
-            clocked = f"{'(* keep *) ' * keep}always @(posedge {self.design.clock}"
+        """Logic on the inputs goes inside its clocked block, as in most sources, unless it is long.
+
+        A testbench that changes inputs at the clock edge would see it a cycle late through wires.
+        """
+        blocks: defaultdict[tuple[bool, bool, int], dict[str, list[Register]]] = defaultdict(dict)
+        for position, (name, nodes) in enumerate(self.words.items()):
+            word = [self.circuit.registers[node] for node in nodes]
+            at_input = any(register.d >> 1 in self.from_inputs for register in word)
+            part = -1 if at_input else position // _WORDS_PER_BLOCK
+            blocks[word[0].reset is not None, word[0].keep, part][name] = word
+        for (has_reset, keep, _), words in sorted(blocks.items()):
+            opening = f"{'(* keep *) ' * keep}always @(posedge {self.design.clock}"
             if has_reset and (reset := self.design.reset):
                 edge, test = ("negedge", "!") if reset.active_low else ("posedge", "")
-                yield f"{clocked} or {edge} {reset.name}) if ({test}{reset.name}) begin"
+                yield f"{opening} or {edge} {reset.name}) if ({test}{reset.name}) begin"
                 for name, word in words.items():
                     value = sum(bool(register.reset) << i for i, register in enumerate(word))
                     yield f"  {name} <= {len(word)}'h{value:x};"
-                yield "end else begin"
+                opening = "end else begin"
             else:
-                yield f"{clocked}) begin"
+                opening += ") begin"
+            cone = self.circuit.cone(register.d for word in words.values() for register in word)
+            local = dict(self.defined(sorted(cone & self.from_inputs)))
+            if local:
+                yield f"{opening} : {self.fresh('sample')}"
+                yield f"  reg {', '.join(local)};"
+                yield from (f"  {name} = {expression};" for name, expression in local.items())
+            else:
+                yield opening
             for name, word in words.items():
                 yield f"  {name} <= {_joined([self.read(register.d) for register in word])};"
             yield "end"

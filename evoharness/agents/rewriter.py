@@ -14,7 +14,7 @@ from typing import NamedTuple
 from evoharness.agents.designer import Brief, Submission
 from evoharness.eda_flow.flows.timing import Timing
 from evoharness.eda_flow.rewrites.circuit import NotApplicable
-from evoharness.eda_flow.rewrites.moves import MOVES, Move, extended, untried
+from evoharness.eda_flow.rewrites.moves import MOVES, Move, Recipe, extended, structure_of, untried
 from evoharness.eda_flow.rewrites.rewrite import Rewritten, rewrite, traits_of
 from evoharness.search.suite import Genome
 
@@ -30,6 +30,12 @@ class _Draft(NamedTuple):
 
 @dataclass(frozen=True)
 class Rewriter:
+    thorough: bool = False
+    """Also try the long shots, and stack tuning moves in place of trying one at a time.
+
+    For `optimize`. A search runs many trials from one start, and can afford only a few designs.
+    """
+
     @property
     def inert_genes(self) -> frozenset[str]:
         return frozenset({"prompt", "guardrails", "reports.summary_slack", "reports.tier1_stats"})
@@ -37,10 +43,15 @@ class Rewriter:
     def submit(self, genome: Genome, brief: Brief) -> Submission:
         sighted = "critical_path" in genome["reports"]
         signs = symptoms(brief.best.timing) if sighted else frozenset[str]()
-        moves = untried(brief.moves, [move for move in MOVES if move.family == brief.family])
+        family = [move for move in MOVES if move.family == brief.family]
+        moves = [
+            move for move in untried(brief.moves, family) if self.thorough or not move.long_shot
+        ]
         moves.sort(key=lambda move: -len(signs.intersection(move.cures)))
         log: list[str] = []
-        drafts = _drafts(brief, moves, log)
+        drafts = _drafts(
+            brief, brief.moves if self.thorough else structure_of(brief.moves), moves, log
+        )
         checks = "tier1_check" in genome["tools"]
         draft = _checked(brief, drafts, log) if checks else next(drafts, None)
         activation = json.dumps(
@@ -90,13 +101,13 @@ def _diagnosis(timing: Timing, signs: frozenset[str]) -> str:
     return f"The slowest path{ends} shows: {', '.join(sorted(signs))}."
 
 
-def _drafts(brief: Brief, moves: Sequence[Move], log: list[str]) -> Iterator[_Draft]:
+def _drafts(brief: Brief, base: Recipe, moves: Sequence[Move], log: list[str]) -> Iterator[_Draft]:
     """The design that each move leads to, unless it is no change or a lesson has met it."""
     start = (brief.judge.design, brief.start.verdict.screened, brief.start.verdict.latency)
     cache = brief.judge.cache
     for move in moves:
         try:
-            recipe = extended(brief.moves, move, traits_of(*start, cache))
+            recipe = extended(base, move, traits_of(*start, cache))
             if any(lesson.moves == recipe for lesson in brief.lessons):
                 raise NotApplicable("tried before")
             design = rewrite(*start, recipe, cache)

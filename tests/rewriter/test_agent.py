@@ -54,17 +54,32 @@ def test_without_lessons_it_repeats_itself_and_with_them_it_runs_out(cache):
         assert submission.moves not in recipes
         recipes.append(submission.moves)
         brief = replace(brief, lessons=(*brief.lessons, lesson_of(submission)))
-    assert len(recipes) == 3
+    assert len(recipes) == 2
     assert submission.outcome == "exhausted"
     assert "all_stages: tried before" in submission.diagnosis
 
 
 def test_it_builds_on_the_best_recipe_and_offers_no_move_that_changes_nothing(cache):
     brief = replace(brief_for("popcount", "retiming", cache), moves=("half_stages",))
-    assert Rewriter().submit(BLIND, brief).moves == ("half_stages", "retime")
+    assert Rewriter().submit(BLIND, brief).moves[-2:] == ("half_stages", "retime")
     idle = Rewriter().submit(BLIND, replace(brief, family="fanout_reduction"))
     assert idle.outcome == "exhausted"
     assert "copy_registers: changes nothing" in idle.diagnosis
+
+
+def test_only_a_thorough_rewriter_stacks_tuning_moves_and_tries_long_shots(cache):
+    brief = replace(brief_for("counter", "micro_optimization", cache), moves=("retime",))
+    assert Rewriter().submit(BLIND, brief).moves == ("clean_up",)
+    assert Rewriter(thorough=True).submit(BLIND, brief).moves == ("clean_up", "retime")
+    brief = replace(brief, moves=("clean_up",))
+    assert Rewriter().submit(BLIND, brief).outcome == "exhausted"
+    assert "brent_kung_adders" in Rewriter(thorough=True).submit(BLIND, brief).moves
+
+
+def test_a_change_of_structure_drops_the_tuning_of_the_old_one(cache):
+    brief = brief_for("popcount", "pipeline_register", cache)
+    tuned = replace(brief, moves=("brent_kung_adders", "merge_sums", "balance_trees", "retime"))
+    assert Rewriter().submit(BLIND, tuned).source == Rewriter().submit(BLIND, brief).source
 
 
 def test_tier1_check_passes_over_a_slower_draft_and_pays_for_it(cache):
@@ -74,7 +89,7 @@ def test_tier1_check_passes_over_a_slower_draft_and_pays_for_it(cache):
     brief = replace(brief, best=brief.judge.tier1(first.source))
     with metered() as checked:
         second = Rewriter().submit({**BLIND, "tools": ["tier1_check"]}, brief)
-    assert (first.moves, second.moves) == (("half_stages",), ("all_stages",))
+    assert (first.moves[-1], second.moves[-1]) == ("half_stages", "all_stages")
     assert "half_stages: tier 1 gives" in second.transcript
     assert checked.results.keys() > unchecked.results.keys()
 

@@ -83,10 +83,17 @@ def test_latency_groups_are_used_in_full_within_their_limits():
             "assign y = held;",
             id="a register keeps its value through reset",
         ),
+        pytest.param(
+            f"reg [1:0] up; {ASYNC} up <= 0; else up <= {{up[0], 1'b1}}; reg [7:0] q; assign y = q;"
+            "always @(posedge clk or negedge up[1]) if (!up[1]) q <= 9; else q <= q + a * b;",
+            id="behind a reset synchroniser",
+        ),
     ],
 )
 def test_added_stages_give_the_same_sequence_after_reset(body, cache):
-    assert checked(design_of(body, latency=3), ["carry_save"], cache).latency["inputs"] > 1
+    assert (
+        checked(design_of(body, latency=3), ["all_stages", "retime"], cache).latency["inputs"] > 1
+    )
 
 
 @pytest.mark.parametrize(
@@ -167,6 +174,34 @@ def test_a_move_that_does_not_apply_says_why(moves, reason, cache):
     design = design_of(f"reg [7:0] n; {ASYNC} n <= 0; else n <= n == a ? 0 : n + 1; assign y = n;")
     with pytest.raises(NotApplicable, match=reason):
         made_from(design, moves, cache)
+
+
+def test_a_parameter_that_the_design_sets_keeps_its_sign(cache):
+    design = design_of("assign y = $signed(a[3:0]) * K;", header="#(parameter K = 1)")
+    made = made_from(design.model_copy(update={"parameters": {"K": -3}}), [], cache)
+    by_default = design.model_copy(update={"baseline": design.baseline.replace("= 1", "= -3")})
+    assert check_source(by_default, made.source, cache).accepted
+
+
+def test_a_testbench_that_drives_inputs_at_the_edge_sees_no_change(cache, tmp_path):
+    design = design_of(f"reg [7:0] q; {ASYNC} q <= 0; else if (go) q <= a + b; assign y = q;")
+    bench = """
+    module bench; reg clk = 1, rst_n = 0; reg [7:0] a = 0; wire [7:0] y;
+      small_one dut (clk, rst_n, a[1], a, a, y);
+      always #5 clk = ~clk;
+      initial begin repeat (9) begin #10 rst_n = 1; a = a + 7; $display(y); end $finish; end
+    endmodule
+    """
+
+    def printed(source):
+        (tmp_path / "bench.v").write_text(source + bench)
+        run_tool(["iverilog", "bench.v"], tmp_path, deadline_s=300)
+        return run_tool(["vvp", "a.out"], tmp_path, deadline_s=300).output.split()[:9]
+
+    assert printed(made_from(design, ["brent_kung_adders"], cache).source) == printed(
+        design.baseline
+    )
+    assert len(set(printed(design.baseline))) > 2
 
 
 def test_a_move_that_would_spread_an_x_is_refused(cache):

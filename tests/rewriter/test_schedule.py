@@ -12,7 +12,7 @@ NODES, LAUNCH_PS = 7, 10
 
 
 def random_graph(rng):
-    """Node 0 is an input two stages early, the last an output; edges that go back hold registers."""
+    """From an input two stages early to an output. An edge that goes back holds registers."""
     edges = [(rng.randrange(head), head, 0) for head in range(1, NODES) for _ in range(2)]
     edges += [(tail, tail + 1, rng.randint(0, 1)) for tail in range(NODES - 1)]
     edges += [(rng.randint(3, 5), rng.randint(1, 3), 2) for _ in range(rng.randint(0, 1))]
