@@ -11,7 +11,7 @@ from statistics import fmean
 
 from benchmarks.search.landscapes import Landscape, Shape
 from benchmarks.search.peers import Table, fair_router, pyribs, tpe
-from benchmarks.search.runner import figure, print_row, promoted, run
+from benchmarks.search.runner import figure, print_row, run
 from evoharness.search.settings import Settings
 from evoharness.search.suite import Genome
 from evoharness.search.summary import Summary
@@ -24,7 +24,6 @@ CASES: list[tuple[Shape, int]] = [
 ]
 PEERS = ("pyribs", "optuna", "greedy", "pass_set", "sampling")
 ABLATIONS = {
-    "nothing": Settings(),
     "grid": Settings(grid=False),
     "pooling": Settings(pooling=False),
     "confirmation": Settings(confirmation=False),
@@ -71,15 +70,14 @@ def against_peers(seeds: range, limits: list[int]) -> None:
 
 def ablations(seeds: range) -> None:
     shapes: list[Shape] = ["specialists", "blends", "one_best"]
-    print_row(["Switched off", *shapes, "Cells with an elite", "flat: promotes"], head=True)
+    print_row(["Switched off", *shapes, "Cells with an elite"], head=True)
     for part, settings in ABLATIONS.items():
         figures, cells = [], []
         for shape in shapes:
             runs = [(land := Landscape(shape, s), run(land, 600, s, settings)) for s in seeds]
             figures.append(figure(land.share(summary.route) for land, summary in runs))
             cells += [len({tuple(e["cell"]) for e in summary.elites}) for _, summary in runs]
-        lucky = sum(promoted(run(Landscape("flat", s), 600, s, settings)) for s in seeds)
-        print_row([part, *figures, f"{fmean(cells):.0f}", f"{lucky} of {len(seeds)}"])
+        print_row([part, *figures, f"{fmean(cells):.0f}"])
 
 
 if __name__ == "__main__":

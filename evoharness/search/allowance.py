@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evoharness.search.history import History
 from evoharness.search.settings import Limits
 
-RECENT = 16
+RECENT = 12
 """The fewest trials behind an estimate of what the next will cost, once there are as many."""
 
 
@@ -49,11 +49,14 @@ def allowance(history: History, limits: Limits, seen: int, elapsed_s: float) -> 
     found = []
     if limits.trials is not None:
         found.append(Allowance(limits.trials - ordered, ordered / limits.trials, "trials"))
-    if limits.minutes is not None and (ends_s := history.finished_at_s[:]):
+    if limits.minutes is not None and (finished := len(history.finished_at_s)):
         # Caches make trials cheaper as a run goes on, so only the latest say what is to come.
-        recent = min(len(ends_s), max(RECENT, len(ends_s) // 8))
-        each_s = (ends_s[-1] - [0.0, *ends_s][-recent - 1]) / recent
-        found += _estimate("minutes", deadline_s(limits), elapsed_s, each_s, ordered - len(ends_s))
+        recent = min(finished, max(RECENT, finished // 8))
+        since_s = history.finished_at_s[finished - recent - 1] if recent < finished else 0.0
+        each_s = (history.finished_at_s[finished - 1] - since_s) / recent
+        by_time = _estimate("minutes", deadline_s(limits), elapsed_s, each_s, ordered - finished)
+        # Unused time is worth nothing, so until the deadline there is room for one more pair.
+        found += (replace(estimate, left=max(estimate.left, 2)) for estimate in by_time)
     if seen and (limits.cpu_hours or (limits.usd and history.cost_usd)):
         trials = [history.trials[index] for index in range(seen)]
         latest = trials[-max(RECENT, seen // 4) :]

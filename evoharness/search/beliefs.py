@@ -18,7 +18,7 @@ from evoharness.search.surrogate import BASIS, Surrogate
 
 WINDOW = 6000
 """The latest trials that the surrogate rests on. It bounds the cost of a step."""
-LEAST_REPEATS = 4
+LEAST_REPEATS = 3
 """Trials beyond each task's first, before noise can be told from the tasks' levels."""
 RUNS = "(runs)"
 """The signal of whether a trial could be scored at all. It steers, and is never a score."""

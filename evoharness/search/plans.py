@@ -47,7 +47,8 @@ class Terms:
         """The chance of a promotion, and on what: the first objective that is nearly the surest."""
         alpha = self.alpha * self.stake * (1 - self.stake if after_failure else 1)
         powers = [edge.power(self.pairs, alpha, self.growth) for edge in edges]
-        good = (i for i, power in enumerate(powers) if power >= max(powers) - 0.02)
+        # The less sure the surest is, the less its lead says, so the bar is its square.
+        good = (i for i, power in enumerate(powers) if power >= 0.98 * max(powers) ** 2)
         return next(((powers[i], edges[i].objective) for i in good), (0.0, ""))
 
 
