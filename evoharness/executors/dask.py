@@ -61,10 +61,18 @@ class DaskPool(Generic[T]):
             self._stack = stack.pop_all()
 
     def submit(self, *args: Any) -> Future[T]:
+        future: Future[T] = Future()
+
+        def finish(task: Future[bytes]) -> None:
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(release(*pickle.loads(task.result())))
+                except Exception as error:
+                    future.set_exception(error)
+
         # Pickled here, or Dask would search the arguments for keys and tasks of its own.
-        future: Future[T] = self._executor.submit(
-            _run, self._packed, self._name, pickle.dumps(args)
-        )
+        task = self._executor.submit(_run, self._packed, self._name, pickle.dumps(args))
+        task.add_done_callback(finish)
         return future
 
     def close(self) -> None:
@@ -130,7 +138,8 @@ def _difference(versions: Callable[[], Mapping[str, str]], wanted: Mapping[str, 
     )
 
 
-def _run(packed: bytes, name: str, args: bytes) -> Any:
+def _run(packed: bytes, name: str, args: bytes) -> bytes:
+    """An error goes back as a value: Dask would print it, though it may be a run's usual end."""
     child: Child | None = getattr(_on_worker, "child", None)
     if child is None or not child.alive or _on_worker.name != name:
         if child:
@@ -143,7 +152,7 @@ def _run(packed: bytes, name: str, args: bytes) -> Any:
     def abandoned() -> bool:
         return task.state == "cancelled" or worker.status.name in {"closing", "closed"}
 
-    return child.call(pickle.loads(args), partial(_forward, name), abandoned)
+    return pickle.dumps(capture(child.call, pickle.loads(args), partial(_forward, name), abandoned))
 
 
 def _forward(name: str, method: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
