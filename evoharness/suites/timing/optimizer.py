@@ -68,8 +68,8 @@ class Optimizer:
             if time.monotonic() >= ends_s:
                 return "limits.minutes was reached"
             stop = out_of_money or self._stop_reason()
-            while not stop and len(self._running) < self.workers and (order := self._order()):
-                self._begin(order)
+            while not stop and len(self._running) < self.workers and (new := self._order()):
+                self._begin(new)
             if not self._running:
                 return stop or "no move is left to try"
             for future in wait(self._running, ends_s - time.monotonic(), FIRST_COMPLETED).done:
