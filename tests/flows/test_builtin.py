@@ -139,6 +139,17 @@ def test_copies_of_a_register_are_merged_unless_kept_and_then_buffered(
     assert timing.period_ns < 0.32
 
 
+def test_registers_in_a_kept_module_are_not_merged(measure):
+    timing = measure("""
+    (* keep_hierarchy *) module copy(input clk, input d, output reg q);
+      always @(posedge clk) q <= d;
+    endmodule
+    module top(input clk, input a, output [1:0] y);
+      copy first(clk, a, y[0]), second(clk, a, y[1]);
+    endmodule""")
+    assert timing.netlist.count("DFF_") == 2
+
+
 SAME_BEHAVIOUR = {
     "parameters": (
         """module top #(parameter W = 2, K = 1) (input [W-1:0] a, output [2*W-1:0] y);

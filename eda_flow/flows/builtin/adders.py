@@ -34,7 +34,7 @@ def cut_adders(aig: Aig, roots: Sequence[int]) -> tuple[Aig, list[Adder], list[i
     xors = dict(_xors(operands))
     adders: dict[int, Adder] = {}
     _claim(adders, _full_adders(aig, operands, xors))
-    _claim(adders, _half_adders(aig, xors, _readers(operands, adders, roots)))
+    _claim(adders, _half_adders(aig, operands, xors, _readers(operands, adders, roots)))
 
     live = _readers(operands, adders, roots)
     used = list(dict.fromkeys(adder for literal, adder in adders.items() if literal in live))
@@ -106,8 +106,8 @@ def _table(root: int, leaves: Sequence[int], operands: _Operands) -> int | None:
         if plain not in tables:
             if depth == 0 or plain not in operands:
                 return None
-            a, b = (table(operand, depth - 1) for operand in operands[plain])
-            if a is None or b is None:
+            left, right = operands[plain]
+            if (b := table(right, depth - 1)) is None or (a := table(left, depth - 1)) is None:
                 return None
             tables[plain] = a & b
         return tables[plain] ^ 0xFF * (literal & 1)
@@ -115,9 +115,10 @@ def _table(root: int, leaves: Sequence[int], operands: _Operands) -> int | None:
     return None if root & ~1 in tables else table(root, 5)
 
 
-def _half_adders(aig: Aig, xors: _Operands, readers: Counter[int]) -> Iterator[Adder]:
+def _half_adders(
+    aig: Aig, operands: _Operands, xors: _Operands, readers: Counter[int]
+) -> Iterator[Adder]:
     """Wherever two signals have an exclusive or, and an and that is not merely part of it."""
-    operands = {literal: pair for pair, literal in aig.gates.items()}
     for total, (a, b) in xors.items():
         if total not in readers:
             continue

@@ -6,7 +6,8 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from evoharness.eda_flow.flows.builtin.netlist import Gate, Netlist
 from evoharness.eda_flow.flows.builtin.wires import Point, wire_ff
@@ -16,12 +17,12 @@ from evoharness.eda_flow.flows.timing import IO_DELAY_NS
 SETUP_NS = 0.04
 """A register's, near enough to choose by. OpenSTA has the real one."""
 _LEAST_GAIN_NS = 0.005
+_FASTEST_BUFFER_NS = 0.02
 _MOST_READERS = 24
 """Wires are timed as plain capacitances, which holds only while they stay short."""
 
 
-@dataclass(frozen=True, slots=True)
-class _Reader:
+class _Reader(NamedTuple):
     """A gate's pin, or a new buffer with the readers behind it."""
 
     remaining_ns: float
@@ -66,23 +67,23 @@ def _tree(
 ) -> tuple[list[_Reader], float]:
     """Puts the least urgent readers behind buffers, level by level, for as long as that gains."""
 
-    def remaining_ns(direct: Sequence[_Reader]) -> float:
-        latest_ns = max([reader.remaining_ns for reader in direct])
-        return latest_ns + ns_per_ff * _load_ff(direct, place)
+    def timed(direct: list[_Reader]) -> tuple[float, float, list[_Reader]]:
+        loaded_ns = ns_per_ff * _load_ff(direct, place)
+        return max([reader.remaining_ns for reader in direct]) + loaded_ns, loaded_ns, direct
 
-    best_ns = remaining_ns(readers)
-    while ns_per_ff * _load_ff(readers, place) > 3 * _LEAST_GAIN_NS:
+    best_ns, loaded_ns, readers = timed(readers)
+    while loaded_ns > _FASTEST_BUFFER_NS:
         readers = sorted(readers, key=lambda reader: -reader.remaining_ns)
         options = [
             readers[:kept]
-            + [_buffer(g, place, ns_per_ff, buffers) for g in _groups(readers[kept:])]
+            + [_buffer(group, place, ns_per_ff, buffers) for group in _groups(readers[kept:])]
             for kept in (0, 1, 2, 4, 8)
             if kept < len(readers)
         ]
-        option = min(options, key=remaining_ns)
-        if remaining_ns(option) > best_ns - _LEAST_GAIN_NS and len(readers) <= _MOST_READERS:
+        option = min(map(timed, options), key=lambda option: option[0])
+        if option[0] > best_ns - _LEAST_GAIN_NS and len(readers) <= _MOST_READERS:
             break
-        readers, best_ns = option, remaining_ns(option)
+        best_ns, loaded_ns, readers = option
     return readers, best_ns
 
 
@@ -128,11 +129,11 @@ def _connect(
     names = dict(netlist.names)
     added: defaultdict[int, list[tuple[Gate, Point]]] = defaultdict(list)
     for index, gate in enumerate(netlist.gates):
-        branches = [(net, readers.get(net, ())) for net in gate.outputs]
+        branches = [(net, readers.get(net, [])) for net in gate.outputs]
         for net, direct in branches:
             for reader in direct:
                 if reader.buffer:
-                    branches.append((buffered := next(fresh), reader.behind))
+                    branches.append((buffered := next(fresh), list(reader.behind)))
                     added[index].append((Gate(reader.buffer, (net,), (buffered,)), reader.place))
                     if net in names:
                         names[buffered] = names[net]

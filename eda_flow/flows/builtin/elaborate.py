@@ -56,6 +56,8 @@ def elaborate(design: Design, source: str) -> Module:
     ports = module["ports"]
     if any(port["direction"] == "inout" for port in ports.values()):
         raise DesignFault("The flow cannot time an inout port.")
+    if not any(port["direction"] == "output" for port in ports.values()):
+        raise DesignFault("The design has no path to time: it has no output.")
     wires = {name: wire for name, wire in module["netnames"].items() if not wire["hide_name"]}
 
     def signal(name: str) -> Port[Bit]:
@@ -91,7 +93,8 @@ def _run_yosys(design: Design, source: str) -> dict[str, Any]:
             raise DesignFault(f"Synthesis failed: {error[0]}")
         if run.returncode != 0:
             raise tool_failure("Yosys", run)
-        modules = json.loads((folder / "gates.json").read_bytes())["modules"]
+        written = json.loads((folder / "gates.json").read_bytes())
+    modules: dict[str, dict[str, Any]] = written["modules"]
     return next(module for module in modules.values() if "top" in module["attributes"])
 
 

@@ -87,7 +87,7 @@ def _run_abc(
     with scratch() as folder:
         (folder / "cells.lib").write_text(library().subset(usable))
         (folder / "logic.aig").write_bytes(aig.to_aiger(outputs))
-        argv = [abc_path(), "-s", "-q", script]
+        argv = [str(abc_path()), "-s", "-q", script]
         run = run_tool(argv, folder, deadline_s=DEADLINE_S, cpu_limit_s=CPU_LIMIT_S)
         if run.returncode != 0 or not (folder / "mapped.blif").is_file():
             raise tool_failure("ABC", run)

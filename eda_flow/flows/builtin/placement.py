@@ -16,7 +16,6 @@ from evoharness.eda_flow.process import run_tool, scratch
 
 _ROW_UM = 1.4
 _UNITS_PER_UM = 100
-X = {}
 
 
 def place(netlist: Netlist, settings: FlowSettings) -> list[Point]:
@@ -27,20 +26,17 @@ def place(netlist: Netlist, settings: FlowSettings) -> list[Point]:
     widths = [round(cells[gate.cell].area_um2 * scale) for gate in netlist.gates]
     rows = math.ceil(math.sqrt(netlist.area_um2 / settings.utilization) / _ROW_UM) + 2
     row_height = round(_ROW_UM * _UNITS_PER_UM)
-    nets = [gates for gates in gates_on_nets(netlist).values() if len(gates) > 1]
     circuit = {
         "widths": widths,
         "row_height": row_height,
         "side": rows * row_height,
-        "nets": nets,
-        **X,
+        "nets": list(gates_on_nets(netlist).values()),
     }
     with scratch() as folder:
         (folder / "circuit.json").write_text(json.dumps(circuit))
-        argv = [sys.executable, "-P", Path(__file__).with_name("placer.py")]
+        argv = [sys.executable, "-P", str(Path(__file__).with_name("placer.py"))]
         run = run_tool(argv, folder, deadline_s=DEADLINE_S, cpu_limit_s=CPU_LIMIT_S)
         if run.returncode != 0:
             raise tool_failure("Coloquinte", run)
-        X["log"] = run.output
         centres = json.loads((folder / "centres.json").read_bytes())
     return [(round(x / _UNITS_PER_UM, 2), round(y / _UNITS_PER_UM, 2)) for x, y in centres]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 def main() -> None:
-    import coloquinte
+    import coloquinte  # Not at the top: on some platforms there is none to import.
 
     job = json.loads(Path("circuit.json").read_bytes())
     widths, side, row_height = job["widths"], job["side"], job["row_height"]

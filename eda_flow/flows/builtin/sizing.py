@@ -32,9 +32,8 @@ Ints = NDArray[np.intp]
 
 def size_gates(netlist: Netlist, wires_ff: Mapping[int, float]) -> Netlist:
     graph = _Graph(netlist, wires_ff)
-    if not (len(graph.arc_gate) and len(graph.ends)):
-        return netlist
-    sizes = best = graph.first_sizes
+    area_shares = graph.areas_um2 / netlist.area_um2
+    sizes = best = np.array([graph.cells.own_size[gate.cell] for gate in netlist.gates])
     best_ns, weights = np.inf, np.zeros(len(graph.arc_gate))
     for done, softness in enumerate(np.geomspace(*_SOFTNESS, _ROUNDS)):
         loads_ff = graph.loads_ff(sizes)
@@ -43,66 +42,68 @@ def size_gates(netlist: Netlist, wires_ff: Mapping[int, float]) -> Netlist:
             best, best_ns = sizes, period_ns
         weights += (flow - weights) / (done + 1)
         costs = graph.weighted_delays(sizes, loads_ff, weights)
-        costs += _AREA_WORTH * period_ns * graph.area_shares
+        costs += _AREA_WORTH * period_ns * area_shares
         sizes = costs.argmin(axis=1)
     gates = [
-        Gate(graph.options[gate.cell][size].name, gate.inputs, gate.outputs)
+        Gate(graph.cells.sizes[gate.cell][size].name, gate.inputs, gate.outputs)
         for gate, size in zip(netlist.gates, best.tolist(), strict=True)
     ]
     return replace(netlist, gates=tuple(gates))
 
 
+class _CellTables:
+    """Every size of each cell, in rows of one width: a short list repeats its last size."""
+
+    def __init__(self, names: set[str]) -> None:
+        sizes = {name: library().sizes(name) for name in sorted(names)}
+        self.width = max(map(len, sizes.values()))
+        self.sizes = {name: (c + c[-1:] * self.width)[: self.width] for name, c in sizes.items()}
+        self.own_size = {name: [c.name for c in sizes[name]].index(name) for name in sizes}
+        self.areas_um2 = {name: [c.area_um2 for c in cells] for name, cells in self.sizes.items()}
+        self.first_pin: dict[str, int] = {}
+        self.first_arc: dict[str, int] = {}
+        self.pins_ff: list[tuple[float, ...]] = []
+        self.lines: list[list[tuple[float, float]]] = []
+        for name, cells in self.sizes.items():
+            self.first_pin[name], self.first_arc[name] = len(self.pins_ff), len(self.lines)
+            self.pins_ff += zip(*(cell.inputs_ff for cell in cells), strict=True)
+            for arcs in zip(*(cell.arcs for cell in cells), strict=True):
+                self.lines.append([(arc.intrinsic_ns, arc.ns_per_ff) for arc in arcs])
+
+
 class _Graph:
-    """The netlist as arrays. A table has a row for each gate, pin or arc and a column a size."""
+    """The netlist as arrays. A table has a row for each gate, pin or arc, and a column a size."""
 
     def __init__(self, netlist: Netlist, wires_ff: Mapping[int, float]) -> None:
-        self.options = {
-            name: library().sizes(name) for name in sorted({g.cell for g in netlist.gates})
-        }
-        width = max(map(len, self.options.values()), default=1)
-        areas, capacitances, lines, rows = [], [], [], {}
-        for name, options in self.options.items():
-            padded = options + options[-1:] * (width - len(options))
-            rows[name] = len(areas), len(capacitances), len(lines), options[0].arcs
-            areas.append([cell.area_um2 for cell in padded])
-            capacitances += zip(*(cell.inputs_ff for cell in padded), strict=True)
-            for arcs in zip(*(cell.arcs for cell in padded), strict=True):
-                lines.append([(arc.intrinsic_ns, arc.ns_per_ff) for arc in arcs])
-
+        self.cells = cells = _CellTables({gate.cell for gate in netlist.gates})
         levels: dict[int, int] = {}
-        pins, arcs = [], []
+        pins: list[int] = []
+        arcs: list[int] = []
         for index, gate in enumerate(netlist.gates):
-            _, pin_row, arc_row, cell_arcs = rows[gate.cell]
+            cell_arcs = cells.sizes[gate.cell][0].arcs
             level = 1 + max([levels.get(gate.inputs[arc.input], 0) for arc in cell_arcs], default=0)
             levels.update(dict.fromkeys(gate.outputs, level))
-            for row, net in enumerate(gate.data_inputs, pin_row):
+            for row, net in enumerate(gate.data_inputs, cells.first_pin[gate.cell]):
                 pins += index, net, row
-            for row, arc in enumerate(cell_arcs, arc_row):
+            for row, arc in enumerate(cell_arcs, cells.first_arc[gate.cell]):
                 arcs += level, index, gate.inputs[arc.input], gate.outputs[arc.output], row
+
         self.pin_gate, self.pin_net, pin_rows = np.array(pins, np.intp).reshape(-1, 3).T
+        self.pin_ff = np.array(cells.pins_ff).reshape(-1, cells.width)[pin_rows]
         table = np.array(arcs, np.intp).reshape(-1, 5)
-        arc_level, self.arc_gate, self.source, self.target, arc_rows = table[
-            table[:, 0].argsort(kind="stable")
-        ].T
+        table = table[table[:, 0].argsort(kind="stable")]
+        arc_level, self.arc_gate, self.source, self.target, arc_rows = table.T
         bounds = [0, *(np.flatnonzero(np.diff(arc_level)) + 1), len(arc_level)]
         self.levels = list(itertools.starmap(slice, itertools.pairwise(bounds)))
-        self.pin_ff = np.array(capacitances).reshape(-1, width)[pin_rows]
-        self.intrinsic_ns, self.ns_per_ff = (
-            np.array(lines).reshape(-1, width, 2)[arc_rows].transpose(2, 0, 1)
-        )
-        self.area_shares = (
-            np.array(areas)[[rows[g.cell][0] for g in netlist.gates]] / netlist.area_um2
-        )
-        first = {
-            name: [cell.name for cell in cells].index(name) for name, cells in self.options.items()
-        }
-        self.first_sizes = np.array([first[gate.cell] for gate in netlist.gates], np.intp)
+        lines = np.array(cells.lines).reshape(-1, cells.width, 2)[arc_rows]
+        self.intrinsic_ns, self.ns_per_ff = lines[:, :, 0], lines[:, :, 1]
+        self.areas_um2 = np.array([cells.areas_um2[gate.cell] for gate in netlist.gates])
 
         inputs, outputs = netlist.port_nets(inputs=True), netlist.port_nets(inputs=False)
         data = [net for gate in netlist.gates if gate.is_register for net in gate.data_inputs]
         self.ends = np.array(outputs + data, np.intp)
         self.margins_ns = np.array([IO_DELAY_NS] * len(outputs) + [SETUP_NS] * len(data))
-        self.nets = 1 + max([0, *inputs, *levels])
+        self.nets = 1 + max([*inputs, *levels])
         self.launches_ns = np.zeros(self.nets)
         self.launches_ns[[net for net in inputs if net != netlist.clock]] = IO_DELAY_NS
         self.wires_ff = np.zeros(self.nets)
