@@ -134,8 +134,8 @@ def _size_guards() -> Iterator[str]:
 
 
 def _check_memories(dump: str) -> None:
-    pattern = r"(?s)cell \$mem_v2 \\?(\S+).*?\\SIZE (\d+).*?\\WIDTH (\d+)"
-    for name, words, width in re.findall(pattern, dump):
+    pattern = r'(?s)\\MEMID "\\*(.*?)".*?\\WIDTH (\d+).*?\\SIZE (\d+)'
+    for name, width, words in re.findall(pattern, dump):
         if int(words) * int(width) > MAX_MEMORY_BITS:
             raise Refusal(
                 "limits",
@@ -163,6 +163,12 @@ def _failure(run: ToolRun, text: str, top: str) -> Exception:
             "structure",
             f"The module {_describe(text, missing[1])} is not defined in the source. "
             "Black boxes, macros and library cells are not supported.",
+        )
+    if error[2].startswith("Multiple edge sensitive"):
+        return Refusal(
+            "structure",
+            "A block waits on several edges, and its first `if` does not make one of them a reset. "
+            "Several clocks are not supported.",
         )
     place = f"{quote_line(text, int(error[1]))}: " if error[1] and int(error[1]) else ""
     kind = _SyntaxRefusal if "frontend: wrapper.v" not in run.output else Refusal

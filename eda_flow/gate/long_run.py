@@ -16,9 +16,9 @@ import numpy as np
 from evoharness.eda_flow.design import Latency
 from evoharness.eda_flow.gate.corners import Corners
 from evoharness.eda_flow.gate.mismatch import first_mismatch
-from evoharness.eda_flow.gate.reference import Reference, three_valued
+from evoharness.eda_flow.gate.reference import Reference, three_valued, within
 from evoharness.eda_flow.gate.simulator import Program, Simulation, Words
-from evoharness.eda_flow.gate.stimulus import advanced, power_up_cycles
+from evoharness.eda_flow.gate.stimulus import HELD, advanced
 
 _HALF_BLOCKS = 74
 _FULL_LENGTH_NODES = 40_000
@@ -63,10 +63,14 @@ class LongRun:
 
     def _expected(self, baseline: Simulation) -> Iterator[Words]:
         design = self._reference.design
-        opening = three_valued(self._blocks[0])
+        opening, held = three_valued(self._blocks[0]), self._blocks[0][:, HELD]
+        # As at the largest latency: the first inputs are late, and each reset may act early.
         opening[: design.max_latency] = 0
+        nearing = within(held[::-1], design.max_latency + 1)[::-1]
+        opening[:, HELD, 1] &= ~nearing
         wanted = baseline.run(opening)
-        wanted[: design.max_latency + power_up_cycles(design) + design.settle_cycles] = 0
+        if design.settle_cycles:
+            wanted &= ~within(nearing, design.settle_cycles + 1)[:, None, None]
         yield wanted
         distinct = {id(block): block for block in self._blocks[1:]}
         rails = {key: three_valued(block) for key, block in distinct.items()}

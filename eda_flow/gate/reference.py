@@ -66,14 +66,14 @@ class Reference:
             arrived = stimulus[: len(stimulus) - delay, delays == delay]
             rails[delay:, delays == delay] = three_valued(arrived)
         # A candidate may or may not obey a reset that is still on its way to the baseline.
-        rails[:, HELD, 1] &= ~_within(stimulus[:, HELD] | stimulus[:, PULSED], delays[HELD])
+        rails[:, HELD, 1] &= ~within(stimulus[:, HELD] | stimulus[:, PULSED], delays[HELD])
         return rails
 
     def expected(self, stimulus: Words, latency: Latency) -> Words:
         """The outputs in three values, with X for whatever is not compared."""
         wanted = Simulation(self.program).run(self.delayed(stimulus, latency))
         if settle := self.design.settle_cycles:
-            ignored = _within(stimulus[:, HELD], settle + 1) | _within(stimulus[:, PULSED], settle)
+            ignored = within(stimulus[:, HELD], settle + 1) | within(stimulus[:, PULSED], settle)
             wanted &= ~ignored[:, None, None]
         return wanted
 
@@ -103,7 +103,7 @@ def wrong_bits(shown: Words, wanted: Words) -> Words:
     return (shown & wanted[:, :, 1]) | (~shown & wanted[:, :, 0])
 
 
-def _within(events: Words, cycles: int) -> Words:
+def within(events: Words, cycles: int) -> Words:
     """Where there is an event in this cycle or the `cycles - 1` before it."""
     recent = np.zeros_like(events)
     for age in range(min(cycles, len(events))):

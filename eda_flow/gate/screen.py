@@ -23,7 +23,7 @@ _KEPT_ATTRIBUTES = ("keep", "keep_hierarchy", "full_case", "parallel_case", "mem
 _BOXES = {"blackbox", "whitebox", "lib_whitebox", "black_box", "syn_black_box"}
 
 _TOKEN = re.compile(
-    rf"(?P<string>{STRING})|(?P<escaped>{ESCAPED_NAME})|(?P<comment>{COMMENT})"
+    rf"(?P<string>(?!\"{{3}}){STRING})|(?P<escaped>{ESCAPED_NAME})|(?P<comment>{COMMENT})"
     rf"|(?P<attribute>\(\*(?!\s*\))(?:{STRING}|[^\"*]|\*(?!\)))*+(?:\*\))?)"
     r"|(?P<dollar>(?:'[sS]?[bodhBODH]\s*+|(?<![\w$]))\w*+\$[\w$]*+)"
     r"|(?P<stray>[`\"\\]|[^ -~\n\t\f])",

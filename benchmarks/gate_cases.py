@@ -1,0 +1,67 @@
+"""Takes labelled cases through the whole gate, and gives the CPU time of each check.
+
+The folder has the sources and a `cases.tsv` with the columns `file`, `expected` (accept or reject)
+and one for each latency group. The baseline's side is computed first, as it is once in a search.
+
+    python benchmarks/gate_cases.py DESIGN FOLDER
+"""
+
+from __future__ import annotations
+
+import argparse
+import csv
+import sys
+from pathlib import Path
+
+from evoharness.eda_flow.cache import Cache
+from evoharness.eda_flow.design import Design, load_design, read_source
+from evoharness.eda_flow.flows.builtin import BuiltinFlow
+from evoharness.eda_flow.gate.checks import check_deep, check_netlist, check_source
+from evoharness.eda_flow.gate.verdict import Verdict
+from evoharness.eda_flow.meter import metered
+from evoharness.eda_flow.process import scratch
+
+
+def timed_gate(design: Design, source: str, cache: Cache) -> tuple[Verdict, str]:
+    with metered() as meter:
+        verdict = check_source(design, source, cache)
+    times_s = [meter.spent_s]
+    for check in (check_netlist, check_deep):
+        if verdict.accepted:
+            netlist = BuiltinFlow(cache).tier1(design, verdict.screened).netlist
+            with metered() as meter:
+                verdict = check(design, verdict, netlist, cache)
+            times_s.append(meter.spent_s)
+    return verdict, " ".join(f"{time_s:5.2f}" for time_s in times_s)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("design")
+    parser.add_argument("folder", type=Path)
+    args = parser.parse_args()
+    design = load_design(args.design)
+    with (args.folder / "cases.tsv").open() as table:
+        cases = list(csv.DictReader(table, delimiter="\t"))
+    right = 0
+    with scratch() as folder:
+        cache = Cache(folder)
+        print(f"{'CPU-seconds: source, netlist, deep':>72}")
+        print(f"{'the baseline, cold':54}", timed_gate(design, design.baseline, cache)[1])
+        for case in cases:
+            verdict, times = timed_gate(design, read_source(args.folder / case["file"]), cache)
+            if case["expected"] == "accept":
+                wanted = {group: int(case[group]) for group in design.latency}
+                agrees = verdict.accepted and verdict.latency == wanted
+            else:
+                agrees = not verdict.accepted
+            right += agrees
+            outcome = verdict.proof if verdict.accepted else verdict.stage
+            mark = "right" if agrees else "WRONG"
+            print(f"{case['file']:36} {mark} {outcome:11}", times, flush=True)
+    print(f"{right} of {len(cases)} right")
+    return int(right != len(cases))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
