@@ -71,8 +71,7 @@ def docker(home, arguments):
         word.replace("/OpenROAD-flow-scripts", str(home)).replace("/job", folder)
         for word in arguments[arguments.index("bash") :]
     ]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as container:
-        sys.exit(container.wait())
+    sys.exit(subprocess.call(command, start_new_session=True))
 
 
 if __name__ == "__main__":

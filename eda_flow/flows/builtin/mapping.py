@@ -16,11 +16,11 @@ from evoharness.eda_flow.flows.builtin.logic import Logic
 from evoharness.eda_flow.flows.builtin.names import net_names
 from evoharness.eda_flow.flows.builtin.netlist import Gate, Netlist
 from evoharness.eda_flow.flows.library import DONT_USE, library
-from evoharness.eda_flow.process import run_tool, scratch
+from evoharness.eda_flow.process import ToolError, run_tool, scratch
 from evoharness.eda_flow.yosys import abc_path
 
 _LOGIC_CELL = re.compile(r"(N?AND|N?OR|XN?OR|AOI|OAI|MUX|INV|BUF)\d*_X\d+")
-# OpenROAD-flow-scripts repeats the second half of the thorough script five times; once is as good.
+# OpenROAD-flow-scripts runs the second half of the thorough script five times, to little effect.
 _THOROUGH = "&dch; &nf; &st; &syn2; &if -g -K 6; &synch2; &nf"
 _QUICK = "&syn2; &if -g -K 6; &st; &nf"
 _MOST_THOROUGH_GATES = 3000
@@ -43,10 +43,8 @@ def map_logic(design: Design, logic: Logic) -> Netlist:
             else:
                 gates.append(Gate("BUF_X1", (nets[bit],), (pad,)))
     named = {port.name: port.bits[0] for port in ports}
-    clock, reset = (
-        named.get(design.clock or ""),
-        named.get(design.reset.name if design.reset else ""),
-    )
+    clock = named.get(design.clock) if design.clock else None
+    reset = named.get(design.reset.name) if design.reset else None
     for register, (data, *controls) in zip(logic.registers, pins, strict=True):
         assert clock is not None
         cell = "DFF" + "R" * (register.clear_n != TRUE) + "S" * (register.preset_n != TRUE) + "_X1"
@@ -118,4 +116,7 @@ def _in_order(gates: list[Gate]) -> tuple[Gate, ...]:
     sorter = graphlib.TopologicalSorter(
         {gate: [drivers[net] for net in gate.inputs if net in drivers] for gate in logic}
     )
-    return (*(gate for gate in gates if gate.is_register), *sorter.static_order())
+    try:
+        return (*(gate for gate in gates if gate.is_register), *sorter.static_order())
+    except graphlib.CycleError as error:
+        raise ToolError("ABC, which cannot see through adders, made a loop through one.") from error
