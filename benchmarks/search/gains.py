@@ -1,6 +1,6 @@
 """The share of the attainable gain on unseen tasks: against the peers, and with parts off.
 
-python -m benchmarks.search.gains peers|ablations [--seeds 12]
+python -m benchmarks.search.gains peers|ablations [--seeds 12] [--cases blends ...]
 """
 
 from __future__ import annotations
@@ -16,12 +16,12 @@ from evoharness.search.settings import Settings
 from evoharness.search.suite import Genome
 from evoharness.search.summary import Summary
 
-CASES: list[tuple[Shape, int]] = [
-    ("specialists", 600),
-    ("blends", 600),
-    ("one_best", 600),
-    ("blends", 3000),
-]
+CASES: dict[str, tuple[Shape, int]] = {
+    "specialists": ("specialists", 600),
+    "one_best": ("one_best", 600),
+    "blends": ("blends", 600),
+    "blends_3000": ("blends", 3000),
+}
 PEERS = ("pyribs", "optuna", "greedy", "pass_set", "sampling")
 ABLATIONS = {
     "grid": Settings(grid=False),
@@ -58,9 +58,9 @@ def peer_shares(name: str, shape: Shape, trials: int, seeds: range) -> list[floa
     return max(single, routed, key=fmean)
 
 
-def against_peers(seeds: range, limits: list[int]) -> None:
+def against_peers(seeds: range, cases: list[str]) -> None:
     print_row(["Landscape", "Trials", "archive", *PEERS, "Over the best peer"], head=True)
-    for shape, trials in (case for case in CASES if case[1] in limits):
+    for shape, trials in (CASES[case] for case in cases):
         landscapes = {seed: Landscape(shape, seed) for seed in seeds}
         own = [land.share(run(land, trials, seed).route) for seed, land in landscapes.items()]
         others = [peer_shares(name, shape, trials, seeds) for name in PEERS]
@@ -84,9 +84,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=["peers", "ablations"])
     parser.add_argument("--seeds", type=int, default=12)
-    parser.add_argument("--trials", type=int, nargs="+", choices=[600, 3000], default=[600, 3000])
+    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES), help="for peers")
     arguments = parser.parse_args()
     if arguments.table == "peers":
-        against_peers(range(arguments.seeds), arguments.trials)
+        against_peers(range(arguments.seeds), arguments.cases)
     else:
         ablations(range(arguments.seeds))

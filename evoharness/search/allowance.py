@@ -40,7 +40,10 @@ def reached(history: History, limits: Limits, elapsed_s: float) -> str | None:
         return "cpu_hours"
     if history.cost_usd >= (limits.usd or math.inf):
         return "usd"
-    return "trials" if len(history.trials) >= (limits.trials or math.inf) else None
+    # The planner keeps to the trial limit by itself, and its last steps must not race with the
+    # last trials. Only a limit that was lowered on resuming can be overrun.
+    lowered = len(history.trials) >= (limits.trials or math.inf) < len(history.orders)
+    return "trials" if lowered else None
 
 
 def allowance(history: History, limits: Limits, seen: int, elapsed_s: float) -> Allowance:

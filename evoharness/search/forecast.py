@@ -12,7 +12,7 @@ from evoharness.search.schedule import FINAL_STAKE, LARGEST_SHARE, least_pairs
 from evoharness.search.settings import Limits, Settings
 from evoharness.search.suite import Task
 
-EXAMPLE_TRIALS = 300
+EXAMPLE_TRIALS = 100
 
 
 def forecast(tasks: Sequence[Task], settings: Settings, limits: Limits) -> str:

@@ -92,6 +92,13 @@ def test_a_finished_run_is_left_alone_until_its_limit_is_raised(copied):
     assert read_header(copied)["config"]["limits"] == Limits(trials=180).model_dump()
 
 
+def test_a_lowered_limit_ends_a_stopped_run_at_once(copied):
+    journal, suite = copied / "journal.jsonl", Flaky()
+    os.truncate(journal, journal.stat().st_size // 2)
+    assert run(suite, copied, 10, **OPTIONS).as_json()["ended_by"] == "trials"
+    assert suite.calls == 0
+
+
 @pytest.mark.parametrize(
     ("suite", "change", "message"),
     [

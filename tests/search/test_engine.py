@@ -175,7 +175,7 @@ def test_one_slow_trial_does_not_idle_the_other_worker(tmp_path):
         calls["started"] += 1
         if calls["started"] == 1:
             calls["overtaken"] = released.wait(30)
-        if calls["started"] == 8:
+        if calls["started"] == 4:
             released.set()
         return 0
 
