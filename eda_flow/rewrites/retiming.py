@@ -64,6 +64,9 @@ def retime(circuit: Circuit, budget: Budget, staging: Staging) -> tuple[Circuit,
     home = dict.fromkeys(plan.moving, 0)
     stages = schedule.fewest_registers(plan.graph(added), budget_ps, home)
     lags = (stages + added[budget.design.main_group]).tolist()
+    # A register that could be on either side of its own node goes after it, and keeps its name.
+    for node in sorted(set(plan.moving) - plan.restless):
+        lags[node] = min(lags[node], lags[circuit.registers[node].d >> 1])
     return merge_registers(_Builder(plan, lags).build()), added
 
 

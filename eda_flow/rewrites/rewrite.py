@@ -85,13 +85,15 @@ def rewrite(
     def make() -> Rewritten | str:
         module = reader.elaborate(design, source, cache)
         circuit = reader.read_circuit(design, module, booth="booth_multipliers" in recipe)
+        # The reader of the header should know of this move even where nobody asked for it.
+        listed = (*recipe, "pipeline_reset") if _pipelines_reset(circuit, recipe) else recipe
         try:
             circuit, added = _transformed(circuit, Budget(design, latency), recipe, cache)
         except NotApplicable as reason:
             return str(reason)
         total = {group: latency[group] + cycles for group, cycles in added.items()}
         text = write_verilog(circuit, design, reader.read_interface(design, source, module))
-        return Rewritten(_header(design, recipe, total), text, total, recipe)
+        return Rewritten(_header(design, tuple(dict.fromkeys(listed)), total), text, total, recipe)
 
     outcome = cast(type[Rewritten | str], Rewritten | str)
     made = cache.get("rewrites.rewrite", [design.contract, source, latency, recipe], outcome, make)
@@ -107,7 +109,7 @@ def _transformed(
     added: Latency = budget.most(_chosen(recipe, _LATENCY_SHARE) or 0)
     staged = any(added.values())
     meets_unknowns = resets.reads_unreset_registers(circuit)
-    reset_pipelined = staged and _pipelines_reset(circuit, "pipeline_reset" in recipe)
+    reset_pipelined = _pipelines_reset(circuit, recipe)
     if reset_pipelined:
         circuit = resets.pipeline_reset(circuit)
 
@@ -156,22 +158,17 @@ def _chosen(recipe: Recipe, settings: Mapping[str, T]) -> T | None:
     return next((settings[name] for name in recipe if name in settings), None)
 
 
-def _pipelines_reset(circuit: Circuit, asked: bool) -> bool:
+def _pipelines_reset(circuit: Circuit, recipe: Recipe) -> bool:
     """Resetting the added stages would be wrong for whatever keeps working through a reset."""
-    if not resets.has_resets(circuit):
+    if not (_chosen(recipe, _LATENCY_SHARE) and resets.has_resets(circuit)):
         return False
+    asked = "pipeline_reset" in recipe
     return asked or resets.has_mixed_resets(circuit) or resets.has_feedthrough(circuit)
 
 
-def _header(design: Design, recipe: Recipe, latency: Latency) -> str:
+def _header(design: Design, moves: Recipe, latency: Latency) -> str:
+    lines = [f"{design.top}, rewritten by evoharness. Moves:"]
+    for move in describe(moves):
+        lines += textwrap.wrap(f"- {move}.", 96, subsequent_indent="  ")
     cycles = ", ".join(f"{count} for {group}" for group, count in latency.items())
-    lines = [
-        f"{design.top}, rewritten by evoharness. Moves:",
-        *(
-            line
-            for move in describe(recipe)
-            for line in textwrap.wrap(f"- {move}.", 96, subsequent_indent="  ")
-        ),
-        f"Cycles of latency added: {cycles}.",
-    ]
-    return "".join(f"// {line}\n" for line in lines)
+    return "".join(f"// {line}\n" for line in [*lines, f"Cycles of latency added: {cycles}."])

@@ -79,6 +79,7 @@ class _Writer:
         """Each declared register, with its nodes."""
         self.uses = Counter(signal >> 1 for signal in circuit.output_signals())
         self.from_inputs = {signal >> 1 for signal in circuit.input_signals()}
+        """The nodes that are written inside the clocked blocks."""
         for node, (op, args, _) in enumerate(circuit.nodes):
             for signal in circuit.fanins(node):
                 self.uses[signal >> 1] += 2 if op is Op.MAJORITY or not args else 1
@@ -88,9 +89,8 @@ class _Writer:
             self.from_inputs = set()
 
     def fresh(self, wanted: str) -> str:
-        name = base = re.sub(
-            r"^(?=\d|$)", "s", re.sub(r"\W+_?", "_", wanted.rstrip("]"), flags=re.ASCII)
-        )
+        plain = re.sub(r"\W+_?", "_", wanted.rstrip("]"), flags=re.ASCII)
+        name = base = plain if _PLAIN.fullmatch(plain) else f"s{plain}"
         count = 0
         while name in self.taken:
             count += 1

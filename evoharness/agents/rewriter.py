@@ -43,15 +43,12 @@ class Rewriter:
     def submit(self, genome: Genome, brief: Brief) -> Submission:
         sighted = "critical_path" in genome["reports"]
         signs = symptoms(brief.best.timing) if sighted else frozenset[str]()
-        family = [move for move in MOVES if move.family == brief.family]
-        moves = [
-            move for move in untried(brief.moves, family) if self.thorough or not move.long_shot
-        ]
+        allowed = [move for move in MOVES if self.thorough or not move.long_shot]
+        moves = [move for move in untried(brief.moves, allowed) if move.family == brief.family]
         moves.sort(key=lambda move: -len(signs.intersection(move.cures)))
         log: list[str] = []
-        drafts = _drafts(
-            brief, brief.moves if self.thorough else structure_of(brief.moves), moves, log
-        )
+        base = brief.moves if self.thorough else structure_of(brief.moves)
+        drafts = _drafts(brief, base, moves, log)
         checks = "tier1_check" in genome["tools"]
         draft = _checked(brief, drafts, log) if checks else next(drafts, None)
         activation = json.dumps(

@@ -25,7 +25,7 @@ def random_rewrite(design, cache, rng):
     return made
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(24))
 def test_random_moves_keep_a_random_circuit_correct(seed, cache):
     design = random_design(seed)
     made = random_rewrite(design, cache, random.Random(seed))

@@ -116,6 +116,11 @@ def test_retiming_alone_moves_registers_and_keeps_their_reset_values(body, cache
     )
 
 
+def test_the_header_says_when_the_reset_had_to_be_pipelined(cache):
+    design = design_of(f"reg [7:0] q; {ASYNC} q <= 7; else q <= a * b; assign y = q ^ a;", 2)
+    assert "// - pipeline_reset:" in made_from(design, ["all_stages"], cache).header
+
+
 def test_stages_that_would_gain_nothing_are_not_added(cache):
     design = design_of(f"reg [7:0] q; {ASYNC} q <= 1; else q <= q * q >> 1 ^ a; assign y = q;", 9)
     assert made_from(design, ["all_stages"], cache).latency["inputs"] < 5
