@@ -29,7 +29,7 @@ class Reset(_Frozen):
     name: Identifier
     active_low: bool
     asynchronous: bool
-    settle_cycles: StrictInt = Field(0, ge=0, le=256)
+    settle_cycles: StrictInt = Field(default=0, ge=0, le=256)
     """Outputs are compared from this many cycles after the release; at 0, during reset too."""
 
 
@@ -61,7 +61,7 @@ class Design(_Frozen):
     """None for a block with no registers."""
     reset: Reset | None = None
     latency: dict[str, InputGroup] = {"inputs": InputGroup(max=0)}
-    target_mhz: float = Field(1000.0, gt=0, allow_inf_nan=False)
+    target_mhz: float = Field(default=1000.0, gt=0, allow_inf_nan=False)
     description: str = ""
     starts: dict[str, str] = {}
     """Source texts of other correct designs that a task may start from, by name."""

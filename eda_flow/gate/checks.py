@@ -11,7 +11,7 @@ import numpy as np
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.gate.compare import compare_in_icarus, find_latency, find_mismatch
-from evoharness.eda_flow.gate.corners import find_corners
+from evoharness.eda_flow.gate.corners import Corners, find_corners
 from evoharness.eda_flow.gate.elaborate import elaborate, escape_later_keywords
 from evoharness.eda_flow.gate.interface import check_interface
 from evoharness.eda_flow.gate.long_run import LongRun
@@ -67,40 +67,43 @@ def check_netlist(design: Design, verdict: Verdict, netlist: str, cache: Cache) 
 
 
 def check_deep(design: Design, verdict: Verdict, netlist: str, cache: Cache) -> Verdict:
-    """More random runs, a search for rare inputs, a long run, and an attempt at a proof."""
+    """An attempt to prove the source, searches for rare inputs, and a long run of the netlist."""
 
     def check(reference: Reference, rng: np.random.Generator) -> Verdict:
-        latency = verdict.latency
+        latency, corners = verdict.latency, find_corners(reference)
+        attempt = cache.get(
+            "gate.proof",
+            [design.contract, verdict.screened, latency],
+            Attempt,
+            lambda: _examine_source(reference, verdict, corners),
+        )
+        _refuse_on(attempt.fault)
         program = _netlist_program(reference, netlist)
-        corners = find_corners(reference)
         for _ in range(_RANDOM_ROUNDS):
             _refuse_on(find_mismatch(reference, latency, program, reference.stimulus(rng), rng))
-        rare = RareSearch(reference, latency, corners, rng)
-        _refuse_on(rare.move_still_gates(program))
-        long_run = LongRun(reference, corners, program)
+        _refuse_on(RareSearch(reference, latency, corners, rng).move_still_gates(program))
+        long_run = LongRun(reference, corners, program, proved=attempt.proved)
         _refuse_on(long_run.find_mismatch(latency, rng))
 
-        def examine_source() -> Attempt:
-            machine = _read_source(reference, verdict.screened).machine
-            attempt = prove(reference, latency, corners, machine, rng)
-            if attempt.proved or attempt.fault:
-                return attempt
-            source = Program(machine.circuit, cache)
-            return Attempt(fault=rare.move_still_gates(source) or rare.tell_apart(source))
-
-        key = [design.contract, verdict.screened, latency]
-        attempt = cache.get("gate.proof", key, Attempt, examine_source)
-        _refuse_on(attempt.fault)
-        evidence = f"its netlist matches in {RUNS} runs of {long_run.cycles:,} cycles"
-        if attempt.proved:
-            reason = f"The source is proved to match the baseline, and {evidence}."
-        else:
-            reason = f"The source is simulated but not proved; {evidence}."
         proof: Proof = "proved" if attempt.proved else "simulated"
+        claim = "proved to match the baseline" if attempt.proved else "simulated but not proved"
+        runs = f"{RUNS} runs of {long_run.cycles:,} cycles"
+        reason = f"The source is {claim}; its netlist matches in {runs}."
         warnings = _coverage_warnings(reference, long_run.unmoved)
         return replace(verdict, stage="deep", reason=reason, proof=proof, warnings=warnings)
 
     return _checked("gate.deep", design, [verdict.screened, netlist], verdict, check, cache)
+
+
+def _examine_source(reference: Reference, verdict: Verdict, corners: Corners) -> Attempt:
+    rng = np.random.default_rng(int(_digest([verdict.screened]), 16))
+    machine = _read_source(reference, verdict.screened).machine
+    program = Program(machine.circuit, reference.cache)
+    attempt = prove(reference, verdict.latency, corners, machine, program, rng)
+    if attempt.proved or attempt.fault:
+        return attempt
+    rare = RareSearch(reference, verdict.latency, corners, rng)
+    return Attempt(fault=rare.move_still_gates(program) or rare.tell_apart(program))
 
 
 def _refuse_on(fault: str | None) -> None:
@@ -150,7 +153,7 @@ def _checked(
     cache: Cache,
 ) -> Verdict:
     """The seed comes from the texts: a run repeats, yet any edit draws new inputs."""
-    digest = hashlib.sha256(ascii([step, *texts]).encode()).hexdigest()
+    digest = _digest([step, *texts])
 
     def compute() -> Verdict:
         reference = Reference(design, cache)
@@ -160,3 +163,7 @@ def _checked(
             return replace(before, accepted=False, stage=refusal.stage, reason=str(refusal))
 
     return cache.get(step, [design.contract, digest, before.latency], Verdict, compute)
+
+
+def _digest(texts: list[str]) -> str:
+    return hashlib.sha256(ascii(texts).encode()).hexdigest()

@@ -16,7 +16,7 @@ from evoharness.eda_flow.gate.verdict import Refusal
 
 _PROBE_CYCLES = 32
 _CYCLES_OVER_BUDGET = 2
-_EVENT_CYCLES = range(256, 1024)
+_EVENT_CYCLES = range(128, 1024)
 _EVENT_CHARACTER_CYCLES = 20_000_000
 """Icarus takes time in proportion to the length of a gate-level source, so those run less."""
 
@@ -37,12 +37,12 @@ def find_latency(
     spans = [range(group.max + _CYCLES_OVER_BUDGET + 1) for group in design.latency.values()]
     latencies = [dict(zip(design.latency, n, strict=True)) for n in itertools.product(*spans)]
     latencies.sort(key=lambda latency: (not design.allows(latency), sum(latency.values())))
-    misses = []
+    misses: list[tuple[tuple[float, float], dict[str, int]]] = []
     for latency in latencies:
         early = wrong_share(latency, probe)
         late = 0 if early else wrong_share(latency, len(stimulus))
         if early or late:
-            misses.append((early, late, len(misses)))
+            misses += [((early, late), latency)] * design.allows(latency)
         elif design.allows(latency):
             return latency
         else:
@@ -51,7 +51,7 @@ def find_latency(
                 f"The design is right at latency {name_latency(latency)}, which is over the "
                 f"budget: {design.budget}.",
             )
-    closest = latencies[min(miss for miss in misses if design.allows(latencies[miss[2]]))[2]]
+    closest = min(misses, key=lambda miss: miss[0])[1]
     wanted = reference.expected(stimulus, closest)
     fault = first_mismatch(reference, closest, stimulus, shown, wanted)
     lead = "No latency fits; this one comes closest. " * bool(design.max_latency)

@@ -14,7 +14,7 @@ from evoharness.eda_flow.gate.reference import Reference
 from evoharness.eda_flow.gate.simulator import ALL_RUNS, RUNS, Simulation, Words, pack, unpack
 from evoharness.eda_flow.gate.stimulus import random_data, scripted, select, sparse, without_resets
 
-BLOCK_CYCLES = 2048
+_BLOCK_CYCLES = 2048
 _WARM_UP_CYCLES = 16
 _ROUNDS = 48
 _SETTLE_CYCLES, _MEASURED_CYCLES = 16, 16
@@ -40,7 +40,7 @@ def find_corners(reference: Reference) -> Corners:
     played = scripted(rng, design, widths, reference.baseline.script)
     warm_up = without_resets(random_data(rng, widths, _WARM_UP_CYCLES + design.settle_cycles))
     opening = np.concatenate([played[: design.max_latency], played, warm_up])
-    noise = random_data(rng, widths, BLOCK_CYCLES)
+    noise = random_data(rng, widths, _BLOCK_CYCLES)
     fastest = _fastest_inputs(reference, opening, rng)
 
     run = np.arange(RUNS)

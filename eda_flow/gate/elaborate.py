@@ -12,7 +12,16 @@ from pathlib import Path
 
 from evoharness.eda_flow.gate.aig import Aig
 from evoharness.eda_flow.gate.preprocess import ESCAPED_NAME, STRING
-from evoharness.eda_flow.gate.structure import ONE, ZERO, Flop, Logic, Port, Wiring, connect
+from evoharness.eda_flow.gate.structure import (
+    ONE,
+    ZERO,
+    Flop,
+    Function,
+    Logic,
+    Port,
+    Wiring,
+    connect,
+)
 from evoharness.eda_flow.gate.verdict import Refusal
 from evoharness.eda_flow.process import ToolError, ToolRun, scratch
 from evoharness.eda_flow.yosys import run_yosys
@@ -22,7 +31,7 @@ MAX_MEMORY_BITS = 8192
 _MAX_PRODUCT_BITS = 256
 _CPU_LIMIT_S = 20
 
-_GATES = {
+_GATES: dict[str, Function] = {
     "$_AND_": Aig.both,
     "$_OR_": Aig.either,
     "$_XOR_": Aig.differ,
@@ -178,8 +187,8 @@ def _failure(run: ToolRun, text: str, top: str) -> Exception:
 def _describe(text: str, net: str) -> str:
     """A net's name with the line that first mentions it, or the line that made an unnamed one."""
     if net.startswith("$"):
-        line = re.search(r"design\.v:(\d+)", net)
-        return f"Logic on line {line[1]}" if line else "Some logic"
+        made = re.search(r"design\.v:(\d+)", net)
+        return f"Logic on line {made[1]}" if made else "Some logic"
     name = re.sub(r"\[\d+\]$", "", net)
     leaf = re.sub(r"\[\d+\]", "", name.rpartition(".")[2])
     found = re.search(rf"(?<![\w$]){re.escape(leaf)}(?![\w$])", text)

@@ -54,7 +54,7 @@ def run_icarus(design: Design, ports: Sequence[Port], text: str, inputs: Levels)
     name = "bench_" + hashlib.sha256(text.encode()).hexdigest()[:16]
     outputs = [port for port in ports if port.direction == "output"]
     width = sum(len(port.nets) for port in outputs)
-    signals = {design.clock: "clock", design.reset and design.reset.name: "reset"}
+    signals = {port.name: "clock" if port.name == design.clock else "reset" for port in ports}
     signals |= _slices("row", data_ports(design, ports)) | _slices("shown", outputs)
     testbench = _TESTBENCH.format(
         name=name,

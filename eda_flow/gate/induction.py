@@ -12,7 +12,7 @@ from dataclasses import replace
 from evoharness.eda_flow.design import Latency
 from evoharness.eda_flow.gate.aig import FALSE, TRUE, UNKNOWN, Aig, Circuit, Rails, rails
 from evoharness.eda_flow.gate.corners import Corners
-from evoharness.eda_flow.gate.matching import MAX_LATE, Match, match_registers
+from evoharness.eda_flow.gate.matching import Match, Sample
 from evoharness.eda_flow.gate.reference import Reference
 from evoharness.eda_flow.gate.simulator import Program
 from evoharness.eda_flow.gate.stimulus import HELD, power_up_cycles
@@ -26,18 +26,14 @@ def induction_miter(
     running = _out_of_reset(reference.program.circuit)
     looping = running.loops()[0] >> running.inputs
     registers = [index for index in range(len(running.next_state)) if looping >> index & 1]
-    matches: dict[int, Match] = {}
     for far in (False, True):
-        distinct = True
-        if registers:
-            matches, distinct = match_registers(
-                reference, latency, corners, candidate, registers, far=far
-            )
+        sample = Sample(reference, corners, registers, far=far)
+        matches = sample.match(candidate, latency) if registers else {}
         cut = [FALSE if index in matches else n for index, n in enumerate(running.next_state)]
         uncut, depth = replace(running, next_state=cut).loops()
         if uncut:
             return None
-        if distinct:
+        if sample.tells_all_apart or not registers:
             break
     proof = _Proof(reference, reference.delays(latency), candidate.circuit, matches)
     design = reference.design
@@ -56,6 +52,7 @@ class _Proof:
         self._baseline = reference.program.circuit
         self._delays = delays
         self._matches = matches
+        self._late = max([0, *(-match.early for match in matches.values())])
         probes = [match.literal for match in matches.values()]
         self._candidate = replace(candidate, outputs=[*candidate.outputs, *probes])
         self._inputs: list[list[int]] = []
@@ -88,7 +85,7 @@ class _Proof:
         aig = self.aig
         state = aig.variables(len(self._candidate.next_state))
         self._inputs, self._shown = [], []
-        for cycle in range(last + 2 + MAX_LATE):
+        for cycle in range(last + 2 + self._late):
             held = TRUE if cycle < release else FALSE
             self._inputs.append([*aig.variables(len(self._delays) + HELD), held, FALSE])
             values = [*self._inputs[-1], *aig.variables(UNDEFINED_INPUTS), *state]

@@ -7,6 +7,7 @@ baseline runs once for each design, and only checksums of its outputs are kept.
 from __future__ import annotations
 
 import itertools
+import math
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,7 +21,9 @@ from evoharness.eda_flow.gate.reference import Reference, three_valued, within
 from evoharness.eda_flow.gate.simulator import Program, Simulation, Words
 from evoharness.eda_flow.gate.stimulus import HELD, advanced
 
-_HALF_BLOCKS = 74
+_HALF_BLOCKS = 65
+_HALF_BLOCKS_IF_PROVED = 8
+"""Once the source is proved, only a fault of the synthesis tools is left to find."""
 _FULL_LENGTH_NODES = 40_000
 """A larger baseline gets a shorter run, in proportion."""
 
@@ -33,12 +36,16 @@ class _Summary:
 
 
 class LongRun:
-    def __init__(self, reference: Reference, corners: Corners, candidate: Program) -> None:
+    def __init__(
+        self, reference: Reference, corners: Corners, candidate: Program, *, proved: bool
+    ) -> None:
         self._reference = reference
         self._candidate = candidate
         loops = any(program.circuit.loops()[0] for program in (reference.program, candidate))
         share = min(1, _FULL_LENGTH_NODES / len(reference.program.nodes))
-        half = round(_HALF_BLOCKS * share) if loops else 1
+        half = (
+            math.ceil(share * (_HALF_BLOCKS_IF_PROVED if proved else _HALF_BLOCKS)) if loops else 1
+        )
         held = [corners.held] * half + [corners.turned] * half
         self._blocks = [corners.opening, *held, corners.noise]
         key = [reference.design.contract, half]
@@ -54,7 +61,7 @@ class LongRun:
         cycle = 0
         for index, inputs in enumerate(advanced(self._blocks, reference.delays(latency))):
             shown = candidate.run(inputs)
-            if zlib.crc32(shown) != self._summary.checksums[index]:
+            if zlib.crc32(shown.data) != self._summary.checksums[index]:
                 wanted = next(outputs for number, outputs in baseline if number == index)
                 if fault := first_mismatch(reference, latency, inputs, shown, wanted, cycle):
                     return fault
@@ -82,7 +89,7 @@ class LongRun:
         checksums = []
         for wanted in self._expected(baseline):
             ones = wanted[:, :, 0].copy()
-            checksums.append(zlib.crc32(ones) if (ones == ~wanted[:, :, 1]).all() else None)
-        moved = baseline.moved.any(axis=2).all(axis=1)
+            checksums.append(zlib.crc32(ones.data) if (ones == ~wanted[:, :, 1]).all() else None)
+        unmoved = [not (rose.any() and fell.any()) for rose, fell in baseline.moved]
         names = self._reference.baseline.machine.registers
-        return _Summary(checksums, list(itertools.compress(names, ~moved)))
+        return _Summary(checksums, list(itertools.compress(names, unmoved)))

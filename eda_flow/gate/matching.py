@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from evoharness.eda_flow.design import Latency
-from evoharness.eda_flow.gate.corners import BLOCK_CYCLES, Corners
+from evoharness.eda_flow.gate.corners import Corners
 from evoharness.eda_flow.gate.reference import Reference, three_valued
 from evoharness.eda_flow.gate.simulator import Program, Simulation, Words, random_words
 from evoharness.eda_flow.gate.stimulus import advanced
 
-MAX_LATE = 2
-"""Retiming can move a register towards the outputs' side of time, even at no added latency."""
-_QUIET_CYCLES, _NOISY_CYCLES = 16, 96
+_MAX_LATE = 2
+"""Retiming can make a register later than the reference's, even at no added latency."""
+_QUIET_CYCLES, _NOISY_CYCLES = 16, 64
 _WAKING_CYCLES = 256
-_MAX_HELD_BLOCKS = 40
-_MAX_NODE_CYCLES = 1_500_000_000
+_HELD_BLOCKS = 34
+_FULL_LENGTH_NODES = 10_000
 
 
 @dataclass(frozen=True)
@@ -30,65 +28,85 @@ class Match:
     early: int
 
 
-def match_registers(
-    reference: Reference,
-    latency: Latency,
-    corners: Corners,
-    candidate: Program,
-    registers: Sequence[int],
-    *,
-    far: bool,
-) -> tuple[dict[int, Match], bool]:
-    """The matches found for `registers`, and whether the run told all of those apart.
+@dataclass(frozen=True)
+class _Signatures:
+    known: list[int]
+    """The runs in which no register is X."""
+    digests: list[int]
 
-    With `far`, inputs are held first, so that the high bits of a sum differ from its sign.
+
+class Sample:
+    """A short stretch of simulation, in which each of `registers` leaves a signature.
+
+    With `far`, inputs are held before it, so that the high bits of a sum differ from its sign.
     """
-    rng = np.random.default_rng(0)
-    most = max(latency.values())
-    size = len(candidate.nodes) + len(reference.program.nodes)
-    blocks = far * min(_MAX_HELD_BLOCKS, _MAX_NODE_CYCLES // (size * BLOCK_CYCLES))
-    window = np.concatenate([corners.held[: most + _QUIET_CYCLES], corners.noise[:_NOISY_CYCLES]])
-    lead_in = [corners.opening, corners.noise[-_WAKING_CYCLES:], *[corners.held] * blocks]
-    ours, theirs = Simulation(reference.program), Simulation(candidate, rng)
-    *early_lead_in, early_window = advanced([*lead_in, window], reference.delays(latency))
-    for block, early in zip(lead_in, early_lead_in, strict=True):
-        ours.run(three_valued(block))
-        theirs.run(early)
 
-    states, signals = [], []
-    inputs = 1 + candidate.circuit.inputs
-    for row, early in zip(three_valued(window), early_window, strict=True):
-        states.append(ours.state[registers])
-        before = theirs.state[:, 0].copy()
-        ours.run(row[None])
-        theirs.run(early[None])
-        signals.append(theirs.values[:, 0].copy())
-        signals[-1][inputs : inputs + len(before)] = before
-    sampled = np.stack(states[most : len(states) - MAX_LATE - most])
-    known = np.bitwise_and.reduce(sampled[:, :, 0] | sampled[:, :, 1], axis=(0, 1))
-    weights = random_words(rng, len(sampled)) | np.uint64(1)
-    traces = np.stack(signals) & known
-    full = int(_digests(np.broadcast_to(known, (len(sampled), 1, 2)), weights)[0])
+    def __init__(
+        self, reference: Reference, corners: Corners, registers: list[int], *, far: bool
+    ) -> None:
+        self._reference = reference
+        self._registers = registers
+        self._first = reference.design.max_latency
+        blocks = far * round(
+            _HELD_BLOCKS * min(1, _FULL_LENGTH_NODES / len(reference.program.nodes))
+        )
+        quiet = corners.held[: self._first + _QUIET_CYCLES]
+        stretch = np.concatenate([quiet, corners.noise[: _NOISY_CYCLES + _MAX_LATE + self._first]])
+        lead_in = [corners.opening, corners.noise[-_WAKING_CYCLES:], *[corners.held] * blocks]
+        self._blocks = [*lead_in, stretch]
+        cycles = _QUIET_CYCLES + _NOISY_CYCLES
+        self._weights = random_words(np.random.default_rng(0), cycles) | np.uint64(1)
+        key = [reference.design.contract, blocks]
+        signatures = reference.cache.get("gate.signatures", key, _Signatures, self._sign)
+        self._wanted = signatures.digests
+        self._known = np.array(signatures.known, dtype=np.uint64)
+        self._all_ones = self._digests(np.broadcast_to(self._known, (cycles, 1, 2)))[0]
+        self.tells_all_apart = len({*self._wanted, 0, self._all_ones}) == len(registers) + 2
 
-    seen: dict[int, Match] = {}
-    digests = {
-        early: _digests(traces[most - early :][: len(sampled)], weights).tolist()
-        for early in [*range(most + 1), *range(-1, -MAX_LATE - 1, -1)]
-    }
-    wanted = _digests(sampled[:, :, 0] & known, weights).tolist()
-    sought = {*wanted, *((full - digest) % 2**64 for digest in wanted)}
-    first_gate = candidate.circuit.first_gate
-    for part in (slice(first_gate), slice(first_gate, None)):
-        for early, found in digests.items():
-            for node, digest in zip(candidate.nodes[part], found[part], strict=True):
-                if digest in sought and digest not in seen:
-                    seen[digest] = Match(2 * node, early)
-                    seen[(full - digest) % 2**64] = Match(2 * node + 1, early)
-    matches = {r: seen[d] for r, d in zip(registers, wanted, strict=True) if d in seen}
-    return matches, len({*wanted, 0, full}) == len(wanted) + 2
+    def match(self, candidate: Program, latency: Latency) -> dict[int, Match]:
+        """For each register that has one. A register of the candidate is preferred to a gate."""
+        simulation = Simulation(candidate, np.random.default_rng(0))
+        *lead_in, stretch = advanced(self._blocks, self._reference.delays(latency))
+        for block in lead_in:
+            simulation.run(block)
+        circuit, signals = candidate.circuit, []
+        for row in stretch:
+            before = simulation.state[:, 0].copy()
+            simulation.run(row[None])
+            signals.append(simulation.values[:, 0] & self._known)
+            signals[-1][1 + circuit.inputs : circuit.first_gate] = before & self._known
+        traces = np.stack(signals)
+        shifts = [*range(max(latency.values()) + 1), *range(-1, -_MAX_LATE - 1, -1)]
+        digests = {early: self._digests(traces[self._first - early :]) for early in shifts}
+        sought = {*self._wanted, *map(self._inverse, self._wanted)}
+        seen: dict[int, Match] = {}
+        for part in (slice(circuit.first_gate), slice(circuit.first_gate, None)):
+            for early, found in digests.items():
+                for node, digest in zip(candidate.nodes[part], found[part], strict=True):
+                    if digest in sought and digest not in seen:
+                        seen[digest] = Match(2 * node, early)
+                        seen[self._inverse(digest)] = Match(2 * node + 1, early)
+        pairs = zip(self._registers, self._wanted, strict=True)
+        return {register: seen[digest] for register, digest in pairs if digest in seen}
 
+    def _sign(self) -> _Signatures:
+        simulation = Simulation(self._reference.program)
+        for block in self._blocks[:-1]:
+            simulation.run(three_valued(block))
+        states = []
+        for row in three_valued(self._blocks[-1]):
+            states.append(simulation.state[self._registers])
+            simulation.run(row[None])
+        sampled = np.stack(states[self._first :])
+        known = np.bitwise_and.reduce(sampled[:, :, 0] | sampled[:, :, 1], axis=(0, 1))
+        return _Signatures(known.tolist(), self._digests(sampled[:, :, 0] & known))
 
-def _digests(traces: Words, weights: Words) -> NDArray[np.uint64]:
-    """A sum for each signal, so that its inverse's is that of all ones less this one."""
-    digests: NDArray[np.uint64] = np.einsum("tnw,tw->n", traces, weights)
-    return digests
+    def _digests(self, traces: Words) -> list[int]:
+        """A weighted sum for each signal, from which its inverse's follows."""
+        sums: list[int] = np.einsum(
+            "tnw,tw->n", traces[: len(self._weights)], self._weights
+        ).tolist()
+        return sums
+
+    def _inverse(self, digest: int) -> int:
+        return (self._all_ones - digest) % (1 << 64)

@@ -44,10 +44,10 @@ def prove(
     latency: Latency,
     corners: Corners,
     machine: Machine,
+    program: Program,
     rng: np.random.Generator,
 ) -> Attempt:
     design = reference.design
-    program = Program(machine.circuit, reference.cache)
     release = power_up_cycles(design) if design.reset else 0
     gates = len(machine.circuit.gates) + len(reference.program.circuit.gates)
     if gates * (release + max(latency.values())) > _MAX_UNROLLED_GATES:

@@ -132,7 +132,7 @@ def _require_known_values(
     widths = [len(port.nets) for port in data_ports(design, baseline.ports)]
     stimulus = random_stimulus(np.random.default_rng(0), design, widths, baseline.script, _CYCLES)
     simulation = Simulation(Program(circuit, cache))
-    known = simulation.run(three_valued(stimulus)).any(axis=(0, 2, 3))
+    known = [bit.any() for bit in simulation.run(three_valued(stimulus)).swapaxes(0, 1)]
     for register, value in zip(baseline.machine.registers, simulation.state, strict=True):
         if not value.any() and (name := re.sub(r"\[\d+\]$", "", register)) in initialised:
             raise Refusal(
@@ -141,7 +141,7 @@ def _require_known_values(
             )
     names = [p.name for p in baseline.ports if p.direction == "output" for _ in p.nets]
     for name, is_known, support in zip(names, known, circuit.supports()[0], strict=True):
-        if not is_known and (support >> circuit.inputs or not known.any()):
+        if not is_known and (support >> circuit.inputs or not any(known)):
             raise Refusal(
                 "simulation",
                 f"The output `{name}` is always X. Its registers need a reset, or the design "

@@ -73,7 +73,7 @@ def _read_table(design: Design, ports: Sequence[Port], table: str) -> list[str]:
                 f"{', '.join(widths)}."
             )
     data = [port.name for port in data_ports(design, ports)]
-    script = []
+    script: list[str] = []
     for row in filter(None, reader):
         place = f"Line {reader.line_num} of the stimulus"
         if len(row) != len(header):

@@ -74,7 +74,7 @@ def init_design(
 
 
 def _find_contract(
-    fields: dict[str, object], latency: int, clock: str | None, reset: str | None
+    fields: Mapping[str, object], latency: int, clock: str | None, reset: str | None
 ) -> tuple[Design, list[Port]]:
     bare = make_design({**fields, "clock": None}, "init")
     read = elaborate(screen(bare.baseline, synthesis=True), bare.top, bare.parameters)

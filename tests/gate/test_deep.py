@@ -8,6 +8,7 @@ from evoharness.eda_flow.gate.corners import find_corners
 from evoharness.eda_flow.gate.elaborate import elaborate
 from evoharness.eda_flow.gate.proof import prove
 from evoharness.eda_flow.gate.reference import Reference
+from evoharness.eda_flow.gate.simulator import Program
 from evoharness.eda_flow.gate.structure import build_machine
 from tests.gate.bench import DESIGN, PIPELINED, adding, block, edit, tally, whole_gate
 
@@ -48,7 +49,10 @@ def attempt(design, source, latency, cache):
     """The proof alone, with no simulation before it to catch a wrong design."""
     reference = Reference(design, cache)
     machine = build_machine(design, elaborate(source, design.top, {}).logic)
-    return prove(reference, latency, find_corners(reference), machine, np.random.default_rng(0))
+    program = Program(machine.circuit, cache)
+    return prove(
+        reference, latency, find_corners(reference), machine, program, np.random.default_rng(0)
+    )
 
 
 @pytest.mark.parametrize("source", RARE.values(), ids=RARE)
