@@ -36,7 +36,7 @@ class Summary:
     @property
     def reason(self) -> str:
         """Why the champion is the champion."""
-        for decision in reversed(self.history.decisions):
+        for decision in self.history.decisions[::-1]:
             if decision["subject"] == "genome" and decision["verdict"] == "promoted":
                 return decision["reason"]
         return "No harness was confirmed to be better than the seed."
