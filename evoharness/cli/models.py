@@ -58,11 +58,11 @@ class Models:
             return CommandAgent(self.settings, self.account)
         return None
 
-    def designer(self) -> Designer:
+    def designer(self, *, thorough: bool = False) -> Designer:
         from evoharness.agents.model_designer import ModelDesigner
         from evoharness.agents.rewriter import Rewriter
 
-        return ModelDesigner(self.agent) if self.agent else Rewriter()
+        return ModelDesigner(self.agent) if self.agent else Rewriter(thorough)
 
     def proposer(self) -> Proposer | None:
         if not isinstance(self.settings, ClaudeSettings) and not self.proposing.enabled:

@@ -84,7 +84,8 @@ def run(config: Config, folder: Path) -> None:
         print(f"Limits: {describe_limits(limits)}", flush=True)
         start = measure_start(judge)
         print(f"Original: {describe_design(start)}", flush=True)
-        pool = make_pool(config, partial(make_attempt, models.designer()), models.account, versions)
+        attempt = partial(make_attempt, models.designer(thorough=True))
+        pool = make_pool(config, attempt, models.account, versions)
         optimizer = Optimizer(
             judge,
             start,
