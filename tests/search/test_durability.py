@@ -2,10 +2,12 @@ import errno
 import json
 import os
 import shutil
+from pathlib import Path
 from random import Random
 
 import pytest
 
+from evoharness import Task, open_run
 from evoharness.errors import UsageError
 from evoharness.search.journal import read_header
 from evoharness.search.settings import Limits, Settings
@@ -135,3 +137,10 @@ def test_damage_in_the_middle_and_a_later_format_are_refused(copied):
     journal.write_text(json.dumps(json.loads(lines[0]) | {"format": 2}) + "\n")
     with pytest.raises(UsageError, match="has format 2"):
         load(copied)
+
+
+def test_a_run_written_in_format_1_still_opens(tmp_path):
+    stored = open_run(shutil.copytree(Path(__file__).parent / "format_1", tmp_path / "run"))
+    assert (len(stored.trials), stored.promotions) == (60, 0)
+    shallow, deep = (stored.route(Task("new", {"depth": depth})) for depth in (0.01, 0.06))
+    assert shallow["fix_families"]["retiming"] > 0.5 < deep["fix_families"]["pipeline_register"]
