@@ -102,8 +102,10 @@ def test_added_stages_give_the_same_sequence_after_reset(body, cache):
         f"reg [7:0] q; {ASYNC} q <= 8'h5b; else q <= a * b * (a | 8'd1) & 8'hfe; assign y = q;",
         f"reg [7:0] p, q; {ASYNC} {{p, q}} <= 16'h5b37; else {{p, q}} <= {{a, b}}; "
         "assign y = p * q * p;",
+        f"reg [15:0] p, q; {ASYNC} {{p, q}} <= 32'h5b37c9e5; else {{p, q}} <= {{a, b, p}}; "
+        "assign y = (q[7:0] * q[15:8] >> 1) * q[7:0];",
     ],
-    ids=["backward", "forward"],
+    ids=["backward", "forward", "forward by two"],
 )
 def test_retiming_alone_moves_registers_and_keeps_their_reset_values(body, cache):
     design = design_of(body)
