@@ -47,7 +47,8 @@ class DaskPool(Generic[T]):
         self._name = f"evoharness-{uuid.uuid4().hex}"
         with ExitStack() as stack:
             self._client = _connect(address, workers, stack)
-            for problem in self._client.run(_difference, versions, checked.wanted).values():
+            found = self._client.run(_difference, versions, checked.wanted, on_error="ignore")
+            for problem in found.values():
                 if problem:
                     raise UsageError(problem)
             # A task and not a scatter, so that the scheduler can remake it when a worker is lost.

@@ -77,6 +77,7 @@ def test_a_run_outlives_a_worker_that_is_killed_in_mid_trial(hosts, tmp_path):
         *("executor=dask", f"executor.address={SCHEDULER}", "workers=2", "limits.trials=8"),
         *(f"run_dir={run}", f"cache_dir={disk / 'cache'}"),
     )
+    wait_until(lambda: rows(run, "step"), seconds=300)
     orphans = wait_until(lambda: running_tools(workers[0]), seconds=300)
     workers[0].kill()
     wait_until(lambda: all(map(gone, orphans)))
