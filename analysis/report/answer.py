@@ -32,25 +32,28 @@ class Answer:
 def answer(source: Source, designs: Collection[DesignReport]) -> Answer:
     """Leads with the harness, unless only a design got better."""
     found = _of_harnesses(source, bool(designs))
-    fastest = _of_designs(designs)
+    fastest, proof = _of_designs(designs)
     if fastest and not (source.promotions or source.routes):
-        return replace(found, headline=fastest, second_line=found.headline)
+        return Answer(fastest, (), (proof, *found.how_sure), second_line=found.headline)
     return replace(found, second_line=fastest)
 
 
-def _of_designs(designs: Collection[DesignReport]) -> str:
+def _of_designs(designs: Collection[DesignReport]) -> tuple[str, str]:
+    """What the most improved design reached, if any did improve, and how it was checked."""
     results = {d.name: best for d in designs if (best := d.signed_off or d.best)}
     if not results:
-        return ""
+        return "", ""
     name, best = max(results.items(), key=lambda item: item[1].speedup or 0)
     flow = ", ".join(filter(None, (best.label, f"{best.flow} flow")))
     mhz = f"{number(best.fmax_mhz)}\xa0MHz ({flow})"
+    check = "was proved" if best.proof == "proved" else "was simulated, not proved"
+    proof = f"That the design matches its baseline {check}."
     if best.speedup is None:
-        return f"{name} has reached {mhz}." if len(designs) == 1 else ""
+        return f"{name} has reached {mhz}." if len(designs) == 1 else "", proof
     if best.speedup <= 1:
-        return ""
+        return "", proof
     most = f", the largest gain of {counted(len(designs), 'design')}" if len(designs) > 1 else ""
-    return f"{name} went from {number(best.baseline_fmax_mhz)} to {mhz}{most}."
+    return f"{name} went from {number(best.baseline_fmax_mhz)} to {mhz}{most}.", proof
 
 
 def _of_harnesses(source: Source, has_designs: bool) -> Answer:
@@ -151,13 +154,13 @@ def _nothing_promoted(source: Source) -> Answer:
     yet = "" if source.run["ended"] else " so far"
     return Answer(
         f"No harness has been shown to beat the seed{yet}.",
-        how_sure=(_tally(source), "A gain too small for this many trials to show may still exist."),
+        how_sure=(f"{_tally(source)} A gain that this many trials cannot show may still exist.",),
     )
 
 
 def _tally(source: Source) -> str:
     verdicts = Counter(decision["verdict"] for decision in source.decisions)
     if not verdicts:
-        return "No challenger has had a verdict."
+        return "No harness has had a verdict against the seed."
     counts = ", ".join(f"{count:,} {verdict}" for verdict, count in sorted(verdicts.items()))
     return f"Verdicts: {counts}."

@@ -12,6 +12,7 @@ INK, MUTED, FAINT, GRID = "#1b2430", "#5f6b7a", "#b4bdc9", "#eaedf1"
 BLUE, GREEN, AMBER, RED = "#2563c9", "#12805c", "#c77700", "#cc3340"
 SERIES = (BLUE, "#e08a1e", "#14a38b", "#8b5cc7", "#d4589b", "#6b7c93")
 ROLE_COLOURS = {"champion": GREEN, "routed": AMBER, "seed": INK}
+LEGEND = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"}
 SCALE = [[0, "#e6eefa"], [1, "#5c97ea"]]
 
 
@@ -89,7 +90,7 @@ def figure(
             "yaxis": y,
             "font": {"family": "Inter, system-ui, sans-serif", "size": 12, "color": MUTED},
             "margin": {"l": 8, "r": 12, "t": 8, "b": 8},
-            "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+            "legend": LEGEND,
             "hovermode": "closest",
             "hoverlabel": {"bgcolor": INK, "font": {"color": "white"}, "align": "left"},
             **layout,

@@ -7,7 +7,16 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from evoharness.analysis.report.figures import BLUE, RED, Figure, axis, figure, plain, points
+from evoharness.analysis.report.figures import (
+    BLUE,
+    LEGEND,
+    RED,
+    Figure,
+    axis,
+    figure,
+    plain,
+    points,
+)
 from evoharness.eda_flow.flows.timing import TimingPath
 from evoharness.errors import UsageError
 
@@ -94,4 +103,10 @@ def _chart(measured: _Measured, side_um: float) -> Figure:
         )
     )
     square = {"range": [0, 1.02 * side_um], "showgrid": False, "constrain": "domain"}
-    return figure(traces, axis("µm", **square), axis("µm", scaleanchor="x", **square), 470)
+    return figure(
+        traces,
+        axis("µm", **square),
+        axis("µm", scaleanchor="x", **square),
+        470,
+        legend=LEGEND | {"itemsizing": "constant"},
+    )
