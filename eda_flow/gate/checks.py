@@ -22,6 +22,7 @@ from evoharness.eda_flow.gate.reference import Reference
 from evoharness.eda_flow.gate.screen import screen
 from evoharness.eda_flow.gate.simulator import RUNS, Program
 from evoharness.eda_flow.gate.structure import Machine, build_machine
+from evoharness.eda_flow.gate.unknowns import PowerUp
 from evoharness.eda_flow.gate.verdict import Proof, Refusal, Verdict
 
 _RANDOM_ROUNDS = 2
@@ -134,7 +135,11 @@ def _read_source(reference: Reference, screened: str) -> _Source:
     def read() -> _Source:
         source = elaborate(screened, design.top, baseline.overrides)
         check_interface(design.top, source, baseline.ports, baseline.parameters)
-        return _Source(source.text, build_machine(design, source.logic))
+        machine = build_machine(design, source.logic)
+        if source.initialised:
+            power_up = PowerUp(design, baseline.ports, baseline.script, machine, reference.cache)
+            power_up.check_initial_values(source.initialised)
+        return _Source(source.text, machine)
 
     return reference.cache.get("gate.read_source", [design.contract, screened], _Source, read)
 

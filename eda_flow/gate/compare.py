@@ -9,8 +9,8 @@ import numpy as np
 from evoharness.eda_flow.design import Latency
 from evoharness.eda_flow.gate.icarus import HIGH, LOW, UNKNOWN, Levels, run_icarus
 from evoharness.eda_flow.gate.mismatch import explain, first_mismatch, levels, name_latency
-from evoharness.eda_flow.gate.reference import Reference, three_valued, wrong_bits
-from evoharness.eda_flow.gate.simulator import Program, Simulation, Words
+from evoharness.eda_flow.gate.reference import Reference, wrong_bits
+from evoharness.eda_flow.gate.simulator import Program, Simulation, Words, three_valued
 from evoharness.eda_flow.gate.stimulus import HELD, SCRIPTED_RUN, VARIED_RUN, power_up_cycles
 from evoharness.eda_flow.gate.verdict import Refusal
 

@@ -28,8 +28,13 @@ from evoharness.eda_flow.yosys import run_yosys
 
 MAX_CELLS = 250_000
 MAX_MEMORY_BITS = 8192
-_MAX_PRODUCT_BITS = 256
+_MAX_VECTOR_BITS = 32_768
+_MAX_FACTOR_BITS = 128
 _CPU_LIMIT_S = 20
+_TOO_LARGE = (
+    f"The design is too large: the limits are {MAX_CELLS:,} gates, {_MAX_VECTOR_BITS:,} bits in a "
+    f"vector, {_MAX_FACTOR_BITS} in a factor, and {_CPU_LIMIT_S} CPU-seconds to elaborate."
+)
 
 _GATES: dict[str, Function] = {
     "$_AND_": Aig.both,
@@ -101,7 +106,7 @@ def _elaborate(text: str, top: str, parameters: Mapping[str, int]) -> Elaborated
     here = Path(__file__).parent
     guards = "\n".join(_size_guards())
     script = (here / "elaborate.ys").read_text()
-    script = script.format(top=top, size_guards=guards, max_cells=MAX_CELLS)
+    script = script.format(top=top, size_guards=guards)
     wrapper = f"module \\gate.wrapper ; {instance_of(top, parameters)} top (); endmodule"
     with scratch() as folder:
         renamed = re.sub(ESCAPED_NAME, lambda name: name[0].translate(_UNAMBIGUOUS), text)
@@ -115,6 +120,8 @@ def _elaborate(text: str, top: str, parameters: Mapping[str, int]) -> Elaborated
             raise _failure(run, text, top)
         words, gates = (folder / "words.blif").read_text(), (folder / "gates.blif").read_text()
         initial = (folder / "initial.txt").read_text().split()
+        if gates.count(".subckt") > MAX_CELLS:
+            raise Refusal("limits", _TOO_LARGE)
         interface = json.loads((folder / "interface.json").read_text())["modules"][top]
 
     def describe(net: str) -> str:
@@ -138,8 +145,8 @@ def _size_guards() -> Iterator[str]:
         words, width = MAX_MEMORY_BITS >> shift, 1 << shift
         yield f"select -assert-none t:$mem_v2 r:SIZE>{words} %i r:WIDTH>={width} %i"
     costly = "t:$mul t:$div t:$mod t:$pow %u %u %u"
-    yield f"select -assert-none {costly} r:A_WIDTH>{_MAX_PRODUCT_BITS} %i"
-    yield f"select -assert-none r:WIDTH>{MAX_CELLS} r:Y_WIDTH>{MAX_CELLS}"
+    yield f"select -assert-none {costly} r:A_WIDTH>{_MAX_FACTOR_BITS} %i"
+    yield f"select -assert-none s:{_MAX_VECTOR_BITS + 1}:{2**31 - 1}"
 
 
 def _check_memories(dump: str) -> None:
@@ -155,11 +162,7 @@ def _check_memories(dump: str) -> None:
 
 def _failure(run: ToolRun, text: str, top: str) -> Exception:
     if run.timed_out or re.search("bad_alloc|MemoryError|Assertion failed: selection", run.output):
-        return Refusal(
-            "limits",
-            f"The design is too large: the limits are {MAX_CELLS:,} gates, products of "
-            f"{_MAX_PRODUCT_BITS} bits, and {_CPU_LIMIT_S} CPU-seconds to elaborate.",
-        )
+        return Refusal("limits", _TOO_LARGE)
     error = re.search(r"(?m)^(?:design\.v:(\d+)\S* |\S+ )?ERROR: ?(.*)", run.output)
     if error is None:
         if run.returncode in (-6, -11) and "design.v" in run.output:

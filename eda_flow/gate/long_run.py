@@ -17,8 +17,8 @@ import numpy as np
 from evoharness.eda_flow.design import Latency
 from evoharness.eda_flow.gate.corners import Corners
 from evoharness.eda_flow.gate.mismatch import first_mismatch
-from evoharness.eda_flow.gate.reference import Reference, three_valued, within
-from evoharness.eda_flow.gate.simulator import Program, Simulation, Words
+from evoharness.eda_flow.gate.reference import Reference, within
+from evoharness.eda_flow.gate.simulator import Program, Simulation, Words, three_valued
 from evoharness.eda_flow.gate.stimulus import HELD, advanced
 
 _HALF_BLOCKS = 65

@@ -8,8 +8,14 @@ import numpy as np
 
 from evoharness.eda_flow.design import Latency
 from evoharness.eda_flow.gate.corners import Corners
-from evoharness.eda_flow.gate.reference import Reference, three_valued
-from evoharness.eda_flow.gate.simulator import Program, Simulation, Words, random_words
+from evoharness.eda_flow.gate.reference import Reference
+from evoharness.eda_flow.gate.simulator import (
+    Program,
+    Simulation,
+    Words,
+    random_words,
+    three_valued,
+)
 from evoharness.eda_flow.gate.stimulus import advanced
 
 _MAX_LATE = 2

@@ -8,8 +8,8 @@ import numpy as np
 
 from evoharness.eda_flow.design import Latency
 from evoharness.eda_flow.gate.icarus import HIGH, LOW, UNKNOWN, Levels
-from evoharness.eda_flow.gate.reference import Reference, three_valued, wrong_bits
-from evoharness.eda_flow.gate.simulator import Words, one_run, unpack
+from evoharness.eda_flow.gate.reference import Reference, wrong_bits
+from evoharness.eda_flow.gate.simulator import Words, one_run, three_valued, unpack
 from evoharness.eda_flow.gate.stimulus import HELD, PULSED, power_up_cycles
 from evoharness.eda_flow.gate.structure import Port
 

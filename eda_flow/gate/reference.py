@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -14,13 +13,12 @@ from evoharness.eda_flow.gate.elaborate import Elaborated, elaborate, escape_lat
 from evoharness.eda_flow.gate.interface import check_contract, public_parameters, same_value
 from evoharness.eda_flow.gate.screen import screen
 from evoharness.eda_flow.gate.script import read_script
-from evoharness.eda_flow.gate.simulator import Program, Simulation, Words
+from evoharness.eda_flow.gate.simulator import Program, Simulation, Words, three_valued
 from evoharness.eda_flow.gate.stimulus import HELD, PULSED, random_stimulus
 from evoharness.eda_flow.gate.structure import Machine, Port, build_machine, data_ports
+from evoharness.eda_flow.gate.unknowns import PowerUp
 from evoharness.eda_flow.gate.verdict import Refusal
 from evoharness.errors import UsageError
-
-_CYCLES = 2048
 
 
 @dataclass(frozen=True)
@@ -50,8 +48,7 @@ class Reference:
         self.widths = [len(port.nets) for port in self.inputs]
 
     def stimulus(self, rng: np.random.Generator) -> Words:
-        cycles = _CYCLES + 8 * self.design.max_latency + 8 * self.design.settle_cycles
-        return random_stimulus(rng, self.design, self.widths, self.baseline.script, cycles)
+        return random_stimulus(rng, self.design, self.widths, self.baseline.script)
 
     def delays(self, latency: Latency) -> list[int]:
         """Of each input of a stimulus."""
@@ -91,12 +88,10 @@ def _read_baseline(design: Design, cache: Cache) -> Baseline:
         machine=build_machine(design, source.logic),
         script=read_script(design, ports),
     )
-    _require_known_values(design, baseline, source.initialised, cache)
+    power_up = PowerUp(design, ports, baseline.script, baseline.machine, cache)
+    power_up.check_initial_values(source.initialised)
+    power_up.check_outputs()
     return baseline
-
-
-def three_valued(words: Words) -> Words:
-    return np.stack([words, ~words], axis=-2)
 
 
 def wrong_bits(shown: Words, wanted: Words) -> Words:
@@ -122,28 +117,3 @@ def _at_parameters(design: Design, text: str) -> tuple[Elaborated, dict[str, int
             ):
                 return source, {}
     return elaborate(text, design.top, design.parameters), design.parameters
-
-
-def _require_known_values(
-    design: Design, baseline: Baseline, initialised: frozenset[str], cache: Cache
-) -> None:
-    """X is never compared, so a baseline that stays X would let wrong candidates pass."""
-    circuit = baseline.machine.circuit
-    widths = [len(port.nets) for port in data_ports(design, baseline.ports)]
-    stimulus = random_stimulus(np.random.default_rng(0), design, widths, baseline.script, _CYCLES)
-    simulation = Simulation(Program(circuit, cache))
-    known = [bit.any() for bit in simulation.run(three_valued(stimulus)).swapaxes(0, 1)]
-    for register, value in zip(baseline.machine.registers, simulation.state, strict=True):
-        if not value.any() and (name := re.sub(r"\[\d+\]$", "", register)) in initialised:
-            raise Refusal(
-                "structure",
-                f"`{name}` relies on its initial value, which a chip does not have. Reset it.",
-            )
-    names = [p.name for p in baseline.ports if p.direction == "output" for _ in p.nets]
-    for name, is_known, support in zip(names, known, circuit.supports()[0], strict=True):
-        if not is_known and (support >> circuit.inputs or not any(known)):
-            raise Refusal(
-                "simulation",
-                f"The output `{name}` is always X. Its registers need a reset, or the design "
-                "needs a stimulus that loads them.",
-            )

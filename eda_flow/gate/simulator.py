@@ -46,6 +46,10 @@ def one_run(words: Words, run: int) -> NDArray[np.bool_]:
     return (words[..., run // 64] >> np.uint64(run % 64) & np.uint64(1)).astype(np.bool_)
 
 
+def three_valued(words: Words) -> Words:
+    return np.stack([words, ~words], axis=-2)
+
+
 def in_every_run(bits: NDArray[np.bool_]) -> Words:
     return np.repeat(bits[..., None] * ALL_RUNS, 2, axis=-1)
 

@@ -13,6 +13,7 @@ HELD, PULSED = -2, -1
 VARIED_RUN, SCRIPTED_RUN = 0, 1
 """The run with a little of everything, and the one that follows the user's stimulus exactly."""
 
+_RANDOM_CYCLES = 2000
 _SEGMENT_CYCLES = 32
 _CHUNK_BITS = (4, 8, 16)
 
@@ -103,11 +104,10 @@ def random_stimulus(
     design: Design,
     widths: Sequence[int],
     script: Sequence[str],
-    cycles: int,
 ) -> Words:
     """Random data and resets. Half of the runs follow `script` instead, more or less closely."""
-    start = power_up_cycles(design)
-    cycles = max(cycles, start + len(script) + cycles // 8)
+    quiet = power_up_cycles(design) + design.settle_cycles
+    cycles = max(_RANDOM_CYCLES, len(script)) + 8 * quiet
     data = random_data(rng, widths, cycles)
     stimulus = np.concatenate([data, _resets(rng, design, cycles)], axis=1)
     if script:

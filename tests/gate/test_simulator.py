@@ -2,8 +2,13 @@ import numpy as np
 import pytest
 
 from evoharness.eda_flow.gate.aig import Aig
-from evoharness.eda_flow.gate.reference import three_valued
-from evoharness.eda_flow.gate.simulator import Program, Simulation, one_run, random_words
+from evoharness.eda_flow.gate.simulator import (
+    Program,
+    Simulation,
+    one_run,
+    random_words,
+    three_valued,
+)
 from evoharness.eda_flow.gate.structure import UNDEFINED_INPUTS
 
 

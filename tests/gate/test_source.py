@@ -110,6 +110,12 @@ ILLEGAL = {
     "outside name": (tally("out = shown", "out = bench.wanted"), "outside the design"),
     "force": (adding("initial force out = 0;"), "Line 15"),
     "large memory": (adding("reg [31:0] m [0:99999]; always @(posedge clk) m[key] <= key;"), "`m`"),
+    "wide product": (adding("wire [999:0] p = {30{key}} * {30{key}};"), "too large"),
+    "too many flip-flops": (
+        tally("assign out = shown;", "reg [20000:0] q; always @(posedge clk) q <= {q, shown};"
+              "assign out = ^q;"),
+        "over 20,000",
+    ),
     "over the budget": (late_out(3), "right at latency S=3, D=3.*over the budget"),
     "control not delayed": (edit(PIPELINED, "if (go)", "if (en)"), "No latency fits"),
     "synchronous reset": (tally(" or negedge rst_n", ""), "a pulse between two edges"),
@@ -119,7 +125,7 @@ ILLEGAL = {
         "The last reset",
     ),
     "initial value": (tally("go = en,", "go = en & on,", "  wire go", "reg on = 1;\n"
-                            "always @(posedge clk) on <= on; wire go"), "wanted"),
+                            "always @(posedge clk) on <= on; wire go"), "`on` relies"),
     "undefined value": (tally("low ? total[7:0]", "low ? {12'bx, total[7:0]}"), "wanted"),
     "X that gates cancel": (
         tally("assign out = shown;", "reg j; always @(posedge clk) j <= j;"
