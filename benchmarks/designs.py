@@ -74,7 +74,7 @@ def main() -> None:
     out, *rest = sys.argv[1:]
     overrides = [word for word in rest if "=" in word]
     names = [word for word in rest if "=" not in word]
-    flow = BuiltinFlow(make_cache(compose(overrides)))
+    flow = BuiltinFlow(make_cache(compose(overrides, "optimize")))
     print("| Design | Baseline MHz | Optimized MHz | Gain | Area um2 | Latency | Check | ABC MHz |")
     print("|---|--:|--:|--:|--:|--:|---|--:|")
     gains, abc_gains = [], []
