@@ -102,9 +102,7 @@ def _read(path: Path) -> dict[str, Any] | None:
     return entry
 
 
-@functools.cache
-def _adapter(kind: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
+_adapter: Callable[[Any], TypeAdapter[Any]] = functools.cache(TypeAdapter)
 
 
 @functools.cache
