@@ -5,7 +5,7 @@ from evoharness.eda_flow.design import Design, Reset
 ASYNC_LOW = Reset(name="rst", active_low=True, asynchronous=True)
 
 ACCUMULATOR = """
-module top(input clk, input rst, input [7:0] step, output [7:0] out);
+module top(input clk, input rst, input signed [7:0] step, output [7:0] out);
   reg [15:0] total;
   reg [7:0] held;
   wire [15:0] next_total = total + held;

@@ -168,6 +168,12 @@ def test_a_wrong_setting_is_named_before_any_work(fake, settings, message):
         replace(fake.local, **settings).prepare()
 
 
+def test_a_negative_parameter_is_refused_before_any_job(fake):
+    with pytest.raises(UsageError, match="K's value"):
+        fake.local.tier2(design_of(ACCUMULATOR, parameters={"K": -3}), ACCUMULATOR, FlowSettings())
+    assert not fake.jobs
+
+
 def test_the_configuration_file_has_the_flows_defaults(tmp_path):
     settings = yaml.safe_load((Path(__file__).parents[2] / "conf/flow/orfs.yaml").read_text())
     settings = {k: v for k, v in settings.items() if k not in ("name", "_target_", "root")}

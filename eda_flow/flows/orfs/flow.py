@@ -66,6 +66,11 @@ class OrfsFlow:
         return BuiltinFlow(self.cache).tier1(design, source)
 
     def tier2(self, design: Design, source: str, settings: FlowSettings) -> Timing:
+        if negative := [name for name, value in design.parameters.items() if value < 0]:
+            raise UsageError(
+                f"OpenROAD-flow-scripts cannot set a negative parameter. Make {negative[0]}'s "
+                "value its default in the source, and remove it from design.yaml."
+            )
         estimate = BuiltinFlow(self.cache).tier2(design, source, settings)
         job = Job(
             design=design,

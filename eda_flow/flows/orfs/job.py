@@ -28,14 +28,13 @@ class Job:
     seed: int
 
     def files(self) -> dict[str, str]:
-        hook = Path(__file__).with_name("match_io_clock.tcl")
         return {
             "design.v": self.source,
             "config.mk": self._config(),
             "constraint.sdc": sdc(
                 self.design, self.period_ns, virtual_io_clock=self.virtual_io_clock
             ),
-            hook.name: hook.read_text(),
+            **{hook.name: hook.read_text() for hook in Path(__file__).parent.glob("*.tcl")},
             "more_digits.tcl": "set ::sta_report_default_digits 4\n",
         }
 
@@ -48,6 +47,7 @@ class Job:
             "VERILOG_TOP_PARAMS": parameters.replace("$", "$$"),
             "VERILOG_FILES": "$(WORK_HOME)/design.v",
             "SDC_FILE": "$(WORK_HOME)/constraint.sdc",
+            "PLATFORM_TCL": "$(WORK_HOME)/unsign_netlist.tcl",
             "PRE_FINAL_REPORT_TCL": "$(WORK_HOME)/more_digits.tcl",
             # Memories become registers, as in the built-in flow; the gate limits their size.
             "SYNTH_MEMORY_MAX_BITS": 2**24,
