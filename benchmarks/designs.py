@@ -5,10 +5,12 @@ python -m benchmarks.designs OUT [DESIGN...] [key=value ...]
 
 from __future__ import annotations
 
+import itertools
 import json
 import statistics
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from evoharness.cli.config import compose
@@ -19,10 +21,15 @@ from evoharness.eda_flow.flows.timing import FlowSettings
 from evoharness.eda_flow.process import scratch
 from evoharness.eda_flow.yosys import run_yosys
 
-_RETIME = "+strash;dch;map;topo;retime,-M,4;strash;dch;map"
+# What `synth -retime` runs, and ABC's forward and backward retiming after mapping for speed.
+_RETIMINGS = ("-D 1", "-script +strash;dch;map;topo;retime,-M,4;strash;dch;map")
 
 
-def abc_retimed(design: Design, stages: int, side: str) -> str:
+class YosysFailed(Exception):
+    pass
+
+
+def abc_retimed(design: Design, stages: int, side: str, retiming: str) -> str:
     """The baseline with `stages` registers on its inputs or outputs, retimed by ABC.
 
     ABC moves only registers that share a reset, so all get the design's. The result is timed but
@@ -36,7 +43,7 @@ def abc_retimed(design: Design, stages: int, side: str) -> str:
         def yosys(script: str) -> None:
             run = run_yosys(script, folder, cpu_limit_s=600)
             if run.returncode:
-                raise SystemExit(run.output[-2000:])
+                raise YosysFailed(run.output[-2000:])
 
         (folder / "in.v").write_text(design.baseline)
         read = f"read_verilog -sv in.v\n{chparam}hierarchy -top {design.top}\nproc\n"
@@ -65,9 +72,20 @@ def abc_retimed(design: Design, stages: int, side: str) -> str:
         (folder / "wrap.v").write_text(f"module wrapped({', '.join(ports)});\n{body}\nendmodule\n")
         yosys(
             f"{read}read_verilog wrap.v\nsynth -flatten -noabc -top wrapped\ndffunmap\n"
-            f"abc -dff -script {_RETIME}\nopt_clean -purge\nwrite_verilog -noattr out.v"
+            f"abc -dff {retiming}\nopt_clean -purge\nwrite_verilog -noattr out.v"
         )
         return (folder / "out.v").read_text()
+
+
+def best_abc_mhz(flow: BuiltinFlow, design: Design, stages: int) -> float:
+    wrapped = design.model_copy(update={"top": "wrapped", "parameters": {}})
+    speeds = []
+    for side, retiming in itertools.product(("input", "output"), _RETIMINGS):
+        # ABC's retiming aborts on some netlists.
+        with suppress(YosysFailed):
+            source = abc_retimed(design, stages, side, retiming)
+            speeds.append(flow.tier2(wrapped, source, FlowSettings()).fmax_mhz)
+    return max(speeds)
 
 
 def main() -> None:
@@ -85,11 +103,7 @@ def main() -> None:
             subprocess.run([*optimize, *overrides], check=True, stdout=sys.stderr)
         best = json.loads((folder / "summary.json").read_text())["best_designs"][design.name]
         latency = max(best["latency"].values())
-        wrapped = design.model_copy(update={"top": "wrapped", "parameters": {}})
-        abc_mhz = max(
-            flow.tier2(wrapped, abc_retimed(design, latency, side), FlowSettings()).fmax_mhz
-            for side in ("input", "output")
-        )
+        abc_mhz = best_abc_mhz(flow, design, latency)
         gains.append(best["fmax_mhz"] / best["baseline_fmax_mhz"])
         abc_gains.append(abc_mhz / best["baseline_fmax_mhz"])
         print(

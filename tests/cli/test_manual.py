@@ -43,6 +43,7 @@ def shrunk(words, cache):
 def test_what_the_manual_shows_works(tmp_path, cache):
     write_tiny(tmp_path / "tiny")
     (tmp_path / "filter.v").write_text(BASELINE)
+    (tmp_path / "rtl").symlink_to(ROOT / "rtl")
     (tmp_path / "my_module.py").write_text(blocks(FIRST[0], "python")[0])
     # The benchmarks take hours, and each says which command made its figures.
     pages = [page for page in PAGES if page.name != "benchmarks.md"]
