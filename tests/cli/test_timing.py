@@ -25,9 +25,12 @@ def test_a_run_ends_with_a_faster_design_that_check_accepts_and_optimize_can_use
     design, cached, tmp_path
 ):
     run = tmp_path / "run"
-    tiny = [f"suite.designs=[{design}]", "suite.target_mhz=null", "limits.trials=24"]
-    said = evoharness("+experiment=mac1500", *tiny, cached, f"run_dir={run}")
+    tiny = [f"suite.designs=[{design}]", "suite.target_mhz=null", "limits.trials=8"]
+    # The built-in flow stands in for the routed one, so the sign-off must pick the same design.
+    signoff = ["signoff.designs=2", "flow@signoff.flow=builtin"]
+    said = evoharness("+experiment=mac1500", *tiny, *signoff, cached, f"run_dir={run}")
     best = summary(run)["best_designs"]["tiny"]
+    assert summary(run)["signoff"]["tiny"]["fmax_mhz"] == best["fmax_mhz"]
     assert best["fmax_mhz"] > 1.2 * best["baseline_fmax_mhz"]
     assert f"{best['fmax_mhz']:,.0f} MHz ({best['label']}" in said
     assert (run / "report.html").stat().st_size
