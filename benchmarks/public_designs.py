@@ -6,6 +6,7 @@ python -m benchmarks.public_designs RTLLM OUT NAME... [key=value ...]
 from __future__ import annotations
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -41,7 +42,8 @@ def main() -> None:
         folder = Path(out) / name
         folder.mkdir(parents=True)
         original = folder / "original.v"
-        original.write_bytes(reference.read_bytes().replace(b"verified_", b""))
+        # The testbench knows the module by the problem's name.
+        original.write_bytes(re.sub(rb"\bverified_\w+", name.encode(), reference.read_bytes()))
         design, faster = folder / "design", folder / "faster"
         refusal = evoharness("init", original, "--out", design) or evoharness(
             "optimize", design, "--out", faster, *overrides
