@@ -84,6 +84,10 @@ class Design(_Frozen):
             raise ValueError("the latency groups allow too many combinations; merge some")
         if self.clock is None and (self.reset or self.max_latency):
             raise ValueError("a design with no clock can have no reset and no added latency")
+        if "/" in self.name or self.name in ("", ".", ".."):
+            raise ValueError("the name must be one that a folder could have")
+        if "baseline" in self.starts:
+            raise ValueError("no start may be named baseline")
         if self.reset and self.reset.name == self.clock:
             raise ValueError("the clock and the reset are the same port")
         return self

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import os
 import re
 import subprocess
 import sys
@@ -59,6 +60,7 @@ def _download(downloads: Path, folder: Path) -> None:
     try:
         subprocess.run(
             [*pip, "--no-input", "--dest", str(downloads), _REQUIREMENT],
+            env={name: value for name, value in os.environ.items() if "ANTHROPIC" not in name},
             capture_output=True,
             text=True,
             check=True,

@@ -55,6 +55,7 @@ def _scratch_root() -> str:
     root = tempfile.mkdtemp(prefix="evoharness-")
     sweeper = subprocess.Popen(
         ["/bin/sh", "-c", _SWEEP, "sweeper", root],
+        env={"PATH": os.defpath},
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

@@ -35,6 +35,8 @@ def preprocess(source: str, *, synthesis: bool) -> str:
     """The text as a synthesiser or as a simulator reads it, with every line where it was."""
     if len(source.encode(errors="replace")) > MAX_SOURCE_BYTES:
         raise Refusal("limits", f"The source is over the limit of {MAX_SOURCE_BYTES:,} bytes.")
+    if "\0" in source:
+        raise Refusal("source", "The source is not UTF-8 text. If it is UTF-16, save it as UTF-8.")
     text = re.sub(r"\r\n?", "\n", source.removeprefix("\ufeff"))
     predefined = ("SYNTHESIS", "YOSYS") if synthesis else ("__ICARUS__",)
     expander = _Expander({name: _Macro("1") for name in predefined})

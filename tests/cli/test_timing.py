@@ -58,6 +58,11 @@ def test_check_refuses_with_status_1_and_no_figure(design, cached, tmp_path):
     assert "cycle" in checked["reason"]
 
 
+def test_a_file_saved_as_utf_16_is_told_so(design, cached, tmp_path):
+    (tmp_path / "wide.v").write_text(BASELINE, encoding="utf-16")
+    assert "UTF-16" in evoharness("check", design, tmp_path / "wide.v", cached, status=1)
+
+
 def test_optimize_survives_a_kill_and_leaves_its_evidence(design, cached, tmp_path):
     out = tmp_path / "out"
     with spawn("optimize", design, "--out", out, "optimize.patience=3", cached) as process:

@@ -8,6 +8,7 @@ from evoharness.eda_flow.design import load_design
 from evoharness.eda_flow.flows.builtin import BuiltinFlow
 from evoharness.eda_flow.judge import Judge
 from evoharness.eda_flow.process import ToolError
+from evoharness.errors import UsageError
 from evoharness.search.suite import text_id
 from evoharness.suites.timing.front import Point, front_of
 from evoharness.suites.timing.suite import measure_start, task_features
@@ -112,3 +113,11 @@ def test_the_router_is_told_how_much_latency_is_left(judge):
 def test_the_front_keeps_only_what_nothing_beats_in_every_way():
     fast, small, prompt = Point(2000, 90, 2), Point(1000, 10, 2), Point(900, 50, 0)
     assert front_of([small, Point(1500, 95, 2), prompt, fast, fast]) == [fast, small, prompt]
+
+
+@pytest.mark.parametrize("line", ["name: ../up", "starts: {baseline: tiny.v}"])
+def test_a_name_that_would_confuse_tasks_or_folders_is_refused(tmp_path, line):
+    contract = write_tiny(tmp_path / "tiny") / "design.yaml"
+    contract.write_text(contract.read_text().replace("name: tiny", line))
+    with pytest.raises(UsageError, match="name"):
+        load_design(contract.parent)

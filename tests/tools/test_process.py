@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -27,6 +28,19 @@ def test_a_tool_sees_no_secret_of_ours(tmp_path, monkeypatch):
     output = run_tool(["env"], tmp_path, deadline_s=60, env={"GIVEN": "yes"}).output
     assert "GIVEN=yes" in output
     assert "secret-value" not in output
+
+
+def test_no_helper_process_holds_a_secret_either():
+    program = """
+import psutil
+from evoharness.eda_flow.process import scratch
+with scratch():
+    print([child.environ() for child in psutil.Process().children()])
+"""
+    env = {**os.environ, "ANTHROPIC_API_KEY": "secret-value"}
+    shown = subprocess.check_output([sys.executable, "-c", program], env=env, text=True)
+    assert "PATH" in shown
+    assert "secret-value" not in shown
 
 
 def test_arguments_stay_text(tmp_path):
