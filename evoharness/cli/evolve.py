@@ -116,7 +116,8 @@ def _preview(
 ) -> None:
     held_out = sum(task.split == "held_out" for task in suite.tasks)
     print(
-        f"{len(suite.tasks)} tasks, {held_out} held out.", forecast(suite.tasks, settings, limits)
+        f"Tasks: {len(suite.tasks)}, with {held_out} held out.",
+        forecast(suite.tasks, settings, limits),
     )
     for name, reason in getattr(suite, "left_out", {}).items():
         print(f"Left out {name}: {reason}")

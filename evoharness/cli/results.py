@@ -64,7 +64,7 @@ def _designs(config: Config, folder: Path, suite: TimingSuite) -> dict[str, Any]
 
 
 def _print_harnesses(summary: Summary, fields: dict[str, Any]) -> None:
-    print(f"Champion {fields['champion_id']}: {fields['reason']}")
+    print(f"Champion: {fields['champion_id']}\n  {fields['reason']}")
     seed = summary.genome(summary.history.run["seed_genome_id"])
     for gene, (old, new) in diff(seed, summary.champion).items():
         print(f"  {gene}: {json.dumps(old):.100} -> {json.dumps(new):.160}")
