@@ -1,4 +1,4 @@
-"""Finds the runs that a user means by some paths, and writes files beside them."""
+"""Finds the runs that a user means by some paths."""
 
 from __future__ import annotations
 
@@ -22,20 +22,6 @@ def find_runs(paths: Sequence[Path]) -> list[Path]:
     if not runs:
         raise UsageError("name a run, or a folder with runs below it")
     return list(dict.fromkeys(runs))
-
-
-def replace_file(target: Path, content: bytes) -> None:
-    """A reader sees the old file or the new one, never a part."""
-    draft = target.with_name(f".{target.name}.{os.getpid()}")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_bytes(content)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise UsageError(f"cannot write {target}: {error.strerror}") from None
 
 
 def _runs_below(path: Path) -> Iterator[Path]:

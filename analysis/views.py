@@ -12,8 +12,8 @@ from string import Template
 
 import duckdb
 
-from evoharness.analysis.folders import replace_file
 from evoharness.errors import UsageError
+from evoharness.files import write_whole
 from evoharness.search.journal import JOURNAL
 from evoharness.search.rows import FORMAT
 
@@ -56,7 +56,7 @@ def write_database(folder: Path) -> Path:
             database.execute("USE run")
             database.execute(_journal_beside(target))
             _define_views(database)
-        replace_file(target, draft.read_bytes())
+        write_whole(target, draft.read_bytes())
     return target
 
 

@@ -16,7 +16,7 @@ import jinja2
 import yaml
 from plotly.offline import get_plotlyjs
 
-from evoharness.analysis.folders import find_runs, replace_file
+from evoharness.analysis.folders import find_runs
 from evoharness.analysis.report import archive, progress, words
 from evoharness.analysis.report.answer import answer, direction
 from evoharness.analysis.report.comparison import comparison
@@ -26,6 +26,7 @@ from evoharness.analysis.report.matrix import matrix_charts
 from evoharness.analysis.report.source import Source
 from evoharness.analysis.views import connect
 from evoharness.errors import UsageError
+from evoharness.files import write_whole
 
 REPORT = "report.html"
 _ASSETS = files("evoharness.analysis.report") / "templates"
@@ -38,13 +39,13 @@ def write_report(paths: Sequence[Path], out: Path | None = None) -> Path:
     runs = find_runs(paths)
     if len(runs) == 1:
         out = out or runs[0] / REPORT
-        replace_file(out, run_page(runs[0]).encode())
+        write_whole(out, run_page(runs[0]))
         return out
     out = out or _beside(paths)
     links = {run: quote(os.path.relpath(run / REPORT, out.resolve().parent)) for run in runs}
-    replace_file(out, sweep_page(links).encode())
+    write_whole(out, sweep_page(links))
     for run in runs:
-        replace_file(run / REPORT, run_page(run).encode())
+        write_whole(run / REPORT, run_page(run))
     return out
 
 

@@ -10,6 +10,8 @@ import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from evoharness.eda_flow.aiger import binary_aiger
+
 FALSE, TRUE = 0, 1
 Rails = tuple[int, int]
 """A literal for "surely 1" and one for "surely 0"; a signal that is neither is X."""
@@ -55,19 +57,7 @@ class Circuit:
             reads, depth = kept, depth + 1
 
     def to_aiger(self) -> bytes:
-        """The binary AIGER file, in which every register starts at 0."""
-        sizes = (self.inputs, len(self.next_state), len(self.outputs), len(self.gates))
-        header = f"aig {self.first_gate - 1 + len(self.gates)} {' '.join(map(str, sizes))}"
-        data = bytearray(
-            "\n".join(map(str, [header, *self.next_state, *self.outputs, ""])), "ascii"
-        )
-        for node, operands in enumerate(self.gates, self.first_gate):
-            for gap in (2 * node - max(operands), max(operands) - min(operands)):
-                while gap > 127:
-                    data.append(128 + gap % 128)
-                    gap //= 128
-                data.append(gap)
-        return bytes(data)
+        return binary_aiger(self.inputs, self.next_state, self.outputs, self.gates)
 
 
 class Aig:

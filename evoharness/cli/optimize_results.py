@@ -73,7 +73,6 @@ def write_results(
 
 
 def _write_front(folder: Path, optimizer: Optimizer) -> list[dict[str, Any]]:
-    (folder / "front").mkdir(exist_ok=True)
     rows = []
     for point, index in optimizer.front().items():
         if index is None:

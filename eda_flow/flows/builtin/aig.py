@@ -5,6 +5,8 @@ from __future__ import annotations
 import random
 from collections.abc import Sequence
 
+from evoharness.eda_flow.aiger import binary_aiger
+
 FALSE, TRUE = 0, 1
 PATTERNS = 1024
 ALL_ONES = (1 << PATTERNS) - 1
@@ -51,14 +53,4 @@ class Aig:
         return values
 
     def to_aiger(self, outputs: Sequence[int]) -> bytes:
-        """The binary AIGER file, the only form that ABC reads."""
-        counts = (self.inputs + len(self.gates), self.inputs, 0, len(outputs), len(self.gates))
-        lines = ["aig " + " ".join(map(str, counts)), *map(str, outputs), ""]
-        data = bytearray("\n".join(lines).encode())
-        for (a, b), literal in self.gates.items():
-            for step in (literal - a, a - b):
-                while step >= 0x80:
-                    data.append(step & 0x7F | 0x80)
-                    step >>= 7
-                data.append(step)
-        return bytes(data)
+        return binary_aiger(self.inputs, (), outputs, self.gates)

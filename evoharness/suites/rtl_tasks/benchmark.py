@@ -96,7 +96,7 @@ def open_benchmark(path: Path) -> Benchmark:
             )
         except metadata.PackageNotFoundError:
             raise UsageError(
-                "CVDP needs cocotb and pytest: pip install 'evoharness[cvdp]'"
+                "CVDP needs cocotb and pytest: pip install 'cocotb>=2.1' pytest"
             ) from None
     raise UsageError(f"suite.path: {path} holds no VerilogEval, RTLLM or CVDP problems.")
 

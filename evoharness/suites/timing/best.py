@@ -43,7 +43,6 @@ def fastest(designs: Sequence[Judged]) -> Judged:
 
 def write_design(folder: Path, before: Judged, after: Judged) -> dict[str, Any]:
     """Leave `best.v` with its timing and the original's, and return the figures for a summary."""
-    folder.mkdir(parents=True, exist_ok=True)
     write_whole(folder / "best.v", after.source)
     for name, judged in (("before", before), ("after", after)):
         timing = {key: value for key, value in asdict(judged.timing).items() if key != "netlist"}
