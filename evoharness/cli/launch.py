@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -22,8 +23,9 @@ from evoharness.errors import UsageError
 def launch(argv: list[str]) -> None:
     # Hydra would otherwise print its own account of an error, and exit 1.
     os.environ["HYDRA_FULL_ERROR"] = "1"
-    sweep = [flag for flag in argv if flag in {"-m", "--multirun"}]
-    sys.argv[1:] = [*sweep, *(quoted(argument) for argument in argv if argument not in sweep)]
+    # Hydra takes its overrides only side by side, with no option among them.
+    overrides = [word for word in argv if re.match(r"~|[^-].*=", word)]
+    sys.argv[1:] = [*map(quoted, overrides), *(word for word in argv if word not in overrides)]
     with plain_errors():
         hydra.main(f"pkg://{CONF}", "config", version_base="1.3")(_job)()
 
