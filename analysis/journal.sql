@@ -1,6 +1,6 @@
 -- Every kind of row in one table. Without `hive_partitioning = false`, a sweep's folder named
 -- `seed=1` would replace the column of that name.
-SELECT * FROM read_json(
+SELECT * EXCLUDE ($attempts), $attempts AS attempts FROM read_json(
     $paths,
     format = 'newline_delimited', ignore_errors = true, filename = true, hive_partitioning = false,
     columns = {
@@ -19,7 +19,7 @@ SELECT * FROM read_json(
         genome_id: 'VARCHAR', task_id: 'VARCHAR', seed: 'BIGINT', purpose: 'VARCHAR',
         outcome: 'VARCHAR', metrics: 'MAP(VARCHAR, DOUBLE)', detail: 'VARCHAR',
         spent_cpu_s: 'DOUBLE', elapsed_s: 'DOUBLE',
-        attempts: 'STRUCT(
+        $attempts: 'STRUCT(
             outcome VARCHAR, stage VARCHAR, reason VARCHAR, design VARCHAR, $details
             cpu_s DOUBLE, cost_usd DOUBLE, source VARCHAR
         )[]',

@@ -23,7 +23,7 @@ def query(paths: Sequence[Path], sql: str) -> pl.DataFrame:
     """`sql` is a statement, or just the name of a view or a shipped query."""
     if not (sql := sql.strip()):
         raise UsageError("there is no SQL to run")
-    with connect(find_runs(paths), details=sql not in shipped_queries()) as database:
+    with connect(find_runs(paths), only_for=sql if sql in shipped_queries() else None) as database:
         try:
             result = database.sql(f'FROM "{sql}"' if sql.isidentifier() else sql)
             return pl.DataFrame() if result is None else _frame(result)

@@ -31,16 +31,16 @@ def shipped_queries() -> dict[str, str]:
     return {name: sql.splitlines()[0].removeprefix("-- ") for name, sql in _shipped().items()}
 
 
-def connect(folders: Sequence[Path], *, details: bool = True) -> duckdb.DuckDBPyConnection:
+def connect(folders: Sequence[Path], *, only_for: str | None = None) -> duckdb.DuckDBPyConnection:
     """The views over these runs as they are now. Each journal is read once, so they all agree.
 
-    Without `details`, `attempts` has only the columns that the shipped queries use.
+    With `only_for`, the name of a shipped query, what that does not need of `attempts` is not read.
     """
     try:
-        database = _load(folders, details)
+        database = _load(folders, only_for)
     except UsageError:
         # A resume cuts off a torn last line, and a read that overlaps the cut sees damage.
-        database = _load(folders, details)
+        database = _load(folders, only_for)
     _define_views(database)
     return database
 
@@ -60,12 +60,12 @@ def write_database(folder: Path) -> Path:
     return target
 
 
-def _load(folders: Sequence[Path], details: bool) -> duckdb.DuckDBPyConnection:
+def _load(folders: Sequence[Path], only_for: str | None) -> duckdb.DuckDBPyConnection:
     database = duckdb.connect(config={"autoinstall_known_extensions": False})
     try:
         database.execute("SET enable_progress_bar = false")
         paths = ", ".join(_literal(glob.escape(str(folder / JOURNAL))) for folder in folders)
-        database.execute(f"CREATE TABLE lines AS {_reading('journal', f'[{paths}]', details)}")
+        database.execute(f"CREATE TABLE lines AS {_reading('journal', f'[{paths}]', only_for)}")
         database.execute(
             f"CREATE VIEW attempt_fields AS {_reading('attempt_fields', f'[{paths}]')}"
         )
@@ -106,9 +106,15 @@ def _journal_beside(target: Path) -> str:
             FROM ({_reading("attempt_fields", path)}) WHERE {in_place}"""
 
 
-def _reading(name: str, paths: str, details: bool = True) -> str:
+def _reading(name: str, paths: str, only_for: str | None = None) -> str:
     template = Template(_SQL.joinpath(f"{name}.sql").read_text("utf-8"))
-    return template.substitute(paths=paths, details=_ATTEMPT_DETAILS if details else "")
+    needed = only_for is None or "attempts" in _shipped()[only_for]
+    return template.substitute(
+        paths=paths,
+        details="" if only_for else _ATTEMPT_DETAILS,
+        # No row has the second key, so the column keeps its type and costs nothing.
+        attempts="attempts" if needed else "unread",
+    )
 
 
 def _check_journals(database: duckdb.DuckDBPyConnection) -> None:

@@ -89,7 +89,7 @@ def run_page(folder: Path, version: str = "") -> str:
 
 def sweep_page(links: dict[Path, str], version: str = "") -> str:
     """`links` has the address of each run's own page."""
-    with connect(list(links), details=False) as database:
+    with connect(list(links), only_for="sweep") as database:
         compared = comparison(database)
     root = Path(os.path.commonpath(list(links)))
     runs = {str(run): (run.relative_to(root), link) for run, link in links.items()}
