@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import io
 import os
 import signal
 import sys
@@ -46,6 +47,8 @@ Start with: evoharness +experiment=mac1500"""
 
 def main() -> int:
     argv = sys.argv[1:]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # `python -m` finds a user's own suite in the working folder, so the script must too.
     sys.path.append("")

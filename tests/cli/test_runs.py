@@ -18,7 +18,8 @@ def outcome_of(folder):
 
 def test_a_users_suite_is_evolved_opened_and_extended(tmp_path):
     folder = tmp_path / "mes résultats"
-    evoharness(*CUSTOM, "+suite.size=4", "limits.trials=200", f"run_dir={folder}")
+    plain = {"PYTHONIOENCODING": "ascii"}
+    evoharness(*CUSTOM, "+suite.size=4", "limits.trials=200", f"run_dir={folder}", env=plain)
     run = open_run(folder)
     assert run.champion == summary(folder)["champion"]
     assert run.promotions >= 1
