@@ -16,6 +16,7 @@ from evoharness.eda_flow.gate.verdict import Refusal
 
 _PROBE_CYCLES = 32
 _CYCLES_OVER_BUDGET = 2
+_AS_CLOSE = 1.25
 _EVENT_CYCLES = range(128, 1024)
 _EVENT_CHARACTER_CYCLES = 20_000_000
 """Icarus takes time in proportion to the length of a gate-level source, so those run less."""
@@ -51,7 +52,9 @@ def find_latency(
                 f"The design is right at latency {name_latency(latency)}, which is over the "
                 f"budget: {design.budget}.",
             )
-    closest = min(misses, key=lambda miss: miss[0])[1]
+    # A design that is far wrong is about as wrong at any latency, and most likely has the least.
+    least = _AS_CLOSE * np.array(min(shares for shares, _ in misses))
+    closest = next(latency for shares, latency in misses if (shares <= least).all())
     wanted = reference.expected(stimulus, closest)
     fault = first_mismatch(reference, closest, stimulus, shown, wanted)
     lead = "No latency fits; this one comes closest. " * bool(design.max_latency)
