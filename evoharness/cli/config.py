@@ -7,34 +7,30 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, Literal, cast
 
 import hydra
 import yaml
 from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
 from evoharness.errors import UsageError
+from evoharness.search.declared import Declared, parse
 
 Section = dict[str, Any]
-M = TypeVar("M", bound=BaseModel)
 
 CONF = "evoharness.conf"
 _NOT_ASCII_ITEM = re.compile(r"[^\[\],]*[^\x00-\x7f][^\[\],]*")
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-
-class ExecutorConfig(_Strict):
+class ExecutorConfig(Declared):
     name: Literal["local", "dask"]
     address: str | None = None
 
 
-class SignoffConfig(_Strict):
+class SignoffConfig(Declared):
     designs: int = Field(ge=0)
     flow: Section
 
@@ -61,15 +57,6 @@ class Config(BaseModel):
     overrides: list[str]
     working_dir: str
     """Relative paths in the settings, and a user's own modules, are found from here."""
-
-
-def checked(model: type[M], values: Section, section: str = "") -> M:
-    try:
-        return model.model_validate(values)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        key = ".".join(str(part) for part in (section, *fault["loc"]) if part != "")
-        raise UsageError(f"{key}: {fault['msg']}") from None
 
 
 def quoted(override: str) -> str:
@@ -107,7 +94,7 @@ def settle(composed: DictConfig, overrides: Sequence[str]) -> Config:
     if values["workers"] is None:
         values["workers"] = min(8, _cores())
     values |= {"genome": genome, "overrides": list(overrides), "working_dir": str(Path.cwd())}
-    return checked(Config, values)
+    return parse(Config, values)
 
 
 def _cores() -> int:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from evoharness.agents.replay import ReplayExecutor
 from evoharness.cli.bar import RunBar
-from evoharness.cli.config import Config, checked
+from evoharness.cli.config import Config
 from evoharness.cli.models import Models, with_money_limit
 from evoharness.cli.pools import check_executor, make_pool
 from evoharness.cli.results import OUTPUTS, finish
@@ -18,6 +18,7 @@ from evoharness.cli.stopping import resumable, short
 from evoharness.cli.suites import TIMING, ready_suite
 from evoharness.cli.wording import describe_limits
 from evoharness.errors import UsageError
+from evoharness.search.declared import parse
 from evoharness.search.engine import Progress, evolve
 from evoharness.search.forecast import forecast
 from evoharness.search.journal import JOURNAL
@@ -25,11 +26,10 @@ from evoharness.search.settings import Limits, Settings
 from evoharness.search.space import Space, declare
 from evoharness.search.suite import Suite
 from evoharness.search.trial import Executor, run_trial
+from evoharness.suites.timing.plateau import TYPICAL_ATTEMPTS
 
 LAUNCH = "launch.json"
 """The settings of a run that is still measuring its tasks, and so has no journal to resume from."""
-
-_TYPICAL_ATTEMPTS = 5
 
 
 def start(config: Config, folder: Path) -> None:
@@ -48,11 +48,10 @@ def start(config: Config, folder: Path) -> None:
 
 def run(config: Config, folder: Path) -> None:
     started_s = time.monotonic()
-    limits = checked(Limits, config.limits, "limits")
-    settings = checked(Settings, config.search, "search")
-    if not (
-        limits.trials or limits.minutes or limits.cpu_hours or config.agent["name"] == "claude"
-    ):
+    limits = parse(Limits, config.limits, "limits")
+    settings = parse(Settings, config.search, "search")
+    ended_by_money = limits.usd and config.agent["name"] == "claude"
+    if not (limits.trials or limits.minutes or limits.cpu_hours or ended_by_money):
         raise UsageError("Nothing would end this run. Set limits.trials, minutes or cpu_hours.")
     models = Models.of(config, folder)
     declaration = models.declaration(config.genome)
@@ -124,6 +123,6 @@ def _preview(
     if space.inert:
         print(f"Inert with this agent, so never changed: {', '.join(space.inert)}")
     if models.agent:
-        jobs = _TYPICAL_ATTEMPTS if config.suite["_target_"] == TIMING else 1
+        jobs = TYPICAL_ATTEMPTS if config.suite["_target_"] == TIMING else 1
         print(models.agent.estimate(limits.trials, jobs))
     sys.stdout.flush()

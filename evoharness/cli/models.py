@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from evoharness.agents.settings import ClaudeSettings, CommandSettings, ProposerSettings
-from evoharness.cli.config import Config, Section, checked
+from evoharness.cli.config import Config, Section
 from evoharness.llm.account import Account
-from evoharness.search.genes import Declared
+from evoharness.search.declared import Declared, parse
 from evoharness.search.settings import Limits
 
 if TYPE_CHECKING:
@@ -40,9 +40,9 @@ class Models:
     @classmethod
     def of(cls, config: Config, folder: Path) -> Models:
         settings = _agent_settings(config.agent)
-        limit_usd = checked(Limits, config.limits, "limits").usd
+        limit_usd = parse(Limits, config.limits, "limits").usd
         replay = None if isinstance(settings, RewriterSettings) else settings.replay
-        proposing = checked(ProposerSettings, config.proposer, "proposer")
+        proposing = parse(ProposerSettings, config.proposer, "proposer")
         return cls(settings, proposing, Account(folder.resolve(), limit_usd, replay))
 
     @property
@@ -101,7 +101,7 @@ def dollars_spent(account: Account, journaled_usd: float) -> float:
 
 def _agent_settings(section: Section) -> AgentSettings:
     if section["name"] == "claude":
-        return checked(ClaudeSettings, section, "agent")
+        return parse(ClaudeSettings, section, "agent")
     if section["name"] == "command":
-        return checked(CommandSettings, section, "agent")
-    return checked(RewriterSettings, section, "agent")
+        return parse(CommandSettings, section, "agent")
+    return parse(RewriterSettings, section, "agent")

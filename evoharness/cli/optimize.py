@@ -10,7 +10,7 @@ from pathlib import Path
 
 from evoharness.cli.arguments import Parser
 from evoharness.cli.bar import Bar
-from evoharness.cli.config import Config, checked, compose
+from evoharness.cli.config import Config, compose
 from evoharness.cli.eda import make_cache, make_flow, prepare_eda
 from evoharness.cli.models import Models, dollars_spent
 from evoharness.cli.optimize_results import OUTPUTS, write_results
@@ -21,6 +21,7 @@ from evoharness.eda_flow.design import load_design
 from evoharness.eda_flow.judge import Judge
 from evoharness.errors import UsageError
 from evoharness.files import write_whole
+from evoharness.search.declared import parse
 from evoharness.search.header import refuse_differences
 from evoharness.search.journal import writing
 from evoharness.search.rows import FORMAT
@@ -30,6 +31,7 @@ from evoharness.search.suite import Genome, Task, text_id
 from evoharness.search.summary import load
 from evoharness.suites.timing.attempt import make_attempt
 from evoharness.suites.timing.optimizer import Goal, Optimizer
+from evoharness.suites.timing.plateau import TYPICAL_ATTEMPTS
 from evoharness.suites.timing.progress import OPTIMIZE_JOURNAL, Progress
 from evoharness.suites.timing.suite import measure_start
 
@@ -50,15 +52,15 @@ def main(argv: list[str]) -> int:
     taken = [name for name in OUTPUTS if (args.out / name).exists()]
     if taken and not (args.out / OPTIMIZE_JOURNAL).exists():
         raise UsageError(f"{args.out} already has a {taken[0]}. Choose another --out.")
-    run(checked(Config, config.model_dump() | named), args.out)
+    run(parse(Config, config.model_dump() | named), args.out)
     return 0
 
 
 def run(config: Config, folder: Path) -> None:
     started_s = time.monotonic()
     extra = config.model_extra or {}
-    goal = checked(Goal, extra["optimize"], "optimize")
-    limits = checked(Limits, config.limits, "limits")
+    goal = parse(Goal, extra["optimize"], "optimize")
+    limits = parse(Limits, config.limits, "limits")
     cache = make_cache(config)
     judge = Judge(load_design(extra["design"]), make_flow(config.flow, cache), cache)
     models = Models.of(config, folder)
@@ -78,7 +80,7 @@ def run(config: Config, folder: Path) -> None:
         header = {"format": FORMAT, "identity": identity, "config": config.model_dump()}
         if models.agent:
             models.agent.preflight()
-            print(models.agent.estimate(limits.trials, 5))
+            print(models.agent.estimate(limits.trials, TYPICAL_ATTEMPTS))
         journal.append([{"kind": "optimize", **header}])
         print(f"Optimizing {judge.design.name} with agent={config.agent['name']}.", end=" ")
         print(f"Limits: {describe_limits(limits)}", flush=True)
@@ -132,4 +134,4 @@ def _router(config: Config, models: Models, run: str | None) -> Callable[[Task],
     summary = load(Path(run))
     if "fix_families" not in summary.champion:
         raise UsageError(f"--run {run} did not evolve harnesses for timing.")
-    return lambda task: {gene: summary.route(task).get(gene, seed[gene]) for gene in seed}
+    return lambda task: {**seed, **{g: v for g, v in summary.route(task).items() if g in seed}}

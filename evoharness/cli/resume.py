@@ -11,8 +11,9 @@ from omegaconf import OmegaConf
 
 from evoharness.cli import evolve
 from evoharness.cli.arguments import Parser
-from evoharness.cli.config import Config, Section, checked, plain_errors
+from evoharness.cli.config import Config, Section, plain_errors
 from evoharness.errors import UsageError
+from evoharness.search.declared import parse
 from evoharness.search.journal import read_header
 from evoharness.suites.timing.progress import OPTIMIZE_JOURNAL, stored_config
 
@@ -32,7 +33,7 @@ def main(argv: list[str]) -> int:
         stored = json.loads((folder / evolve.LAUNCH).read_bytes())
     else:
         stored = read_header(folder)["config"]
-    config = checked(Config, _changed(stored, args.overrides))
+    config = parse(Config, _changed(stored, args.overrides))
     if Path(config.working_dir).is_dir():
         os.chdir(config.working_dir)
     if optimizing:

@@ -11,7 +11,9 @@ from functools import lru_cache
 from random import Random
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from evoharness.search.declared import Declared
 
 WEIGHT_STEPS = 20
 """Mutation keeps weights on this grid, so that near-copies do not count as new genomes."""
@@ -20,12 +22,6 @@ TEXT_AXES = 8
 
 class InvalidGenome(ValueError):
     """A genome or an edit breaks the declaration. The message names the gene and the rule."""
-
-
-class Declared(BaseModel):
-    """Something read from `conf/`: immutable, and a mistyped key is refused."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 class BaseGene(Declared):

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from evoharness.search.genes import Declared
+from evoharness.search.declared import Declared
 
 
 class Limits(Declared):

@@ -8,14 +8,14 @@ from bisect import bisect_right
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from evoharness.errors import UsageError
+from evoharness.search.declared import Declared, parse
 from evoharness.search.genes import (
     Choice,
-    Declared,
     Gene,
     InvalidGenome,
     OptionGene,
@@ -31,7 +31,6 @@ SOLVED = "solved"
 """The objective that every suite has without reporting it: 1 if the outcome is `passed`."""
 
 Cell = tuple[int, ...]
-D = TypeVar("D", bound=Declared)
 
 
 class Objective(Declared):
@@ -201,17 +200,6 @@ def declare(
             rule = f"1 to {gene.max_chars} characters, with no space at either end"
             raise UsageError(f"genome.genes.{name}.alternatives: each must have {rule}")
     return space
-
-
-def parse(model: type[D], config: Mapping[str, Any], section: str) -> D:
-    """Validate one section of the configuration, naming the first key at fault."""
-    try:
-        return model.model_validate(config)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise UsageError(
-            f"{'.'.join(map(str, (section, *fault['loc'])))}: {fault['msg']}"
-        ) from None
 
 
 def genome_id(genome: Genome) -> str:

@@ -7,6 +7,7 @@ from evoharness.cli.main import COMMANDS, main
 from evoharness.cli.models import with_money_limit
 from tests.cli.running import CUSTOM, evoharness
 
+LOOPBACK = "agent.base_url=http://127.0.0.1:9"
 MAC = "+experiment=mac1500"
 
 
@@ -37,6 +38,10 @@ def call(monkeypatch, tmp_path, capsys):
         ([MAC, "+limits.trails=3"], "limits.trails"),
         ([MAC, "limits.trials=many"], "limits.trials"),
         ([MAC, "limits.minutes=null"], "Nothing would end this run"),
+        (
+            [MAC, "agent=claude", LOOPBACK, "limits.minutes=null", "limits.usd=null"],
+            "Nothing would",
+        ),
         ([MAC, "workers=0"], "workers"),
         ([MAC, "agent=claud"], "rewriter"),
         ([MAC, "seed=0,1"], "multirun"),

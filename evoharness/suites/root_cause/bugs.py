@@ -12,8 +12,7 @@ from pydantic import Field, PositiveInt
 
 from evoharness.eda_flow.design import read_source
 from evoharness.errors import UsageError
-from evoharness.search.genes import Declared
-from evoharness.search.space import parse
+from evoharness.search.declared import Declared, parse
 from evoharness.search.suite import Split
 
 BUNDLED = Path(__file__).parent / "tasks"

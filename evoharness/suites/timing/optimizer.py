@@ -16,7 +16,7 @@ from evoharness.eda_flow.judge import Judge, Judged
 from evoharness.eda_flow.rewrites.moves import FAMILIES
 from evoharness.errors import UsageError
 from evoharness.search.allowance import deadline_s
-from evoharness.search.genes import Declared
+from evoharness.search.declared import Declared
 from evoharness.search.journal import Journal
 from evoharness.search.settings import Limits
 from evoharness.search.suite import Genome, LimitReached, StopRun, Task
@@ -24,7 +24,7 @@ from evoharness.suites.timing.attempt import UNSCORED, Attempt
 from evoharness.suites.timing.front import Point, front_of
 from evoharness.suites.timing.progress import Progress, Row
 from evoharness.suites.timing.suite import task_features
-from evoharness.suites.timing.trial import draw_family
+from evoharness.suites.timing.trial import draw_family, remembered
 
 _MAX_ERRORS_IN_A_ROW = 5
 _LONGEST_S = 1e9
@@ -145,7 +145,7 @@ class Optimizer:
             self.design(base),
             () if base is None else tuple(self.progress.attempt(base)["lesson"]["moves"]),
             order["family"],
-            lessons if self.remember_all else lessons[max(0, len(lessons) - genome["lessons"]) :],
+            lessons if self.remember_all else remembered(lessons, genome),
             order["seed"],
         )
         future = self.submit(genome, brief, self.goal.max_area_um2, list(self.front()))

@@ -8,6 +8,8 @@ MAX_ATTEMPTS = 8
 MAX_REFUSALS = 4
 VALID_WINDOW = 3
 MIN_GAIN = 0.01
+TYPICAL_ATTEMPTS = 5
+"""For estimates of what a trial costs."""
 
 
 def plateau(start_mhz: float, attempts_mhz: Sequence[float | None]) -> str | None:

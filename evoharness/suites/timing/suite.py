@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
 from pathlib import Path
 
 from evoharness.agents.designer import Designer
@@ -66,7 +65,7 @@ class TimingSuite:
         threads = ThreadPoolExecutor(workers)
         try:
             measuring = {
-                (name, start): threads.submit(copy_context().run, measure_start, judge, start)
+                (name, start): threads.submit(measure_start, judge, start)
                 for name, judge in self.judges.items()
                 for start in (BASELINE, *judge.design.starts)
             }

@@ -6,7 +6,7 @@ import random
 from collections.abc import Mapping, Sequence
 from typing import cast
 
-from evoharness.agents.designer import Brief, Designer
+from evoharness.agents.designer import Brief, Designer, Lesson
 from evoharness.eda_flow.judge import Judge, Judged
 from evoharness.eda_flow.meter import metered
 from evoharness.search.suite import Genome, Outcome, Result
@@ -19,6 +19,10 @@ def draw_family(weights: Mapping[str, float], rng: random.Random) -> str:
     return rng.choices(families, [weights[family] for family in families])[0]
 
 
+def remembered(lessons: Sequence[Lesson], genome: Genome) -> Sequence[Lesson]:
+    return lessons[max(0, len(lessons) - genome["lessons"]) :]
+
+
 def run_trial(
     designer: Designer, genome: Genome, judge: Judge, start: Judged, target_mhz: float, seed: int
 ) -> Result:
@@ -29,7 +33,7 @@ def run_trial(
     with metered() as meter:
         while stop is None:
             family = draw_family(genome["fix_families"], rng)
-            lessons = [a.lesson for a in attempts[max(0, len(attempts) - genome["lessons"]) :]]
+            lessons = remembered([attempt.lesson for attempt in attempts], genome)
             brief = Brief(
                 judge, target_mhz, start, best, moves, family, lessons, rng.getrandbits(63)
             )
