@@ -1,17 +1,19 @@
 """The share of the attainable gain on unseen tasks: against the peers, and with parts off.
 
-python -m benchmarks.search.gains peers|ablations [--seeds 12] [--cases blends ...]
+python -m benchmarks.search.gains peers|ablations [--seeds 48] [--cases blends ...]
 """
 
 from __future__ import annotations
 
 import argparse
 from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
 from statistics import fmean
 
 from benchmarks.search.landscapes import Landscape, Shape
 from benchmarks.search.peers import Table, fair_router, pyribs, tpe
-from benchmarks.search.runner import figure, print_row, run
+from benchmarks.search.runner import DEFAULTS, FIRST_SEED, figure, for_seeds, print_row, run
 from evoharness.search.settings import Settings
 from evoharness.search.suite import Genome
 from evoharness.search.summary import Summary
@@ -21,6 +23,8 @@ CASES: dict[str, tuple[Shape, int]] = {
     "one_best": ("one_best", 600),
     "blends": ("blends", 600),
     "blends_3000": ("blends", 3000),
+    "balance": ("balance", 600),
+    "trap": ("trap", 600),
 }
 PEERS = ("pyribs", "optuna", "greedy", "pass_set", "sampling")
 ABLATIONS = {
@@ -47,46 +51,56 @@ def peer(name: str, landscape: Landscape, trials: int, seed: int) -> tuple[Genom
     return summary.champion, table_of(summary, landscape)
 
 
-def peer_shares(name: str, shape: Shape, trials: int, seeds: range) -> list[float]:
+def own_share(shape: Shape, trials: int, settings: Settings, seed: int) -> float:
+    landscape = Landscape(shape, seed)
+    return landscape.share(run(landscape, trials, seed, settings).route)
+
+
+def peer_share(name: str, shape: Shape, trials: int, seed: int) -> tuple[float, float]:
+    """With its champion, and with a router."""
+    landscape = Landscape(shape, seed)
+    champion, table = peer(name, landscape, trials, seed)
+    return landscape.share(lambda _: champion), landscape.share(fair_router(table, landscape.tasks))
+
+
+def peer_shares(name: str, shape: Shape, trials: int, seeds: range) -> Sequence[float]:
     """With its champion or with a router, whichever turns out better over all the seeds."""
-    single, routed = [], []
-    for seed in seeds:
-        landscape = Landscape(shape, seed)
-        champion, table = peer(name, landscape, trials, seed)
-        single.append(landscape.share(lambda _, genome=champion: genome))
-        routed.append(landscape.share(fair_router(table, landscape.tasks)))
-    return max(single, routed, key=fmean)
+    both = for_seeds(partial(peer_share, name, shape, trials), seeds)
+    return max(zip(*both, strict=True), key=fmean)
+
+
+def difference(first: Sequence[float], second: Sequence[float]) -> str:
+    """Paired by seed, and so by landscape."""
+    return figure((a - b for a, b in zip(first, second, strict=True)), sign="+")
 
 
 def against_peers(seeds: range, cases: list[str]) -> None:
-    print_row(["Landscape", "Trials", "archive", *PEERS, "Over the best peer"], head=True)
+    print_row(["Landscape", "Trials", "archive", *PEERS, "Lead", "Ratio"], head=True)
     for shape, trials in (CASES[case] for case in cases):
-        landscapes = {seed: Landscape(shape, seed) for seed in seeds}
-        own = [land.share(run(land, trials, seed).route) for seed, land in landscapes.items()]
+        own = for_seeds(partial(own_share, shape, trials, DEFAULTS), seeds)
         others = [peer_shares(name, shape, trials, seeds) for name in PEERS]
-        ratio = fmean(own) / max(map(fmean, others))
-        print_row([shape, trials, figure(own), *map(figure, others), f"{ratio:.2f}x"])
+        best = max(others, key=fmean)
+        lead = difference(own, best), f"{fmean(own) / fmean(best):.2f}x"
+        print_row([shape, trials, figure(own), *map(figure, others), *lead])
 
 
-def ablations(seeds: range) -> None:
-    shapes: list[Shape] = ["specialists", "blends", "one_best"]
-    print_row(["Switched off", *shapes, "Cells with an elite"], head=True)
-    for part, settings in ABLATIONS.items():
-        figures, cells = [], []
-        for shape in shapes:
-            runs = [(land := Landscape(shape, s), run(land, 600, s, settings)) for s in seeds]
-            figures.append(figure(land.share(summary.route) for land, summary in runs))
-            cells += [len({tuple(e["cell"]) for e in summary.elites}) for _, summary in runs]
-        print_row([part, *figures, f"{fmean(cells):.0f}"])
+def ablations(seeds: range, cases: list[str]) -> None:
+    print_row(["Landscape", "Trials", "All on", *(f"No {part}" for part in ABLATIONS)], head=True)
+    for shape, trials in (CASES[case] for case in cases):
+        whole, *without = (
+            for_seeds(partial(own_share, shape, trials, settings), seeds)
+            for settings in (DEFAULTS, *ABLATIONS.values())
+        )
+        print_row([shape, trials, figure(whole), *(difference(off, whole) for off in without)])
 
 
 if __name__ == "__main__":
+    tables = {"peers": against_peers, "ablations": ablations}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", choices=["peers", "ablations"])
-    parser.add_argument("--seeds", type=int, default=12)
-    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES), help="for peers")
+    parser.add_argument("table", choices=tables)
+    parser.add_argument("--seeds", type=int, default=48)
+    parser.add_argument("--first-seed", type=int, default=FIRST_SEED)
+    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
     arguments = parser.parse_args()
-    if arguments.table == "peers":
-        against_peers(range(arguments.seeds), arguments.cases)
-    else:
-        ablations(range(arguments.seeds))
+    first = arguments.first_seed
+    tables[arguments.table](range(first, first + arguments.seeds), arguments.cases)

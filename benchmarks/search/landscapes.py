@@ -22,7 +22,7 @@ from evoharness import Result, Task
 from evoharness.search.space import Space, declare
 from evoharness.search.suite import Genome
 
-Shape = Literal["specialists", "blends", "one_best", "flat"]
+Shape = Literal["specialists", "blends", "one_best", "flat", "trap", "balance"]
 FAMILIES = (
     "micro_optimization",
     "logic_restructure",
@@ -103,7 +103,19 @@ class Landscape:
             near = math.exp(-miss / 0.25)
             together = 2 * self._bonus[0] * (checks and sees)
             return near * (2.2 + self._bonus[1] * sees) + together + self._bonus[2] * recalls
+        if self.shape == "balance":
+            # Each wanted family is needed, the tool helps one kind of task and hinders the others,
+            # and lessons help only with the report.
+            near = math.prod(
+                ((mix.get(f, 0.0) + 0.03) / (w + 0.03)) ** w for f, w in wanted.items()
+            )
+            tool = self._bonus[0] * checks * (1 if kind == 0 else -1)
+            return 3 * near + tool + 2 * self._bonus[1] * sees * genome["lessons"] / 8
         near = sum(mix.get(family, 0.0) for family in wanted)
+        if self.shape == "trap":
+            # Three changes pay only together, and each alone is a loss.
+            steps = min(1.0, 2 * near), float(checks), min(1.0, genome["lessons"] / 5)
+            return 1.6 - 0.6 * sum(steps) + 4 * steps[0] * math.prod(steps) + 0.4 * sees
         extras = zip(self._bonus, (checks, sees, recalls), strict=True)
         extra = sum(bonus * held for bonus, held in extras)
         return 3 * near + 0.6 * extra if self.shape == "specialists" else 2 * near + 1.3 * extra
@@ -111,11 +123,11 @@ class Landscape:
     def _orders(self, rng: Random) -> list[list[str]]:
         """For each kind of task, the families from most to least wanted."""
         order = rng.sample(FAMILIES, len(FAMILIES))
-        step = 0 if self.shape == "one_best" else 2
+        step = 0 if self.shape in ("one_best", "trap") else 2
         return [order[step * kind :] + order[: step * kind] for kind in range(KINDS)]
 
     def _mix(self, rng: Random, order: list[str]) -> dict[str, float]:
-        if self.shape != "blends":
+        if self.shape not in ("blends", "balance"):
             return {order[0]: 1.0}
         return dict(
             zip(order, rng.choice(((0.5, 0.5), (0.6, 0.4), (0.4, 0.35, 0.25))), strict=False)

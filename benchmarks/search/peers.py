@@ -17,7 +17,7 @@ from ribs.schedulers import Scheduler
 from benchmarks.search.landscapes import FAMILIES, REPORTS, Landscape, timing_space
 from evoharness import Task
 from evoharness.search.header import task_entries
-from evoharness.search.kernel import Floats, radial
+from evoharness.search.layout import Floats, radial
 from evoharness.search.router import complementary, find_knots, place
 from evoharness.search.suite import Genome
 

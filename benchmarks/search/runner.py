@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 from benchmarks.search.landscapes import timing_space
 from evoharness.search.engine import evolve
@@ -13,8 +15,12 @@ from evoharness.search.settings import Limits, Settings
 from evoharness.search.suite import Suite
 from evoharness.search.summary import Summary
 
+T = TypeVar("T")
+
 SPACE = timing_space()
 DEFAULTS = Settings()
+FIRST_SEED = 100
+"""The engine was tuned on seeds below 100 and from 1,000. Keep those between for reporting."""
 
 
 def run(suite: Suite, trials: int, seed: int, settings: Settings = DEFAULTS) -> Summary:
@@ -24,10 +30,15 @@ def run(suite: Suite, trials: int, seed: int, settings: Settings = DEFAULTS) -> 
         return evolve(suite, SPACE, settings, limits, Path(folder), seed=seed, workers=2)
 
 
-def figure(values: Iterable[float]) -> str:
+def for_seeds(measure: Callable[[int], T], seeds: Iterable[int]) -> list[T]:
+    with ProcessPoolExecutor() as pool:
+        return list(pool.map(measure, seeds))
+
+
+def figure(values: Iterable[float], sign: str = "") -> str:
     """The mean, and half the width of its 95% interval."""
     interval = estimate(("", value) for value in values).interval
-    return f"{interval['mean']:.2f} ± {interval['high'] - interval['mean']:.2f}"
+    return f"{interval['mean']:{sign}.2f} ± {interval['high'] - interval['mean']:.2f}"
 
 
 def print_row(cells: Sequence[object], *, head: bool = False) -> None:
