@@ -15,7 +15,7 @@ from evoharness.search.emitters import crossover, mutation, scatter
 from evoharness.search.step import Candidate, Step, derive_seed
 
 DRAWS = 8
-BOLDNESS = 3.0
+BOLDNESS = 1.3
 """Stretches each draw: only the final answer counts, not the trials on the way to it."""
 RERUN_EVERY = 8
 """One trial in this many goes to an elite, so that luck fades."""

@@ -14,7 +14,7 @@ from pymoo.indicators.hv import HV
 from pymoo.util.nds.non_dominated_sorting import find_non_dominated
 
 from evoharness.search.estimates import intervals
-from evoharness.search.kernel import Floats
+from evoharness.search.layout import Floats
 from evoharness.search.rows import ArchiveRow, Elite, Interval
 from evoharness.search.space import Cell, Space
 from evoharness.search.step import Step

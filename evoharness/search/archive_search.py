@@ -14,7 +14,7 @@ from evoharness.search.nomination import Field
 from evoharness.search.plans import Options
 from evoharness.search.router import Rule
 from evoharness.search.rows import Interval
-from evoharness.search.schedule import Schedule
+from evoharness.search.schedule import WELL_INFORMED, Schedule
 from evoharness.search.settings import Settings
 from evoharness.search.space import Space
 from evoharness.search.step import Step
@@ -30,7 +30,7 @@ class ArchiveSearch:
     ) -> None:
         self._settings, self._consultant = settings, consultant
         genes = list(space.live) if consultant else space.mutable
-        self._setting = Setting(history, space, genes, settings.pooling)
+        self._setting = Setting(history, space, genes, settings)
 
     def step(self, step: Step) -> None:
         if step.recall("challenges"):
@@ -49,7 +49,7 @@ class ArchiveSearch:
                     return
             elif final:
                 step.memory["need"] = 0
-        self._search(step, beliefs, min(step.batch, step.room - self._reserve(step)))
+        self._search(step, beliefs, step.room - self._reserve(step))
 
     def close(self, step: Step) -> None:
         if step.recall("challenges"):
@@ -75,13 +75,14 @@ class ArchiveSearch:
             step.memory["challenges"] = [vars(following), *rest]
         elif not step.orders and step.room > 6 * following.most_pairs + self._reserve(step):
             beliefs = Beliefs(step, self._setting, acquisition.DRAWS)
-            self._search(step, beliefs, step.batch)
+            self._search(step, beliefs, step.room)
 
     def _nominate(self, step: Step, beliefs: Beliefs, *, final: bool) -> bool:
         """Note how much room the final confirmation needs. True if the search is to pause."""
         schedule = Schedule(step, self._settings)
         # A surrogate that is still guessing has no business preferring an untried genome.
-        refine = final and max(map(beliefs.chance, beliefs.weights)) > 0.5 and step.seen >= 50
+        informed = 50 if max(map(beliefs.chance, beliefs.weights)) > 0.5 else WELL_INFORMED
+        refine = final and step.seen >= informed
         field = Field(step, beliefs, self._settings.router_size, refine=refine)
         options = Options(field, step.history.champion_id)
         plan = schedule.final_plan(options)
@@ -108,15 +109,14 @@ class ArchiveSearch:
             reason = f"{name} is promoted unconfirmed: the surrogate rates it best."
             decide(step, name, rule, "promoted", objective, {"pairs": 0, "gains": {}}, reason)
 
-    def _search(self, step: Step, beliefs: Beliefs, trials: int) -> None:
+    def _search(self, step: Step, beliefs: Beliefs, room: int) -> None:
         task_ids = list(self._setting.task_index)
-        trials = min(trials, step.room)
-        before = len(step.orders)
+        trials = min(step.batch, room)
         if name := self._propose(step, beliefs):
-            for _ in range(min(PROPOSAL_TRIALS, trials)):
+            for _ in range(min(PROPOSAL_TRIALS, room)):
                 step.search(name, step.rng.choice(task_ids))
-        trials -= len(step.orders) - before
-        if beliefs.weights and trials:
+                trials -= 1
+        if beliefs.weights and trials > 0:
             acquisition.exploit(step, beliefs, trials)
         else:
             acquisition.explore(step, task_ids, trials)

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from evoharness.search.history import History
-from evoharness.search.kernel import Floats, Ints, Kernel, Layout, Points, Prior
+from evoharness.search.kernel import Kernel, Points, Prior
+from evoharness.search.layout import Floats, Ints, Layout
 from evoharness.search.router import find_knots, place
+from evoharness.search.settings import Settings
 from evoharness.search.space import Space
 from evoharness.search.step import Step, derive_seed
 from evoharness.search.suite import Genome
@@ -27,13 +29,15 @@ RUNS = "(runs)"
 class Setting:
     """What the beliefs of every step share."""
 
-    def __init__(self, history: History, space: Space, genes: Sequence[str], pooling: bool) -> None:
+    def __init__(
+        self, history: History, space: Space, genes: Sequence[str], settings: Settings
+    ) -> None:
         self.tasks = [task for task in history.run["tasks"] if task["split"] == "search"]
         self.task_index = {task["id"]: index for index, task in enumerate(self.tasks)}
         self.knots = find_knots(self.tasks)
-        self.layout = Layout(space, genes)
+        self.layout = Layout(space, genes, grid=settings.grid)
         places = np.array([place(self.knots, task["features"]) for task in self.tasks])
-        self.prior = Prior(self.layout, places, pooling=pooling)
+        self.prior = Prior(self.layout, places, pooling=settings.pooling)
         self._terms: dict[str, Floats] = {}
 
     def terms(self, step: Step, names: Sequence[str]) -> Floats:
@@ -133,15 +137,17 @@ class Beliefs:
     def _learn(self, relearn_after: float) -> dict[str, Any]:
         """Kernels are relearnt only as the data grows by a factor, and kept in the journal."""
         step, prior = self._step, self.setting.prior
-        learnt = dict(step.recall("kernels", {}))
+        # A run that another release began may hold the causes of another prior.
+        learnt = {
+            n: k for n, k in step.recall("kernels", {}).items() if len(k["causes"]) == prior.size
+        }
         for name in dict.fromkeys(self._twin.values()):
-            old = learnt.get(name, {"seen": 0, "causes": []})
+            old = learnt.get(name, {"seen": 0, "causes": [0.0] * prior.size})
             if step.seen >= relearn_after * old["seen"] and step.seen > old["seen"]:
                 points = self.signals[name].points
                 stride = -(-len(points) // BASIS)
                 blocks = [points[start::stride] for start in range(min(stride, 4))]
-                start = old["causes"] if len(old["causes"]) == prior.size else [0.0] * prior.size
-                causes, chance = prior.learn(blocks, np.array(start))
+                causes, chance = prior.learn(blocks, np.array(old["causes"]))
                 learnt[name] = {
                     "seen": step.seen,
                     "causes": causes.round(3).tolist(),

@@ -6,7 +6,7 @@ A loss counts only as far as it stands out of the noise, or unchanged copies wou
 from __future__ import annotations
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import NormalDist, fmean, stdev
@@ -16,6 +16,8 @@ from evoharness.search.space import Objective
 
 TASK_FALSE_ALARM = 0.01
 """The chance, at one look, that some task of an unchanged copy is held to be over its budget."""
+CLEARING_PAIRS = 10
+"""A suspect task is cleared if this many rechecks, taken alone, are within its budget."""
 
 
 @dataclass(frozen=True)
@@ -78,8 +80,16 @@ def audit(
                 lost = f"more than {objective.task_budget:g} in {name} on {', '.join(sure)}"
                 return Audit(f"it loses {lost}")
             if len(over) > objective.tasks_over_budget:
-                suspects |= over
+                cleared = _cleared(objective, name, rechecks)
+                suspects |= {task_id: z for task_id, z in over.items() if task_id not in cleared}
     return Audit(None, doubt, suspects)
+
+
+def _cleared(objective: Objective, name: str, rechecks: Sequence[Pair]) -> set[str]:
+    """Of many tasks one will look bad by luck, and the pairs that singled it out always will."""
+    counts = Counter(pair.task_id for pair in rechecks)
+    enough = {task_id for task_id, count in counts.items() if count >= CLEARING_PAIRS}
+    return enough - _tasks_over(objective, name, rechecks).keys()
 
 
 def _tasks_over(objective: Objective, name: str, pairs: Sequence[Pair]) -> dict[str, float]:

@@ -229,7 +229,7 @@ class Weights(OptionGene):
 
     def sample(self, rng: Random) -> dict[str, float]:
         # Corners and edges say the most about each option; the middle is where blends are.
-        evenness = rng.choice((0.1, 0.3, 1.0))
+        evenness = rng.choice((0.2, 0.6, 1.3))
         shares = {option: rng.gammavariate(evenness, 1) for option in self.live}
         return self._on_grid(self.check(self.seed), shares)
 

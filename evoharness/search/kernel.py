@@ -1,8 +1,8 @@
 """What the surrogate assumes before it sees a trial, and how it learns which genes matter.
 
 A harness's value on a task is the sum of the task's own level, a part that all tasks share, and a
-part that tasks share as far as their features are alike. Each of the last two is a sum over
-single genes, straight and curved, plus a radial kernel for blends and genes that interact.
+part that tasks share as far as their features are alike. Each of the last two is a regression
+on the layout's terms, plus a radial kernel for genes that interact.
 """
 
 from __future__ import annotations
@@ -10,58 +10,16 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from random import Random
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.linalg import lapack
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from evoharness.search.space import Space
-from evoharness.search.suite import Genome
+from evoharness.search.layout import Floats, Ints, Layout, radial
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.intp]
-
-HARMONICS = np.arange(1, 4)
 NOISE_FLOOR = 0.003
 """Of the variance within a task. It keeps a suite with no noise well conditioned."""
-
-
-class Layout:
-    """Turns genomes into terms: first the coordinates, then the curves of those with a range."""
-
-    def __init__(self, space: Space, genes: Sequence[str]) -> None:
-        self._genes = {name: space.genes[name] for name in genes}
-        rng = Random(0)
-        samples = [
-            {n: g.sample(rng) if g.mutable else space.seed[n] for n, g in self._genes.items()}
-            for _ in range(200)
-        ]
-        raw = self._raw(samples)
-        owner = np.array(
-            [i for i, (n, g) in enumerate(self._genes.items()) for _ in g.encode(space.seed[n])],
-            int,
-        )
-        self.width = len(owner)
-        self._curved = np.flatnonzero([len(set(x)) > 2 and x.min() >= 0 for x in raw.T])
-        self.gene_of: Ints = np.concatenate([owner, np.repeat(owner[self._curved], len(HARMONICS))])
-        spread = raw.std(axis=0)
-        stretch = np.where(spread > 0.1, 0.5 / np.maximum(spread, 0.1), 1.0)
-        self._scale = np.concatenate([stretch, np.tile(HARMONICS**-1.5, len(self._curved))])
-        self._centre = self._expand(raw).mean(axis=0)
-
-    def __call__(self, genomes: Sequence[Genome]) -> Floats:
-        return np.asarray((self._expand(self._raw(genomes)) - self._centre) * self._scale)
-
-    def _raw(self, genomes: Sequence[Genome]) -> Floats:
-        genes = self._genes.items()
-        return np.array([[x for n, g in genes for x in g.encode(genome[n])] for genome in genomes])
-
-    def _expand(self, raw: Floats) -> Floats:
-        curves = np.sin(math.pi * raw[:, self._curved, None] * HARMONICS)
-        return np.hstack([raw, curves.reshape(len(raw), -1)])
 
 
 @dataclass(frozen=True)
@@ -124,14 +82,6 @@ class Kernel:
         return covariance
 
 
-def radial(a: Floats, b: Floats, rates: Floats, height: float = 1.0) -> Floats:
-    exponent = (a * rates) @ b.T
-    exponent += (math.log(height) - 0.5 * (a * a) @ rates)[:, None]
-    exponent -= 0.5 * (b * b) @ rates
-    # The floor avoids subnormal numbers, which are a hundred times slower.
-    return np.exp(np.maximum(exponent, -60, out=exponent), out=exponent)
-
-
 class Prior:
     """Kernels as a function of standard normal causes.
 
@@ -155,7 +105,7 @@ class Prior:
 
         genes = [layout.gene_of == gene for gene in np.unique(layout.gene_of)]
         for (slopes, rates, height), size in ((slots[0:3], 0.25), (slots[3:6], 0.2)):
-            self._centre[height] = math.log(size * 0.25)
+            self._centre[height] = math.log(size * 0.18)
             cause(1.0, slopes, height)
             cause(1.0, height)
             if not pooling:
@@ -164,16 +114,19 @@ class Prior:
             self._centre[slopes] = math.log(size / max(width, 4))
             self._centre[rates] = math.log(3 / max(width, 4))
             cause(0.7, rates)
+            cause(1.0, slopes[layout.blends])
             for gene in genes:
                 cause(1.2, slopes[gene], rates[gene[:width]])
                 cause(0.8, rates[gene[:width]])
                 if gene[width:].any():
                     cause(1.0, slopes[width:][gene[width:]])
             for slope in slopes[:width]:
-                cause(0.7, slope[None])
+                cause(0.45, slope[None])
+        # A cell's effect on each task apart would take more trials to learn than it repays.
+        self._centre[slots[3][layout.gene_of < 0]] = -30
         cause(1.0, slots[0], slots[2], slots[3], slots[5])
         feature_rates, explained, noise = slots[6:]
-        self._centre[feature_rates] = math.log(0.6 / max(n_features, 1))
+        self._centre[feature_rates] = math.log(1.2 / max(n_features, 1))
         self._centre[explained], self._centre[noise] = 2.0, -0.3
         cause(0.7, feature_rates)
         for rate in feature_rates:

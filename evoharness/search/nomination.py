@@ -11,12 +11,13 @@ import numpy as np
 from evoharness.search.beliefs import Beliefs, spread
 from evoharness.search.budgets import mean_budget
 from evoharness.search.emitters import mutated
-from evoharness.search.kernel import Floats
+from evoharness.search.layout import Floats
 from evoharness.search.router import Rule, complementary, fit_rule
 from evoharness.search.space import genome_id
 from evoharness.search.step import Candidate, Step
 
 NORMAL = NormalDist()
+REFINEMENTS = 8
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,6 @@ class Edge:
     """The standard deviation of one paired difference."""
     chance: float
     """That genes matter to the objective at all."""
-
-    @property
-    def trust(self) -> float:
-        """From 0, for a gain as likely as not to be chance, to 1."""
-        return self.chance * (2 * NORMAL.cdf(self.gain / self.doubt) - 1)
 
     def power(self, pairs: int, alpha: float, growth: float = 1.0) -> float:
         gain = self.gain * growth
@@ -57,7 +53,7 @@ class Field:
         self._terms = beliefs.terms(self._names)
         self._worth = beliefs.worth(self._terms, draws=False)[..., 0]
         self._tasks = np.arange(len(beliefs.setting.tasks))
-        for _ in range(4 if refine and step.space.mutable else 0):
+        for _ in range(REFINEMENTS if refine and step.space.mutable else 0):
             self._refine()
         self._values = {
             name: beliefs.values(name, self._terms, draws=False)[..., 0]
@@ -119,7 +115,8 @@ class Field:
         least = objectives[gained].min_gain * abs(self._values[gained][base].mean())
         allowed = changes[gained].mean(axis=1) > least + 1e-9 * self._beliefs.signals[gained].scale
         for name, objective in objectives.items():
-            losses = -changes[name]
+            # A loss in an objective that seems to be all noise is left to the fresh pairs.
+            losses = -changes[name] * min(1.0, 2 * self._beliefs.chance(name))
             budget = mean_budget(objectives, name, gained)
             if name != gained and budget is not None:
                 allowed &= losses.mean(axis=1) <= budget + 0.02 * self._beliefs.signals[name].scale

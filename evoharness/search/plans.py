@@ -6,13 +6,14 @@ altogether.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from evoharness.search.nomination import Edge, Field
 from evoharness.search.router import Rule
 
-CHAMPION_BONUS = 0.2
+CHAMPION_BONUS = 0.08
 """What a better champion is worth for itself, beside the routed policy's worth."""
 
 
@@ -65,12 +66,6 @@ class Options:
         self._later_edges = {
             name: field.edges(rule, name) if rule else [] for name in field.singles
         }
-        # A router that is tested only against the champion is never shown to beat the best single
-        # harness, so what it seems to add to that one counts only as far as it can be trusted.
-        for name, gain in self._gains.items():
-            trust = max((edge.trust for edge in self._later_edges[name]), default=0.0)
-            if gain == max(self._gains.values()) and 0 < gain < self._routed_gain:
-                self._routed_gain = gain + trust * (self._routed_gain - gain)
 
     @property
     def unsettled(self) -> float:
@@ -83,6 +78,7 @@ class Options:
         rule, routed, pairs, growth = self._rule, self._routed_gain, terms.pairs, terms.growth
         if rule:
             power, objective = terms.odds(self._routed_edges)
+            routed = min(routed, self._routed_cap(objective))
             yield Plan(((rule, objective),), pairs, routed, power, growth * routed * power)
         for single, gain in self._gains.items():
             power, objective = terms.odds(self._single_edges[single])
@@ -90,7 +86,23 @@ class Options:
             yield Plan(((single, objective),), pairs, gain, power, growth * value)
             after, routed_objective = terms.odds(self._later_edges[single])
             if rule and objective and routed_objective:
-                instead = (1 - power) * terms.odds(self._routed_edges, after_failure=True)[0]
+                # The two tests share the champion's trials and the surrogate's errors, so the
+                # router is a second chance only as far as it is the surer of the two.
+                instead = max(0.0, terms.odds(self._routed_edges, after_failure=True)[0] - power)
                 value += power * after * (routed - gain) + instead * routed
                 entries = (single, objective), (rule, routed_objective)
                 yield Plan(entries, pairs, routed, power + instead, growth * value)
+
+    def _routed_cap(self, objective: str) -> float:
+        """A router's lead over the best single harness counts only in the objective to be tested.
+
+        It is never tested against that harness, and its lead in the others may be mere noise.
+        """
+        best = max(self._gains, key=lambda name: self._gains[name], default="")
+        routed, single = (
+            sum(edge.gain for edge in edges if edge.objective == objective)
+            for edges in (self._routed_edges, self._single_edges.get(best, ()))
+        )
+        if not single:
+            return math.inf
+        return self._champion_gain + (self._gains[best] - self._champion_gain) * routed / single

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evoharness.search.kernel import Floats, Kernel, radial
+from evoharness.search.kernel import Kernel
+from evoharness.search.layout import Floats, radial
 from evoharness.search.rows import RouterRow, TaskEntry
 from evoharness.search.space import genome_id
 

@@ -22,9 +22,14 @@ LARGEST_SHARE = 0.5
 """Of the limit, for one round of confirmation."""
 GROWTH = 0.35
 """The gain that a search finds grows about as this power of its trials."""
-FINAL_STAKE, EARLY_STAKE = 0.8, 0.3
-LEAST_POWER = 0.06
-"""A longer shot would mostly spend the run's stock of error on luck."""
+FINAL_STAKE, EARLY_STAKE, LONG_SHOT_STAKE = 0.8, 0.3, 0.35
+SURE = 0.98
+LONG_SHOT = 0.15
+"""A test with less power than this would mostly spend the run's stock of error on luck.
+
+It is made all the same, at a small stake: the last trials can buy nothing else, and a surrogate
+that has seen little often underrates a real gain.
+"""
 WELL_INFORMED = 200
 """Trials before the surrogate's doubt about a challenger counts in full against testing it."""
 
@@ -65,11 +70,11 @@ class Schedule:
             # The room is only an estimate, so the first test is rather cut short than forgone.
             room = max(room, 2 * self._least)
         most = min(room, max(LARGEST_SHARE * self._total + self._spare, 2 * FEWEST_PAIRS))
-        least_power = LEAST_POWER * min(step.seen / WELL_INFORMED, 1)
         plans = self._plans(options, most, FINAL_STAKE, GROWTH * options.unsettled)
-        return max(
-            (p for p in plans if p.power >= least_power), key=lambda p: p.value, default=None
-        )
+        if likely := [plan for plan in plans if not self._long_shot(plan)]:
+            return max(likely, key=lambda plan: plan.value)
+        # With only long shots in sight, the search needs every trial that it can have.
+        return min(plans, key=lambda plan: (plan.arms * plan.pairs, -plan.value), default=None)
 
     def need(self, plan: Plan | None = None) -> int:
         """The trials that a plan takes; with none, that the smallest would."""
@@ -93,7 +98,9 @@ class Schedule:
         noise = sum(w * math.sqrt(beliefs.kernel(n).noise) for n, w in beliefs.weights.items())
         unprovable = 3 * noise * math.sqrt(2 / max(self._least, self._total / 20))
         unforeseen = not step.allowance.exact and step.allowance.used >= 0.25
-        return plan if unforeseen or unprovable <= 0.15 * plan.gain else None
+        # On fewer trials than the test would take, the surrogate may have fitted the noise itself.
+        cheap = unprovable <= 0.15 * plan.gain and step.seen >= 2 * self._least
+        return plan if unforeseen or cheap else None
 
     def challenges(self, plan: Plan, *, final: bool) -> list[Challenge]:
         step = self.step
@@ -103,19 +110,25 @@ class Schedule:
             least = max(least, self.settings.trials_per_task * self._tasks)
             most = max(most, 2 * least)
         elif final:
-            most = max(least, (step.room - self._spare) // plan.arms)
+            # Rechecks follow only a proof, so a test in doubt does better with more pairs.
+            spare = self._spare if plan.power > SURE else 0
+            most = max(least, (step.room - spare) // plan.arms)
+        stake = LONG_SHOT_STAKE if self._long_shot(plan) else FINAL_STAKE
         return [
             Challenge(
                 challenger=policy.id if isinstance(policy, Rule) else policy,
                 rule=vars(policy) if isinstance(policy, Rule) else None,
                 objective=objective,
-                stake=FINAL_STAKE if final else EARLY_STAKE,
+                stake=stake if final else EARLY_STAKE,
                 least_pairs=least,
                 most_pairs=most,
                 epoch=step.ordered,
             )
             for policy, objective in plan.entries
         ]
+
+    def _long_shot(self, plan: Plan) -> bool:
+        return plan.power < LONG_SHOT * min(self.step.seen / WELL_INFORMED, 1)
 
     def _plans(
         self, options: Options, most: float, stake: float, exponent: float

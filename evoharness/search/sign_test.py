@@ -12,7 +12,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evoharness.search.kernel import Floats
+from evoharness.search.layout import Floats
 
 RUNS = 8192
 

@@ -147,9 +147,6 @@ class Space:
                     raise InvalidGenome(f"{name}.{option} changes nothing for this agent")
         return child
 
-    def encode(self, genome: Genome) -> list[float]:
-        return [x for name, gene in self.live.items() for x in gene.encode(genome[name])]
-
     def cell(self, genome: Genome) -> Cell:
         return tuple(self._bin(axis, genome[axis.gene]) for axis in self.descriptors.values())
 

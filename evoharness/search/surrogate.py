@@ -7,7 +7,8 @@ import math
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
-from evoharness.search.kernel import Floats, Kernel, Part, Points
+from evoharness.search.kernel import Kernel, Part, Points
+from evoharness.search.layout import Floats
 
 BASIS = 512
 """Up to this many points the posterior is exact. Past it, its cost grows only linearly."""

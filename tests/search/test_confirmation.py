@@ -56,6 +56,20 @@ def test_a_ruined_task_breaks_the_budget_unless_one_is_allowed(allowed, broken):
     assert found.broken == ("it loses more than 0.4 in solved on t0" if broken else None)
 
 
+@pytest.mark.parametrize(("rechecks", "lost", "suspect"), [(5, 0, 1), (10, 4, 0), (10, 7, 1)])
+def test_a_suspect_task_is_cleared_only_by_enough_rechecks_of_its_own(rechecks, lost, suspect):
+    first = [Pair(f"t{n}", {"solved": n > 0}, {"solved": True}) for n in range(12)] * 5
+    again = [Pair("t0", {"solved": n >= lost}, {"solved": n < 8}) for n in range(rechecks)]
+    found = audit({"solved": SPACE.objectives["solved"]}, "solved", first, again, last_look=True)
+    assert bool(found.suspects or found.broken) == suspect
+
+
+def test_with_nothing_in_sight_the_search_goes_on_to_the_last_and_then_stakes_little(tmp_path):
+    runs = [run(Toy(gain=0), tmp_path / str(seed), 260, seed=seed) for seed in range(5)]
+    last = [summary.history.decisions[-1] for summary in runs if summary.history.decisions]
+    assert sum(d["evidence"]["alpha"] < 0.02 and d["trial"] > 230 for d in last) >= 3
+
+
 def test_a_promotion_rests_on_five_fresh_pairs_a_task_and_explains_itself(tmp_path):
     summary = run(Toy(), tmp_path)
     assert summary.promotions == 1

@@ -144,3 +144,13 @@ def test_a_run_written_in_format_1_still_opens(tmp_path):
     assert (len(stored.trials), stored.promotions) == (60, 0)
     shallow, deep = (stored.route(Task("new", {"depth": depth})) for depth in (0.01, 0.06))
     assert shallow["fix_families"]["retiming"] > 0.5 < deep["fix_families"]["pipeline_register"]
+
+
+def test_a_run_begun_by_the_first_release_goes_on_from_any_point(tmp_path):
+    whole = (Path(__file__).parent / "format_1/journal.jsonl").read_bytes()
+    suite = Toy()
+    suite.tasks = [Task(**task) for task in json.loads(whole.splitlines()[0])["tasks"]]
+    for cut in len(whole) // 2, 9 * len(whole) // 10, len(whole):
+        (tmp_path / "journal.jsonl").write_bytes(whole[:cut])
+        summary = run(suite, tmp_path, 100, config={"experiment": "custom", "overrides": []})
+        assert summary.as_json()["trials"] > 90

@@ -3,6 +3,7 @@
 from collections import Counter
 from concurrent.futures import Future
 from random import Random
+from statistics import median
 
 import pytest
 
@@ -69,9 +70,13 @@ def test_ten_minutes_of_slow_trials_end_with_a_confirmed_champion(tmp_path, monk
 
 
 def test_with_quicker_trials_the_first_promotion_comes_well_before_the_end(tmp_path, monkeypatch):
-    timed_run(SlowFlow(0.25), tmp_path, 0, monkeypatch)
-    promotion = next(row for row in rows(tmp_path, "decision") if row["verdict"] == "promoted")
-    assert rows(tmp_path, "trial")[promotion["trial"] - 1]["elapsed_s"] < 450
+    def first_promotion_s(seed):
+        folder = tmp_path / str(seed)
+        timed_run(SlowFlow(0.25), folder, seed, monkeypatch)
+        promotion = next(row for row in rows(folder, "decision") if row["verdict"] == "promoted")
+        return rows(folder, "trial")[promotion["trial"] - 1]["elapsed_s"]
+
+    assert median(map(first_promotion_s, range(5))) < 300
 
 
 @pytest.mark.parametrize("trials", [24, 32])

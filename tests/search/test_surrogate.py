@@ -5,10 +5,11 @@ import pytest
 
 from evoharness.search import surrogate
 from evoharness.search.beliefs import spread
-from evoharness.search.kernel import Layout, Points, Prior
+from evoharness.search.kernel import Points, Prior
+from evoharness.search.layout import Layout
 from tests.search.runs import SPACE
 
-LAYOUT = Layout(SPACE, SPACE.mutable)
+LAYOUT = Layout(SPACE, SPACE.mutable, grid=True)
 PRIOR = Prior(LAYOUT, np.random.default_rng(0).normal(size=(4, 2)), pooling=True)
 
 
