@@ -33,7 +33,10 @@ class ReplayExecutor:
         future: Future[Result] = Future()
         rows = self._rows[genome_id(genome), task.id, seed]
         if not rows:
-            why = f"{self._run} has no such trial: it ended here, or it had other settings"
+            why = (
+                f"{self._run} has no such trial: it ended here, or it had other settings or "
+                "another release of evoharness"
+            )
             stop = LimitReached if self._begun and self._ended_by_money else StopRun
             future.set_exception(stop(why))
             return future
