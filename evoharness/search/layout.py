@@ -111,7 +111,7 @@ class _Blends:
         mixes, rates = samples[:, columns], np.full(len(columns), BLEND_RATE)
         centring = np.eye(len(mixes)) - 1 / len(mixes)
         variances, axes = np.linalg.eigh(centring @ radial(mixes, mixes, rates) @ centring)
-        kept = np.flatnonzero(variances > 1e-4 * variances[-1])[-BLEND_TERMS:]
+        kept = np.flatnonzero(variances > 1e-4 * max(variances[-1], 1))[-BLEND_TERMS:]
         axes = axes[:, kept] / np.sqrt(variances[kept])
         self.size = len(kept)
 

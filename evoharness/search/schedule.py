@@ -24,6 +24,7 @@ GROWTH = 0.35
 """The gain that a search finds grows about as this power of its trials."""
 FINAL_STAKE, EARLY_STAKE, LONG_SHOT_STAKE = 0.8, 0.3, 0.35
 SURE = 0.98
+"""The power past which more pairs would buy less than rechecks do."""
 LONG_SHOT = 0.15
 """A test with less power than this would mostly spend the run's stock of error on luck.
 

@@ -73,3 +73,11 @@ def test_any_number_of_weights_and_cells_gives_few_finite_terms(options):
     layout = Layout(space, list(space.genes), grid=True)
     assert np.count_nonzero(layout.gene_of < 0) == min(options**3, MOST_CELLS)
     assert np.abs(layout(sampled(space, 50, seed=1))).max() < 10
+
+
+def test_weights_that_cannot_move_have_no_blends():
+    mix = {"kind": "weights", "options": ["a", "b", "c"], "seed": {"a": 1.0}}
+    space = declare({"genes": {"mix": mix}, "objectives": {}}, inert=["mix.a"])
+    layout = Layout(space, ["mix"], grid=True)
+    assert not layout.blends.size
+    assert not layout([space.seed]).any()
