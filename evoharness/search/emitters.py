@@ -33,6 +33,5 @@ def crossover(step: Step, first: str, second: str) -> Candidate:
 
 def scatter(step: Step, parent: str) -> Candidate:
     """Draw afresh every gene that can be drawn; texts stay the parent's."""
-    space = step.space
-    drawn = {name: space.genes[name].sample(step.rng) for name in space.mutable}
-    return Candidate({**step.genome(parent), **drawn}, "scatter", (parent,), "to cover the ranges")
+    child = step.space.redrawn(step.genome(parent), step.rng)
+    return Candidate(child, "scatter", (parent,), "to cover the ranges")

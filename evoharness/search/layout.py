@@ -47,11 +47,8 @@ class Layout:
     def __init__(self, space: Space, genes: Sequence[str], *, grid: bool) -> None:
         self._space = space
         self._genes = {name: space.genes[name] for name in genes}
-        rng, mutable = Random(0), [name for name in genes if space.genes[name].mutable]
-        samples = [
-            {**space.seed, **{name: space.genes[name].sample(rng) for name in mutable}}
-            for _ in range(200)
-        ]
+        rng = Random(0)
+        samples = [space.redrawn(space.seed, rng) for _ in range(200)]
         raw = self._raw(samples)
         owner = np.array(
             [i for i, (n, g) in enumerate(self._genes.items()) for _ in g.encode(space.seed[n])],
@@ -119,7 +116,7 @@ class _Blends:
         # run meets its genomes in other batches than the unbroken run did.
         @lru_cache(maxsize=16384)
         def terms(*mix: float) -> Floats:
-            return np.asarray(np.exp(-0.5 * (mixes - mix) ** 2 @ rates) @ axes)
+            return np.asarray(radial(np.array([mix]), mixes, rates)[0] @ axes)
 
         self._terms = terms
 

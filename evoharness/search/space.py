@@ -8,6 +8,7 @@ from bisect import bisect_right
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from random import Random
 from typing import Any, Literal
 
 from pydantic import Field
@@ -146,6 +147,10 @@ class Space:
                 if _holds(child[name], option) != _holds(genome[name], option):
                     raise InvalidGenome(f"{name}.{option} changes nothing for this agent")
         return child
+
+    def redrawn(self, genome: Genome, rng: Random) -> Genome:
+        """Return `genome` with every mutable gene drawn from anywhere in its range."""
+        return {**genome, **{name: self.genes[name].sample(rng) for name in self.mutable}}
 
     def cell(self, genome: Genome) -> Cell:
         return tuple(self._bin(axis, genome[axis.gene]) for axis in self.descriptors.values())

@@ -12,10 +12,7 @@ from tests.search.runs import SPACE
 
 def sampled(space, count, seed=0):
     rng = Random(seed)
-    return [
-        {**space.seed, **{name: space.genes[name].sample(rng) for name in space.mutable}}
-        for _ in range(count)
-    ]
+    return [space.redrawn(space.seed, rng) for _ in range(count)]
 
 
 def learnt(truth, asked, *, grid=True):

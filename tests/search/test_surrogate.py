@@ -15,7 +15,7 @@ PRIOR = Prior(LAYOUT, np.random.default_rng(0).normal(size=(4, 2)), pooling=True
 
 def points(count, effect):
     rng, noise = Random(1), np.random.default_rng(1)
-    genomes = [{n: SPACE.genes[n].sample(rng) for n in SPACE.mutable} for _ in range(count)]
+    genomes = [SPACE.redrawn(SPACE.seed, rng) for _ in range(count)]
     mean = effect * np.array([len(g["tools"]) - 0.5 for g in genomes]) + noise.normal(size=count)
     return Points(LAYOUT(genomes), np.arange(count) % 4, np.ones(count), mean, np.zeros(count))
 
