@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from evoharness.errors import UsageError
-from evoharness.search.journal import JOURNAL
+from evoharness.runs.journal import JOURNAL
 
 
 def find_runs(paths: Sequence[Path]) -> list[Path]:

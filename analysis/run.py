@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from evoharness.analysis.query import query
-from evoharness.search.suite import Genome, Task
+from evoharness.runs.suite import Genome, Task
 from evoharness.search.summary import load
 
 

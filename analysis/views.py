@@ -14,8 +14,8 @@ import duckdb
 
 from evoharness.errors import UsageError
 from evoharness.files import write_whole
-from evoharness.search.journal import JOURNAL
-from evoharness.search.rows import FORMAT
+from evoharness.runs.journal import JOURNAL
+from evoharness.runs.rows import FORMAT
 
 DATABASE = "run.duckdb"
 _SQL = files("evoharness.analysis")

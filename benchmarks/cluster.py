@@ -16,13 +16,14 @@ from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import load_design
 from evoharness.eda_flow.flows.builtin import BuiltinFlow
 from evoharness.eda_flow.judge import Judge
-from evoharness.eda_flow.process import scratch
-from evoharness.executors.dask import DaskPool
+from evoharness.eda_flow.nangate45 import NANGATE45
+from evoharness.eda_flow.tools.process import scratch
+from evoharness.runs.executors.dask import DaskPool
 
 
 def attempts_a_minute(name: str, attempts: int, workers: int, folder: Path) -> float:
     cache = Cache(folder)
-    judge = Judge(load_design(name), BuiltinFlow(cache), cache)
+    judge = Judge(load_design(name), BuiltinFlow(cache, NANGATE45), cache)
 
     def attempt(number: int) -> bool:
         # A wire of its own makes each source new to the cache.

@@ -13,15 +13,16 @@ from evoharness.eda_flow.design import load_design, read_source
 from evoharness.eda_flow.flows.builtin import BuiltinFlow
 from evoharness.eda_flow.flows.orfs import OrfsFlow
 from evoharness.eda_flow.flows.timing import FlowSettings
-from evoharness.eda_flow.meter import metered
-from evoharness.eda_flow.process import scratch
+from evoharness.eda_flow.nangate45 import NANGATE45
+from evoharness.eda_flow.tools.meter import metered
+from evoharness.eda_flow.tools.process import scratch
 
 
 def measure(case: str, cache: Cache, orfs_root: str | None) -> str:
     name, _, file = case.partition(":")
     design = load_design(name)
     source = read_source(Path(file)) if file else design.baseline
-    flow = BuiltinFlow(cache)
+    flow = BuiltinFlow(cache, NANGATE45)
     flow.prepare()
     with metered() as first:
         unplaced = flow.tier1(design, source)
@@ -35,7 +36,7 @@ def measure(case: str, cache: Cache, orfs_root: str | None) -> str:
     if orfs_root is None:
         return line
     with metered() as third:
-        routed = OrfsFlow(cache, root=orfs_root).tier2(design, source, FlowSettings())
+        routed = OrfsFlow(cache, NANGATE45, root=orfs_root).tier2(design, source, FlowSettings())
     return (
         f"{line}; routed {routed.fmax_mhz:.0f} MHz in {third.spent_s:.0f} s;"
         f" error {placed.fmax_mhz / routed.fmax_mhz - 1:+.1%}"

@@ -18,8 +18,9 @@ from evoharness.eda_flow.design import Design, load_design, read_source
 from evoharness.eda_flow.flows.builtin import BuiltinFlow
 from evoharness.eda_flow.gate.checks import check_deep, check_netlist, check_source
 from evoharness.eda_flow.gate.verdict import Verdict
-from evoharness.eda_flow.meter import metered
-from evoharness.eda_flow.process import scratch
+from evoharness.eda_flow.nangate45 import NANGATE45
+from evoharness.eda_flow.tools.meter import metered
+from evoharness.eda_flow.tools.process import scratch
 
 
 def timed_gate(design: Design, source: str, cache: Cache) -> tuple[Verdict, str]:
@@ -28,7 +29,7 @@ def timed_gate(design: Design, source: str, cache: Cache) -> tuple[Verdict, str]
     times_s = [meter.spent_s]
     for check in (check_netlist, check_deep):
         if verdict.accepted:
-            netlist = BuiltinFlow(cache).tier1(design, verdict.screened).netlist
+            netlist = BuiltinFlow(cache, NANGATE45).tier1(design, verdict.screened).netlist
             with metered() as meter:
                 verdict = check(design, verdict, netlist, cache)
             times_s.append(meter.spent_s)

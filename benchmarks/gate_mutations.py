@@ -22,7 +22,8 @@ from evoharness.eda_flow.gate.netlist import read_netlist
 from evoharness.eda_flow.gate.reference import Reference
 from evoharness.eda_flow.gate.solver import run_abc
 from evoharness.eda_flow.gate.structure import UNDEFINED_INPUTS, build_machine
-from evoharness.eda_flow.process import scratch
+from evoharness.eda_flow.nangate45 import NANGATE45
+from evoharness.eda_flow.tools.process import scratch
 
 INPUT_PIN = re.compile(r"\.(?!ZN?\(|QN?\(|CO\(|S\([^)]*\)\);|CK\()\w+\(([^)]*)\)")
 OTHER_FUNCTION = {"AND": "OR", "OR": "NOR", "NAND": "NOR", "NOR": "AND", "AOI": "OAI", "OAI": "AOI"}
@@ -92,7 +93,7 @@ def compare(design: Design, cache: Cache, original: str, mutant: str) -> str:
 def measure(name: str, count: int, cache: Cache) -> Counter[str]:
     design = load_design(name)
     source = check_source(design, design.baseline, cache)
-    netlist = BuiltinFlow(cache).tier1(design, source.screened).netlist
+    netlist = BuiltinFlow(cache, NANGATE45).tier1(design, source.screened).netlist
     tally: Counter[str] = Counter()
     for change, mutant in mutations(netlist, random.Random(name)):
         verdict = check_netlist(design, source, mutant, cache)

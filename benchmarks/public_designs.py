@@ -13,7 +13,7 @@ import sys
 from pathlib import Path
 
 from evoharness.eda_flow.design import load_design
-from evoharness.eda_flow.process import run_tool, scratch
+from evoharness.eda_flow.tools.process import run_tool, scratch
 
 
 def passes(problem: Path, source: str) -> bool:

@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 from evoharness.eda_flow.cache import Cache
-from evoharness.eda_flow.process import scratch
+from evoharness.eda_flow.tools.process import scratch
 from evoharness.suites.rtl_tasks.benchmark import Admitted, hollow, open_benchmark
 from evoharness.suites.rtl_tasks.problem import Unusable
 

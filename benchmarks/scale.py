@@ -25,10 +25,11 @@ from typing import Any
 from benchmarks.search.landscapes import Landscape, timing_space
 from evoharness import Result, Task
 from evoharness.analysis.views import shipped_queries
+from evoharness.runs.journal import JOURNAL
+from evoharness.runs.limits import Limits
+from evoharness.runs.suite import Genome, text_id
 from evoharness.search.engine import evolve
-from evoharness.search.journal import JOURNAL
-from evoharness.search.settings import Limits, Settings
-from evoharness.search.suite import Genome, text_id
+from evoharness.search.settings import SearchSettings
 
 SAMPLE_TRIALS = 2000
 ATTEMPTS = 4
@@ -132,7 +133,13 @@ def main(sizes: Sequence[int]) -> None:
 
     with tempfile.TemporaryDirectory() as scratch:
         sample = Path(scratch, "sample")
-        evolve(SimulatedTiming(), timing_space(), Settings(), Limits(trials=SAMPLE_TRIALS), sample)
+        evolve(
+            SimulatedTiming(),
+            timing_space(),
+            SearchSettings(),
+            Limits(trials=SAMPLE_TRIALS),
+            sample,
+        )
         runs = [Path(scratch, str(size)) for size in sizes]
         for size, run in zip(sizes, runs, strict=True):
             repeat(sample, run, max(1, size // SAMPLE_TRIALS))

@@ -18,8 +18,8 @@ from platformdirs import user_cache_path
 from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
-from evoharness.eda_flow.meter import metered, use_result
-from evoharness.eda_flow.tools import tool_versions
+from evoharness.eda_flow.tools.meter import metered, use_result
+from evoharness.eda_flow.tools.versions import tool_versions
 
 T = TypeVar("T")
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from evoharness.search.suite import Result, Task
+from evoharness.runs.suite import Result, Task
 
 if TYPE_CHECKING:
     from os import PathLike

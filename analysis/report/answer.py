@@ -17,7 +17,7 @@ from evoharness.analysis.report.words import (
     percent,
     unit_of_change,
 )
-from evoharness.search.space import SOLVED
+from evoharness.runs.suite import SOLVED
 
 
 @dataclass(frozen=True)

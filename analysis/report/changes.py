@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import Any, Literal
 
-from evoharness.search.suite import Genome
+from evoharness.runs.suite import Genome
 
 Piece = tuple[Literal["key", "kept", "removed", "added"], str]
 _CONTEXT = 60

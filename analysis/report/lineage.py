@@ -21,7 +21,7 @@ from evoharness.analysis.report.figures import (
     points,
 )
 from evoharness.analysis.report.source import Row, Source
-from evoharness.search.suite import Genome
+from evoharness.runs.suite import Genome
 
 MOST_GENOMES = 1000
 _LOOKS = {

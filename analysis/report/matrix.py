@@ -5,7 +5,7 @@ from __future__ import annotations
 from evoharness.analysis.report.figures import INK, Figure, figure, heat_map, labelled, plain
 from evoharness.analysis.report.source import Row, Source
 from evoharness.analysis.report.words import amount, counted
-from evoharness.search.space import SOLVED
+from evoharness.runs.suite import SOLVED
 
 MOST_HARNESSES = 14
 MOST_TASKS = 250

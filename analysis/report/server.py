@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 from evoharness.analysis.folders import find_runs
 from evoharness.analysis.report.page import run_page, sweep_page
 from evoharness.errors import UsageError
-from evoharness.search.journal import JOURNAL
+from evoharness.runs.journal import JOURNAL
 
 _HOST = "127.0.0.1"
 

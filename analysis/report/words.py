@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from evoharness.search.space import SOLVED
+from evoharness.runs.suite import SOLVED
 
 MISSING = "\N{EN DASH}"
 _SHARES = (SOLVED, "pass_rate")

@@ -19,10 +19,10 @@ from benchmarks.search.landscapes import Landscape
 from benchmarks.search.runner import DEFAULTS, SPACE, print_row, run
 from benchmarks.search.scenarios import Reliable
 from evoharness import Result, Task
+from evoharness.runs.limits import Limits
+from evoharness.runs.suite import Genome, Suite
+from evoharness.runs.trial import run_trial
 from evoharness.search.engine import evolve
-from evoharness.search.settings import Limits
-from evoharness.search.suite import Genome, Suite
-from evoharness.search.trial import run_trial
 
 WORKERS = 64
 

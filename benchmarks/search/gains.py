@@ -14,8 +14,8 @@ from statistics import fmean
 from benchmarks.search.landscapes import Landscape, Shape
 from benchmarks.search.peers import Table, fair_router, pyribs, tpe
 from benchmarks.search.runner import DEFAULTS, FIRST_SEED, figure, for_seeds, print_row, run
-from evoharness.search.settings import Settings
-from evoharness.search.suite import Genome
+from evoharness.runs.suite import Genome
+from evoharness.search.settings import SearchSettings
 from evoharness.search.summary import Summary
 
 CASES: dict[str, tuple[Shape, int]] = {
@@ -28,10 +28,10 @@ CASES: dict[str, tuple[Shape, int]] = {
 }
 PEERS = ("pyribs", "optuna", "greedy", "pass_set", "sampling")
 ABLATIONS = {
-    "grid": Settings(grid=False),
-    "pooling": Settings(pooling=False),
-    "confirmation": Settings(confirmation=False),
-    "router": Settings(router_size=1),
+    "grid": SearchSettings(grid=False),
+    "pooling": SearchSettings(pooling=False),
+    "confirmation": SearchSettings(confirmation=False),
+    "router": SearchSettings(router_size=1),
 }
 
 
@@ -47,11 +47,11 @@ def peer(name: str, landscape: Landscape, trials: int, seed: int) -> tuple[Genom
     if name in ("pyribs", "optuna"):
         table = (pyribs if name == "pyribs" else tpe)(landscape, trials, seed)
         return table.best, table
-    summary = run(landscape, trials, seed, Settings.model_validate({"name": name}))
+    summary = run(landscape, trials, seed, SearchSettings.model_validate({"name": name}))
     return summary.champion, table_of(summary, landscape)
 
 
-def own_share(shape: Shape, trials: int, settings: Settings, seed: int) -> float:
+def own_share(shape: Shape, trials: int, settings: SearchSettings, seed: int) -> float:
     landscape = Landscape(shape, seed)
     return landscape.share(run(landscape, trials, seed, settings).route)
 

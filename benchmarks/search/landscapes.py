@@ -19,8 +19,8 @@ from typing import Literal
 import yaml
 
 from evoharness import Result, Task
-from evoharness.search.space import Space, declare
-from evoharness.search.suite import Genome
+from evoharness.runs.suite import Genome
+from evoharness.search.genome.space import Space, declare
 
 Shape = Literal["specialists", "blends", "one_best", "flat", "trap", "balance"]
 FAMILIES = (

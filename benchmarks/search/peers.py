@@ -16,10 +16,10 @@ from ribs.schedulers import Scheduler
 
 from benchmarks.search.landscapes import FAMILIES, REPORTS, Landscape, timing_space
 from evoharness import Task
+from evoharness.runs.suite import Genome
 from evoharness.search.header import task_entries
-from evoharness.search.layout import Floats, radial
 from evoharness.search.router import complementary, find_knots, place
-from evoharness.search.suite import Genome
+from evoharness.search.surrogate.encoding import Floats, radial
 
 Policy = Callable[[Task], Genome]
 SPACE = timing_space()

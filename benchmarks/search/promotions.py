@@ -11,14 +11,14 @@ from functools import partial
 from benchmarks.search.landscapes import Landscape
 from benchmarks.search.runner import FIRST_SEED, for_seeds, print_row, promoted, run
 from benchmarks.search.scenarios import Idle, Reliable, Ruinous, Scenario, checks
-from evoharness.search.settings import Settings
+from evoharness.search.settings import SearchSettings
 
 SCENARIO_RUNS = 100
 ON_FLAT = {
-    "archive": (Settings(), 200),
-    "archive, confirmation off": (Settings(confirmation=False), 12),
-    "greedy": (Settings(name="greedy"), 40),
-    "pass_set": (Settings(name="pass_set"), 40),
+    "archive": (SearchSettings(), 200),
+    "archive, confirmation off": (SearchSettings(confirmation=False), 12),
+    "greedy": (SearchSettings(name="greedy"), 40),
+    "pass_set": (SearchSettings(name="pass_set"), 40),
 }
 
 
@@ -26,7 +26,7 @@ def takes_the_tool(suite: Scenario, trials: int, seed: int) -> bool:
     return checks(run(suite, trials, seed).champion)
 
 
-def promotes_by_luck(settings: Settings, seed: int) -> bool:
+def promotes_by_luck(settings: SearchSettings, seed: int) -> bool:
     return promoted(run(Landscape("flat", seed), 600, seed, settings))
 
 

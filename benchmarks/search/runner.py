@@ -9,21 +9,22 @@ from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 from benchmarks.search.landscapes import timing_space
+from evoharness.runs.limits import Limits
+from evoharness.runs.suite import Suite
 from evoharness.search.engine import evolve
 from evoharness.search.estimates import estimate
-from evoharness.search.settings import Limits, Settings
-from evoharness.search.suite import Suite
+from evoharness.search.settings import SearchSettings
 from evoharness.search.summary import Summary
 
 T = TypeVar("T")
 
 SPACE = timing_space()
-DEFAULTS = Settings()
+DEFAULTS = SearchSettings()
 FIRST_SEED = 100
 """The engine was tuned on seeds below 100 and from 1,000. Keep those between for reporting."""
 
 
-def run(suite: Suite, trials: int, seed: int, settings: Settings = DEFAULTS) -> Summary:
+def run(suite: Suite, trials: int, seed: int, settings: SearchSettings = DEFAULTS) -> Summary:
     """Planned for two workers, as the command is by default."""
     with TemporaryDirectory() as folder:
         limits = Limits(trials=trials)

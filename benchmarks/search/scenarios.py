@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from random import Random
 
 from evoharness import Result, Task
-from evoharness.search.suite import Genome
+from evoharness.runs.suite import Genome
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import numpy as np
 
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design
+from evoharness.eda_flow.frontend.screen import screen
 from evoharness.eda_flow.gate.compare import compare_in_icarus, find_latency, find_mismatch
 from evoharness.eda_flow.gate.corners import Corners, find_corners
 from evoharness.eda_flow.gate.elaborate import elaborate, escape_later_keywords
@@ -19,11 +20,11 @@ from evoharness.eda_flow.gate.netlist import read_netlist
 from evoharness.eda_flow.gate.proof import Attempt, prove
 from evoharness.eda_flow.gate.rare import RareSearch
 from evoharness.eda_flow.gate.reference import Reference
-from evoharness.eda_flow.gate.screen import screen
 from evoharness.eda_flow.gate.simulator import RUNS, Program
 from evoharness.eda_flow.gate.structure import Machine, build_machine
 from evoharness.eda_flow.gate.unknowns import PowerUp
-from evoharness.eda_flow.gate.verdict import Proof, Refusal, Verdict
+from evoharness.eda_flow.gate.verdict import Proof, Verdict
+from evoharness.eda_flow.refusal import Refusal
 
 _RANDOM_ROUNDS = 2
 _UNMOVED_SHARE = 0.1

@@ -12,7 +12,7 @@ from evoharness.eda_flow.gate.mismatch import explain, first_mismatch, levels, n
 from evoharness.eda_flow.gate.reference import Reference, wrong_bits
 from evoharness.eda_flow.gate.simulator import Program, Simulation, Words, three_valued
 from evoharness.eda_flow.gate.stimulus import HELD, SCRIPTED_RUN, VARIED_RUN, power_up_cycles
-from evoharness.eda_flow.gate.verdict import Refusal
+from evoharness.eda_flow.refusal import Refusal
 
 _PROBE_CYCLES = 32
 _CYCLES_OVER_BUDGET = 2

@@ -10,8 +10,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from evoharness.eda_flow.frontend.preprocess import ESCAPED_NAME, STRING
 from evoharness.eda_flow.gate.aig import Aig
-from evoharness.eda_flow.gate.preprocess import ESCAPED_NAME, STRING
 from evoharness.eda_flow.gate.structure import (
     ONE,
     ZERO,
@@ -22,9 +22,9 @@ from evoharness.eda_flow.gate.structure import (
     Wiring,
     connect,
 )
-from evoharness.eda_flow.gate.verdict import Refusal
-from evoharness.eda_flow.process import ToolError, ToolRun, scratch
-from evoharness.eda_flow.yosys import run_yosys
+from evoharness.eda_flow.refusal import Refusal
+from evoharness.eda_flow.tools.process import ToolError, ToolRun, scratch
+from evoharness.eda_flow.tools.yosys import run_yosys
 
 MAX_CELLS = 250_000
 MAX_MEMORY_BITS = 8192

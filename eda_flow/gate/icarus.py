@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.gate.elaborate import instance_of, quote_line
 from evoharness.eda_flow.gate.structure import Port, data_ports
-from evoharness.eda_flow.gate.verdict import Refusal
-from evoharness.eda_flow.process import ToolError, ToolRun, run_tool, scratch
+from evoharness.eda_flow.refusal import Refusal
+from evoharness.eda_flow.tools.process import ToolError, ToolRun, run_tool, scratch
 
 Levels = NDArray[np.uint8]
 """The characters 0, 1 and x, by cycle and bit."""

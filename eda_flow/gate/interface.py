@@ -9,7 +9,7 @@ from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.flows.library import library
 from evoharness.eda_flow.gate.elaborate import Elaborated
 from evoharness.eda_flow.gate.structure import Port, data_ports
-from evoharness.eda_flow.gate.verdict import Refusal
+from evoharness.eda_flow.refusal import Refusal
 
 
 def public_parameters(top: str, source: Elaborated) -> dict[str, str]:

@@ -8,9 +8,9 @@ import re
 from collections.abc import Sequence
 
 from evoharness.eda_flow.flows.library import library
+from evoharness.eda_flow.frontend.preprocess import COMMENT, ESCAPED_NAME
 from evoharness.eda_flow.gate.aig import Aig
 from evoharness.eda_flow.gate.elaborate import MAX_CELLS
-from evoharness.eda_flow.gate.preprocess import COMMENT, ESCAPED_NAME
 from evoharness.eda_flow.gate.structure import (
     ONE,
     ZERO,
@@ -21,7 +21,7 @@ from evoharness.eda_flow.gate.structure import (
     Wiring,
     connect,
 )
-from evoharness.eda_flow.gate.verdict import Refusal
+from evoharness.eda_flow.refusal import Refusal
 
 _MAX_BYTES = 400 * MAX_CELLS
 _NAME = r"(?:\\\S+\s|[A-Za-z_][\w$]*)"

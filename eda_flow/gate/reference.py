@@ -9,15 +9,15 @@ import numpy as np
 
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design, Latency
+from evoharness.eda_flow.frontend.screen import screen
 from evoharness.eda_flow.gate.elaborate import Elaborated, elaborate, escape_later_keywords
 from evoharness.eda_flow.gate.interface import check_contract, public_parameters, same_value
-from evoharness.eda_flow.gate.screen import screen
 from evoharness.eda_flow.gate.script import read_script
 from evoharness.eda_flow.gate.simulator import Program, Simulation, Words, three_valued
 from evoharness.eda_flow.gate.stimulus import HELD, PULSED, random_stimulus
 from evoharness.eda_flow.gate.structure import Machine, Port, build_machine, data_ports
 from evoharness.eda_flow.gate.unknowns import PowerUp
-from evoharness.eda_flow.gate.verdict import Refusal
+from evoharness.eda_flow.refusal import Refusal
 from evoharness.errors import UsageError
 
 

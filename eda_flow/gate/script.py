@@ -11,11 +11,11 @@ import re
 from collections.abc import Mapping, Sequence
 
 from evoharness.eda_flow.design import Design
+from evoharness.eda_flow.frontend.screen import screen
 from evoharness.eda_flow.gate.icarus import simulate
-from evoharness.eda_flow.gate.screen import screen
 from evoharness.eda_flow.gate.structure import Port, data_ports
-from evoharness.eda_flow.gate.verdict import Refusal
-from evoharness.eda_flow.process import scratch
+from evoharness.eda_flow.refusal import Refusal
+from evoharness.eda_flow.tools.process import scratch
 from evoharness.errors import UsageError
 
 MAX_SCRIPT_CYCLES = 50_000

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.gate.aig import Circuit
 from evoharness.eda_flow.gate.structure import UNDEFINED_INPUTS
-from evoharness.eda_flow.process import run_tool, scratch
+from evoharness.eda_flow.tools.process import run_tool, scratch
 from evoharness.errors import UsageError
 
 RUNS = 128

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evoharness.eda_flow.gate.aig import Circuit
-from evoharness.eda_flow.process import ToolError, run_tool, scratch
-from evoharness.eda_flow.yosys import abc_path
+from evoharness.eda_flow.tools.process import ToolError, run_tool, scratch
+from evoharness.eda_flow.tools.yosys import abc_path
 
 _CPU_LIMIT_S = 2
 _GATES_PER_EXTRA_S = 50_000

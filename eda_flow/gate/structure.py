@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.gate.aig import FALSE, TRUE, Aig, Circuit
-from evoharness.eda_flow.gate.verdict import Refusal
+from evoharness.eda_flow.refusal import Refusal
 
 MAX_FLOPS = 20_000
 UNDEFINED_INPUTS = 16

@@ -12,7 +12,7 @@ from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.gate.simulator import Program, Simulation, three_valued
 from evoharness.eda_flow.gate.stimulus import random_stimulus
 from evoharness.eda_flow.gate.structure import Machine, Port, data_ports
-from evoharness.eda_flow.gate.verdict import Refusal
+from evoharness.eda_flow.refusal import Refusal
 
 
 class PowerUp:

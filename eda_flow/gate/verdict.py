@@ -20,11 +20,3 @@ class Verdict:
     warnings: tuple[str, ...] = ()
     screened: str = ""
     """After an accepted source check, the only form of the source that other tools may read."""
-
-
-class Refusal(Exception):
-    """Raised inside the gate at a design's first fault. The message says what to fix."""
-
-    def __init__(self, stage: str, reason: str) -> None:
-        super().__init__(reason)
-        self.stage = stage

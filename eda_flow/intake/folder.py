@@ -10,15 +10,15 @@ import yaml
 
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design, load_design, make_design
+from evoharness.eda_flow.frontend.screen import screen
 from evoharness.eda_flow.gate.checks import check_source
 from evoharness.eda_flow.gate.elaborate import elaborate
-from evoharness.eda_flow.gate.screen import screen
 from evoharness.eda_flow.gate.script import record_testbench
 from evoharness.eda_flow.gate.structure import Port
-from evoharness.eda_flow.gate.verdict import Refusal
 from evoharness.eda_flow.intake.controls import find_clock, find_reset
 from evoharness.eda_flow.intake.sources import Source, choose_top, gather, read_text
-from evoharness.eda_flow.process import scratch
+from evoharness.eda_flow.refusal import Refusal
+from evoharness.eda_flow.tools.process import scratch
 from evoharness.errors import UsageError
 
 _BASELINE, _STIMULUS, _CONTRACT = "baseline.v", "stimulus.csv", "design.yaml"

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evoharness.eda_flow.design import read_source
-from evoharness.eda_flow.gate.preprocess import COMMENT, MAX_SOURCE_BYTES, STRING, preprocess
+from evoharness.eda_flow.frontend.preprocess import COMMENT, MAX_SOURCE_BYTES, STRING, preprocess
 from evoharness.errors import UsageError
 
 _INCLUDE = re.compile(rf'{COMMENT}|{STRING}|`include\s*"([^"\n]*)"')

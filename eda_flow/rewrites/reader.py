@@ -10,7 +10,6 @@ from typing import Any
 
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design
-from evoharness.eda_flow.process import ToolError, scratch
 from evoharness.eda_flow.rewrites.circuit import (
     FALSE,
     TRUE,
@@ -24,7 +23,8 @@ from evoharness.eda_flow.rewrites.circuit import (
 from evoharness.eda_flow.rewrites.linear import Linear, Term, terms_of
 from evoharness.eda_flow.rewrites.multipliers import booth_product, product
 from evoharness.eda_flow.rewrites.ports import Interface, Port
-from evoharness.eda_flow.yosys import run_yosys
+from evoharness.eda_flow.tools.process import ToolError, scratch
+from evoharness.eda_flow.tools.yosys import run_yosys
 
 Module = dict[str, Any]
 """One module of Yosys's JSON."""

@@ -12,7 +12,6 @@ from typing import Literal
 
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Reset
-from evoharness.eda_flow.process import ToolError, run_tool, scratch
 from evoharness.eda_flow.rewrites.circuit import (
     FALSE,
     GATE_DELAY_PS,
@@ -22,7 +21,8 @@ from evoharness.eda_flow.rewrites.circuit import (
     Op,
 )
 from evoharness.eda_flow.rewrites.simulation import less_known, loses_known_outputs, power_up
-from evoharness.eda_flow.yosys import abc_path
+from evoharness.eda_flow.tools.process import ToolError, run_tool, scratch
+from evoharness.eda_flow.tools.yosys import abc_path
 
 Goal = Literal["smaller", "shallower", "collapsed"]
 

@@ -15,7 +15,8 @@ from evoharness.eda_flow.rewrites.adders import Adder
 from evoharness.eda_flow.rewrites.circuit import Circuit, NotApplicable
 from evoharness.eda_flow.rewrites.gates import flatten_selects, to_gates
 from evoharness.eda_flow.rewrites.latency import Budget
-from evoharness.eda_flow.rewrites.moves import MOVES, Move, Recipe, describe, recipe_of
+from evoharness.eda_flow.rewrites.passes.move import Move
+from evoharness.eda_flow.rewrites.recipes import MOVES, Recipe, describe, recipe_of
 from evoharness.eda_flow.rewrites.registers import copy_registers, merge_registers
 from evoharness.eda_flow.rewrites.resynthesis import Goal, resynthesise
 from evoharness.eda_flow.rewrites.retiming import Staging, retime

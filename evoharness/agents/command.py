@@ -15,10 +15,10 @@ from evoharness.agents.job import Job, Work
 from evoharness.agents.settings import CommandSettings
 from evoharness.agents.stops import stopping_the_run
 from evoharness.eda_flow.design import read_source
-from evoharness.eda_flow.process import ToolRun, run_tool, scratch
+from evoharness.eda_flow.tools.process import ToolRun, run_tool, scratch
 from evoharness.errors import UsageError
 from evoharness.llm.account import Account
-from evoharness.search.suite import StopRun
+from evoharness.runs.suite import StopRun
 
 TASK_FILE = "TASK.md"
 

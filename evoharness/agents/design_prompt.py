@@ -5,7 +5,7 @@ from __future__ import annotations
 from evoharness.agents.designer import Brief, Lesson
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.flows.timing import TimingPath
-from evoharness.search.suite import Genome
+from evoharness.runs.suite import Genome
 
 FAMILIES = {
     "micro_optimization": "small local changes that keep every register where it is",

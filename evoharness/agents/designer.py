@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from evoharness.eda_flow.judge import Judge, Judged
-from evoharness.search.suite import Genome
+from evoharness.runs.suite import Genome
 
 
 @dataclass(frozen=True)

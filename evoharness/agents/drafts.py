@@ -9,7 +9,8 @@ from typing import Any
 from evoharness.agents import design_prompt
 from evoharness.agents.designer import Brief
 from evoharness.agents.job import Tool
-from evoharness.eda_flow.rewrites.moves import MOVES, NotApplicable
+from evoharness.eda_flow.rewrites.circuit import NotApplicable
+from evoharness.eda_flow.rewrites.recipes import MOVES
 from evoharness.eda_flow.rewrites.rewrite import rewrite
 
 BEST = "best"

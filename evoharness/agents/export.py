@@ -11,9 +11,9 @@ import yaml
 
 from evoharness.agents.settings import INSTRUCTION_FILES
 from evoharness.errors import UsageError
-from evoharness.search.history import History
-from evoharness.search.journal import JOURNAL, replay
-from evoharness.search.suite import Genome
+from evoharness.runs.history import History
+from evoharness.runs.journal import JOURNAL, replay
+from evoharness.runs.suite import Genome
 
 
 def export(run: Path, out: Path, genome_id: str | None = None) -> list[Path]:

@@ -9,7 +9,7 @@ from evoharness.agents import design_prompt
 from evoharness.agents.designer import Brief, Submission
 from evoharness.agents.drafts import BEST, Drafts
 from evoharness.agents.job import Agent, Job, Work
-from evoharness.search.suite import Genome, text_id
+from evoharness.runs.suite import Genome, text_id
 
 DESIGN_FILE = "design.v"
 

@@ -14,8 +14,8 @@ from evoharness.agents.claude import ClaudeAgent
 from evoharness.agents.job import Agent, Job, Tool
 from evoharness.agents.settings import ClaudeSettings, ProposerSettings
 from evoharness.llm.account import Account
+from evoharness.search.genome.space import Edit
 from evoharness.search.proposer import Evidence, Proposal
-from evoharness.search.space import Edit
 
 _PAGE_CHARS = 8000
 _ANSWER = {

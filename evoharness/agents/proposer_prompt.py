@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
+from evoharness.search.genome.space import Space
 from evoharness.search.proposer import Evidence, Parent, Relative
-from evoharness.search.space import Space
 
 _ROLE = """\
 You improve the harness around an agent: its prompt, reports, tools, memory and policies. A \

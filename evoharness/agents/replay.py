@@ -11,11 +11,11 @@ from concurrent.futures import Future
 from dataclasses import replace
 from pathlib import Path
 
-from evoharness.search.journal import JOURNAL, replay
-from evoharness.search.rows import SCORED, Row, TrialRow
-from evoharness.search.space import genome_id
-from evoharness.search.suite import Genome, LimitReached, Result, StopRun, Task
-from evoharness.search.trial import Executor
+from evoharness.runs.journal import JOURNAL, replay
+from evoharness.runs.rows import SCORED, Row, TrialRow
+from evoharness.runs.suite import Genome, LimitReached, Result, StopRun, Task
+from evoharness.runs.trial import Executor
+from evoharness.search.genome.space import genome_id
 
 
 class ReplayExecutor:

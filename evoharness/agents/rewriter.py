@@ -14,9 +14,10 @@ from typing import NamedTuple
 from evoharness.agents.designer import Brief, Submission
 from evoharness.eda_flow.flows.timing import Timing
 from evoharness.eda_flow.rewrites.circuit import NotApplicable
-from evoharness.eda_flow.rewrites.moves import MOVES, Move, Recipe, extended, structure_of, untried
+from evoharness.eda_flow.rewrites.passes.move import Move
+from evoharness.eda_flow.rewrites.recipes import MOVES, Recipe, extended, structure_of, untried
 from evoharness.eda_flow.rewrites.rewrite import Rewritten, rewrite, traits_of
-from evoharness.search.suite import Genome
+from evoharness.runs.suite import Genome
 
 MAX_DRAFTS = 2
 DEEP_GATES = 8

@@ -10,7 +10,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
-from evoharness.llm.settings import ClientSettings, Settings
+from evoharness.declared import Declared
+from evoharness.llm.settings import ClientSettings
 
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
 FileName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
@@ -45,8 +46,8 @@ class ClaudeSettings(ClientSettings):
         return {**declaration, "genes": genes}
 
 
-class CommandSettings(Settings):
-    model_config = Settings.model_config | {"coerce_numbers_to_str": True}
+class CommandSettings(Declared):
+    model_config = Declared.model_config | {"coerce_numbers_to_str": True}
 
     name: Literal["command"] = "command"
     command: tuple[str, ...] = ()
@@ -72,7 +73,7 @@ class CommandSettings(Settings):
         return command
 
 
-class ProposerSettings(Settings):
+class ProposerSettings(Declared):
     enabled: bool | None = None
     """Left unset, the proposer runs with agent=claude and with no other agent."""
     model: str | None = None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from evoharness.llm.errors import FatalError, OutOfMoney
-from evoharness.search.suite import LimitReached, StopRun
+from evoharness.runs.suite import LimitReached, StopRun
 
 
 @contextmanager

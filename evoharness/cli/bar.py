@@ -9,8 +9,8 @@ from tqdm import tqdm
 
 from evoharness.cli.models import dollars_spent
 from evoharness.llm.account import Account
+from evoharness.runs.limits import Limits
 from evoharness.search.engine import Progress
-from evoharness.search.settings import Limits
 
 _LOG_EVERY_S = 30
 

@@ -12,7 +12,7 @@ from evoharness.cli.eda import make_cache, make_flow, prepare_eda
 from evoharness.cli.wording import describe_design, describe_path
 from evoharness.eda_flow.design import load_design, read_source
 from evoharness.eda_flow.judge import Judge, Judged
-from evoharness.eda_flow.process import ToolError
+from evoharness.eda_flow.tools.process import ToolError
 from evoharness.errors import UsageError
 
 

@@ -16,8 +16,8 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from pydantic import BaseModel, ConfigDict, Field
 
+from evoharness.declared import Declared, parse
 from evoharness.errors import UsageError
-from evoharness.search.declared import Declared, parse
 
 Section = dict[str, Any]
 

@@ -12,7 +12,7 @@ from evoharness.cli.arguments import Parser
 from evoharness.cli.config import compose
 from evoharness.cli.eda import make_cache, make_flow
 from evoharness.eda_flow.nangate45 import liberty_path
-from evoharness.eda_flow.tools import require_tools
+from evoharness.eda_flow.tools.versions import require_tools
 from evoharness.errors import UsageError
 
 

@@ -10,7 +10,8 @@ from hydra.utils import instantiate
 from evoharness.cli.config import Config, Section
 from evoharness.eda_flow.cache import Cache, UserCache
 from evoharness.eda_flow.flows.timing import Flow
-from evoharness.eda_flow.tools import require_tools
+from evoharness.eda_flow.nangate45 import NANGATE45
+from evoharness.eda_flow.tools.versions import require_tools
 from evoharness.errors import UsageError
 
 
@@ -23,7 +24,9 @@ def make_cache(config: Config) -> Cache:
 def make_flow(section: Section, cache: Cache) -> Flow:
     settings = {key: value for key, value in section.items() if key != "name"}
     try:
-        flow: Flow = instantiate(settings, _partial_=True, _convert_="all")(cache=cache)
+        flow: Flow = instantiate(settings, _partial_=True, _convert_="all")(
+            cache=cache, technology=NANGATE45
+        )
     except (InstantiationException, TypeError, ValueError) as error:
         raise UsageError(f"flow: {error}") from error
     return flow

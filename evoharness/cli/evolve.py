@@ -17,15 +17,16 @@ from evoharness.cli.results import OUTPUTS, finish
 from evoharness.cli.stopping import resumable, short
 from evoharness.cli.suites import TIMING, ready_suite
 from evoharness.cli.wording import describe_limits
+from evoharness.declared import parse
 from evoharness.errors import UsageError
-from evoharness.search.declared import parse
+from evoharness.runs.journal import JOURNAL
+from evoharness.runs.limits import Limits
+from evoharness.runs.suite import Suite
+from evoharness.runs.trial import Executor, run_trial
 from evoharness.search.engine import Progress, evolve
-from evoharness.search.forecast import forecast
-from evoharness.search.journal import JOURNAL
-from evoharness.search.settings import Limits, Settings
-from evoharness.search.space import Space, declare
-from evoharness.search.suite import Suite
-from evoharness.search.trial import Executor, run_trial
+from evoharness.search.genome.space import Space, declare
+from evoharness.search.preview import forecast
+from evoharness.search.settings import SearchSettings
 from evoharness.suites.timing.plateau import TYPICAL_ATTEMPTS
 
 LAUNCH = "launch.json"
@@ -49,7 +50,7 @@ def start(config: Config, folder: Path) -> None:
 def run(config: Config, folder: Path) -> None:
     started_s = time.monotonic()
     limits = parse(Limits, config.limits, "limits")
-    settings = parse(Settings, config.search, "search")
+    settings = parse(SearchSettings, config.search, "search")
     ended_by_money = limits.usd and config.agent["name"] == "claude"
     if not (limits.trials or limits.minutes or limits.cpu_hours or ended_by_money):
         raise UsageError("Nothing would end this run. Set limits.trials, minutes or cpu_hours.")
@@ -111,7 +112,12 @@ def _announce(config: Config, limits: Limits, folder: Path) -> None:
 
 
 def _preview(
-    config: Config, models: Models, suite: Suite, space: Space, settings: Settings, limits: Limits
+    config: Config,
+    models: Models,
+    suite: Suite,
+    space: Space,
+    settings: SearchSettings,
+    limits: Limits,
 ) -> None:
     held_out = sum(task.split == "held_out" for task in suite.tasks)
     print(

@@ -7,7 +7,7 @@ from pathlib import Path
 from evoharness.cli.arguments import Parser
 from evoharness.cli.stopping import command
 from evoharness.eda_flow.intake import init_design
-from evoharness.eda_flow.tools import require_tools
+from evoharness.eda_flow.tools.versions import require_tools
 
 
 def main(argv: list[str]) -> int:

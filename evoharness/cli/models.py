@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Literal
 
 from evoharness.agents.settings import ClaudeSettings, CommandSettings, ProposerSettings
 from evoharness.cli.config import Config, Section
+from evoharness.declared import Declared, parse
 from evoharness.llm.account import Account
-from evoharness.search.declared import Declared, parse
-from evoharness.search.settings import Limits
+from evoharness.runs.limits import Limits
 
 if TYPE_CHECKING:
     from evoharness.agents.claude import ClaudeAgent

@@ -17,17 +17,17 @@ from evoharness.cli.optimize_results import OUTPUTS, write_results
 from evoharness.cli.pools import check_executor, make_pool
 from evoharness.cli.stopping import resumable
 from evoharness.cli.wording import describe_design, describe_limits
+from evoharness.declared import parse
 from evoharness.eda_flow.design import load_design
 from evoharness.eda_flow.judge import Judge
 from evoharness.errors import UsageError
 from evoharness.files import write_whole
-from evoharness.search.declared import parse
+from evoharness.runs.journal import writing
+from evoharness.runs.limits import Limits
+from evoharness.runs.rows import FORMAT
+from evoharness.runs.suite import Genome, Task, text_id
+from evoharness.search.genome.space import declare
 from evoharness.search.header import refuse_differences
-from evoharness.search.journal import writing
-from evoharness.search.rows import FORMAT
-from evoharness.search.settings import Limits
-from evoharness.search.space import declare
-from evoharness.search.suite import Genome, Task, text_id
 from evoharness.search.summary import load
 from evoharness.suites.timing.attempt import make_attempt
 from evoharness.suites.timing.optimizer import Goal, Optimizer

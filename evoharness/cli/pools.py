@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, TypeVar
 
 from evoharness.cli.config import Config
 from evoharness.errors import UsageError
-from evoharness.executors.local import LocalPool
 from evoharness.llm.account import Account
+from evoharness.runs.executors.local import LocalPool
 
 if TYPE_CHECKING:
-    from evoharness.executors.dask import DaskPool
+    from evoharness.runs.executors.dask import DaskPool
 
 T = TypeVar("T")
 
@@ -32,7 +32,7 @@ def make_pool(
 ) -> LocalPool[T] | DaskPool[T]:
     if config.executor.name == "local":
         return LocalPool(function, config.workers)
-    from evoharness.executors.dask import DaskPool
+    from evoharness.runs.executors.dask import DaskPool
 
     address = config.executor.address
     return DaskPool(function, config.workers, address=address, versions=versions, stays=account)

@@ -13,7 +13,7 @@ from evoharness.cli.suites import TIMING
 from evoharness.cli.wording import describe_gain
 from evoharness.files import write_whole
 from evoharness.llm.account import Account
-from evoharness.search.space import diff
+from evoharness.search.genome.space import diff
 from evoharness.search.summary import Summary
 
 if TYPE_CHECKING:

@@ -12,9 +12,9 @@ from omegaconf import OmegaConf
 from evoharness.cli import evolve
 from evoharness.cli.arguments import Parser
 from evoharness.cli.config import Config, Section, plain_errors
+from evoharness.declared import parse
 from evoharness.errors import UsageError
-from evoharness.search.declared import parse
-from evoharness.search.journal import read_header
+from evoharness.runs.journal import read_header
 from evoharness.suites.timing.progress import OPTIMIZE_JOURNAL, stored_config
 
 _CHANGEABLE = ("limits.", "workers=", "cache_dir=", "executor.address=")

@@ -12,10 +12,10 @@ from evoharness.cli.config import Config
 from evoharness.cli.eda import make_flow
 from evoharness.cli.wording import describe_gain
 from evoharness.eda_flow.judge import Judge
-from evoharness.eda_flow.process import ToolError
-from evoharness.executors.child import WorkerLost
-from evoharness.executors.local import LocalPool
-from evoharness.search.suite import StopRun
+from evoharness.eda_flow.tools.process import ToolError
+from evoharness.runs.executors.child import WorkerLost
+from evoharness.runs.executors.local import LocalPool
+from evoharness.runs.suite import StopRun
 from evoharness.suites.timing.best import fastest, write_design
 
 

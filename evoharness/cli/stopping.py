@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from evoharness.errors import UsageError
-from evoharness.search.suite import StopRun
+from evoharness.runs.suite import StopRun
 
 
 def command(*words: str | Path) -> str:

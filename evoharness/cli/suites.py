@@ -14,9 +14,9 @@ from hydra.utils import instantiate
 from evoharness.cli.config import Config
 from evoharness.cli.eda import make_cache, make_flow, prepare_eda
 from evoharness.cli.models import Models
-from evoharness.eda_flow.tools import require_tools
+from evoharness.eda_flow.tools.versions import require_tools
 from evoharness.errors import UsageError
-from evoharness.search.suite import Suite
+from evoharness.runs.suite import Suite
 
 BUNDLED = "evoharness.suites."
 TIMING = "evoharness.suites.timing.suite.TimingSuite"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from evoharness.eda_flow.flows.timing import Timing
 from evoharness.eda_flow.judge import Judged
-from evoharness.search.settings import Limits
+from evoharness.runs.limits import Limits
 
 
 def describe_design(judged: Judged) -> str:

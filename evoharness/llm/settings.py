@@ -4,23 +4,21 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from evoharness.declared import Declared
 
 
-class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class GivenPrice(Settings):
+class GivenPrice(Declared):
     """Dollars per million tokens."""
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)
 
 
-class ClientSettings(Settings):
+class ClientSettings(Declared):
     base_url: str | None = Field(default=None, pattern=r"^https?://[^/@\s]+(/\S*)?$")
-    prices: dict[str, GivenPrice] = {}
+    prices: dict[str, GivenPrice] = Field(default_factory=dict)
     retries: int = Field(default=4, ge=0)
     backoff_s: float = Field(default=1.0, ge=0)
     """The first wait between tries; each later one is twice as long."""

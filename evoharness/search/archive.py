@@ -13,11 +13,11 @@ import numpy as np
 from pymoo.indicators.hv import HV
 from pymoo.util.nds.non_dominated_sorting import find_non_dominated
 
+from evoharness.runs.rows import ArchiveRow, Elite, Interval
 from evoharness.search.estimates import intervals
-from evoharness.search.layout import Floats
-from evoharness.search.rows import ArchiveRow, Elite, Interval
-from evoharness.search.space import Cell, Space
+from evoharness.search.genome.space import Cell, Space
 from evoharness.search.step import Step
+from evoharness.search.surrogate.encoding import Floats
 
 
 def select_elites(cells: Sequence[Cell], values: Floats, worth: Floats, size: int) -> list[int]:

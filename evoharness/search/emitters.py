@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from random import Random
 
-from evoharness.search.space import Space
+from evoharness.runs.suite import Genome
+from evoharness.search.genome.space import Space
 from evoharness.search.step import Candidate, Step
-from evoharness.search.suite import Genome
 
 
 def mutated(space: Space, genome: Genome, rng: Random) -> Genome:

@@ -15,21 +15,21 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from evoharness.errors import UsageError
-from evoharness.search.allowance import deadline_s, reached
-from evoharness.search.archive_search import ArchiveSearch
-from evoharness.search.baselines import HillClimb, Sampling
-from evoharness.search.consultation import Consultant
+from evoharness.runs.history import History
+from evoharness.runs.journal import JOURNAL, Journal, writing
+from evoharness.runs.limits import Limits, deadline_s, reached
+from evoharness.runs.rows import SCORED, EndRow, LimitsRow, Row, TrialRow
+from evoharness.runs.suite import LimitReached, Result, StopRun, Suite
+from evoharness.runs.trial import Executor, InlineExecutor, with_metrics
+from evoharness.search.genome.space import Space
 from evoharness.search.header import refuse_changes, run_row
-from evoharness.search.history import History
-from evoharness.search.journal import JOURNAL, Journal, writing
 from evoharness.search.planner import Planner, Strategy
 from evoharness.search.proposer import Proposer
-from evoharness.search.rows import SCORED, EndRow, LimitsRow, Row, TrialRow
-from evoharness.search.settings import Limits, Settings
-from evoharness.search.space import Space
-from evoharness.search.suite import LimitReached, Result, StopRun, Suite
+from evoharness.search.settings import SearchSettings
+from evoharness.search.strategies.archive_search import ArchiveSearch
+from evoharness.search.strategies.baselines import HillClimb, Sampling
+from evoharness.search.strategies.consultation import Consultant
 from evoharness.search.summary import Summary
-from evoharness.search.trial import Executor, InlineExecutor, with_metrics
 
 HOPELESS = 24
 """This many unscored trials in a row stop the run before they use up its limit."""
@@ -50,7 +50,7 @@ class Progress:
 def evolve(
     suite: Suite,
     space: Space,
-    settings: Settings,
+    settings: SearchSettings,
     limits: Limits,
     folder: Path,
     *,
@@ -92,7 +92,7 @@ def evolve(
 
 
 def _strategy(
-    history: History, space: Space, settings: Settings, consultant: Consultant | None
+    history: History, space: Space, settings: SearchSettings, consultant: Consultant | None
 ) -> Strategy:
     if settings.name == "archive":
         return ArchiveSearch(history, space, settings, consultant)

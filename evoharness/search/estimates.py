@@ -10,8 +10,8 @@ from statistics import fmean
 
 from scipy.special import stdtrit
 
-from evoharness.search.history import Trial
-from evoharness.search.rows import Interval
+from evoharness.runs.history import Trial
+from evoharness.runs.rows import Interval
 
 
 @dataclass(frozen=True)

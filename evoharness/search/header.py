@@ -10,10 +10,10 @@ from datetime import UTC, datetime
 from typing import Any, get_args
 
 from evoharness.errors import UsageError
-from evoharness.search.rows import FORMAT, RunRow, TaskEntry
-from evoharness.search.space import Space, genome_id
-from evoharness.search.suite import Split, Task
-from evoharness.search.trial import json_object
+from evoharness.runs.rows import FORMAT, RunRow, TaskEntry
+from evoharness.runs.suite import Split, Task
+from evoharness.runs.trial import json_object
+from evoharness.search.genome.space import Space, genome_id
 
 FREE_TO_CHANGE = frozenset({"limits", "overrides", "workers", "executor", "run_dir", "cache_dir"})
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Protocol
 
-from evoharness.search.allowance import allowance
-from evoharness.search.history import History, Order
-from evoharness.search.rows import Row
-from evoharness.search.settings import Limits, Settings
-from evoharness.search.space import Space
+from evoharness.runs.history import History, Order
+from evoharness.runs.limits import Limits, allowance
+from evoharness.runs.rows import Row
+from evoharness.search.genome.space import Space
+from evoharness.search.settings import SearchSettings
 from evoharness.search.step import Candidate, Step, derive_seed
 
 HELD_OUT_SHARE = 0.2
@@ -24,7 +24,7 @@ class Strategy(Protocol):
         """Conclude from what has been seen. Called until it adds nothing."""
 
 
-def held_out_trials(tasks: int, total: int, settings: Settings) -> int:
+def held_out_trials(tasks: int, total: int, settings: SearchSettings) -> int:
     """Enough for the champion, the routed policy and the seed harness, if the limit allows."""
     return min(3 * settings.trials_per_task * tasks, int(HELD_OUT_SHARE * total))
 
@@ -34,7 +34,7 @@ class Planner:
     history: History
     space: Space
     strategy: Strategy
-    settings: Settings
+    settings: SearchSettings
     limits: Limits
     seed: int
     workers: int

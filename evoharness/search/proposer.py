@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from evoharness.search.rows import TrialRow
-from evoharness.search.space import Edit, Space
-from evoharness.search.suite import Genome
+from evoharness.runs.rows import TrialRow
+from evoharness.runs.suite import Genome
+from evoharness.search.genome.space import Edit, Space
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evoharness.search.kernel import Kernel
-from evoharness.search.layout import Floats, radial
-from evoharness.search.rows import RouterRow, TaskEntry
-from evoharness.search.space import genome_id
+from evoharness.runs.rows import RouterRow, TaskEntry
+from evoharness.search.genome.space import genome_id
+from evoharness.search.surrogate.encoding import Floats, radial
+from evoharness.search.surrogate.kernel import Kernel
 
 Knots = dict[str, tuple[list[float], list[float]]]
 """For each feature, the values that were seen and where each lies on a common scale."""

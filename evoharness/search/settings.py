@@ -1,4 +1,4 @@
-"""What a file in `conf/search/` sets, and the limits of a run."""
+"""What a file in `conf/search/` sets."""
 
 from __future__ import annotations
 
@@ -6,19 +6,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from evoharness.search.declared import Declared
+from evoharness.declared import Declared
 
 
-class Limits(Declared):
-    """The first one reached ends the run."""
-
-    trials: int | None = Field(default=None, gt=0)
-    minutes: float | None = Field(default=None, gt=0)
-    cpu_hours: float | None = Field(default=None, gt=0)
-    usd: float | None = Field(default=None, gt=0)
-
-
-class Settings(Declared):
+class SearchSettings(Declared):
     name: Literal["archive", "greedy", "pass_set", "sampling"] = "archive"
     alpha: float = Field(default=0.05, gt=0, le=0.5)
     """The chance of any false promotion over the whole run."""

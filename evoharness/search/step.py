@@ -12,11 +12,11 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Any
 
-from evoharness.search.allowance import Allowance
-from evoharness.search.history import History, Order, Trial
-from evoharness.search.rows import GenomeRow, Row, StepRow
-from evoharness.search.space import Space, genome_id
-from evoharness.search.suite import Genome
+from evoharness.runs.history import History, Order, Trial
+from evoharness.runs.limits import Allowance
+from evoharness.runs.rows import GenomeRow, Row, StepRow
+from evoharness.runs.suite import Genome
+from evoharness.search.genome.space import Space, genome_id
 
 
 @dataclass(frozen=True)

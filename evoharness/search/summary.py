@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from evoharness.errors import UsageError
+from evoharness.runs.history import History, Trial
+from evoharness.runs.journal import JOURNAL, replay
+from evoharness.runs.rows import Elite
+from evoharness.runs.suite import Genome, Task
 from evoharness.search.estimates import intervals
-from evoharness.search.history import History, Trial
-from evoharness.search.journal import JOURNAL, replay
 from evoharness.search.router import Rule
-from evoharness.search.rows import Elite
-from evoharness.search.suite import Genome, Task
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from evoharness.agents.job import Agent, Job, Work
-from evoharness.search.space import genome_id
-from evoharness.search.suite import Genome, Outcome, Result, Split, Task, text_id
+from evoharness.runs.suite import Genome, Outcome, Result, Split, Task, text_id
+from evoharness.search.genome.space import genome_id
 
 MODEL_GENES = frozenset({"max_turns", "force_answer", "effort", "model"})
 """The genes that `harnessed` can apply only where it runs the conversation."""

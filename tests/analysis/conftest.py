@@ -8,8 +8,9 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.scale import SimulatedTiming
 from benchmarks.search.landscapes import timing_space
+from evoharness.runs.limits import Limits
 from evoharness.search.engine import evolve
-from evoharness.search.settings import Limits, Settings
+from evoharness.search.settings import SearchSettings
 
 CHROMIUM_FLAGS = [
     "--disable-gpu",
@@ -26,7 +27,7 @@ def timing_run(tmp_path_factory):
     """A run of the real engine on simulated attempts, with the files that a finished one has."""
     folder = tmp_path_factory.mktemp("timing run")
     suite = SimulatedTiming(designs=3, held_out=1)
-    summary = evolve(suite, timing_space(), Settings(), Limits(trials=400), folder)
+    summary = evolve(suite, timing_space(), SearchSettings(), Limits(trials=400), folder)
     (folder / "designs" / "t0").mkdir(parents=True)
     rng = Random(0)
     for name, period_ns in (("before", 1.25), ("after", 0.5)):

@@ -8,7 +8,7 @@ import pytest
 from benchmarks.scale import repeat
 from evoharness import Task, open_run
 from evoharness.errors import UsageError
-from evoharness.search.space import genome_id
+from evoharness.search.genome.space import genome_id
 
 
 def test_the_views_agree_with_the_engine(timing_run):

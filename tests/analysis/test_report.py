@@ -14,8 +14,9 @@ from evoharness.analysis.report import words
 from evoharness.analysis.report.changes import changes
 from evoharness.analysis.report.page import run_page, sweep_page, write_report
 from evoharness.errors import UsageError
+from evoharness.runs.limits import Limits
 from evoharness.search.engine import evolve
-from evoharness.search.settings import Limits, Settings
+from evoharness.search.settings import SearchSettings
 from tests.analysis.journals import decision, genome, header, trial, trials, write_run
 
 END = {"kind": "end", "trial": 0, "reason": "trials", "elapsed_s": 1.0}
@@ -124,7 +125,7 @@ def test_a_sweep_of_the_baselines_gets_a_comparison_and_a_page_a_run(tmp_path):
     searches = ("greedy", "pass_set", "sampling")
     for name in searches:
         config = {"overrides": [f"search={name}"]}
-        settings, limits = Settings(name=name), Limits(trials=60)
+        settings, limits = SearchSettings(name=name), Limits(trials=60)
         suite = Landscape("one_best", size=3)
         evolve(suite, timing_space(), settings, limits, tmp_path / f"{name} #1", config=config)
     (tmp_path / "report.html").write_text(run_page(tmp_path / "greedy #1"), "utf-8")

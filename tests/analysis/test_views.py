@@ -15,7 +15,7 @@ from evoharness.analysis.formats import as_csv, as_json, as_table
 from evoharness.analysis.query import export_parquet, query
 from evoharness.analysis.views import connect, shipped_queries, write_database
 from evoharness.errors import UsageError
-from evoharness.search.rows import SCORED
+from evoharness.runs.rows import SCORED
 from tests.analysis.journals import header, trial, trials, write_run
 
 COUNT = "SELECT count(*) FROM trials"

@@ -7,11 +7,11 @@ from functools import partial
 
 import pytest
 
-from evoharness.eda_flow.process import run_tool
+from evoharness.eda_flow.tools.process import run_tool
 from evoharness.errors import UsageError
-from evoharness.executors.child import WorkerLost
-from evoharness.executors.dask import DaskPool
-from evoharness.executors.local import LocalPool
+from evoharness.runs.executors.child import WorkerLost
+from evoharness.runs.executors.dask import DaskPool
+from evoharness.runs.executors.local import LocalPool
 from tests.waiting import gone, pid_in, wait_until
 
 POOLS = pytest.mark.parametrize("make", [LocalPool, partial(DaskPool, address=None, versions=dict)])
@@ -46,7 +46,7 @@ def test_closing_ends_the_tools_of_calls_in_flight(make, tmp_path):
 def test_kill_9_of_the_run_ends_its_workers_and_their_tools(tmp_path):
     program = f"""
 from pathlib import Path
-from evoharness.executors.local import LocalPool
+from evoharness.runs.executors.local import LocalPool
 from tests.executors.test_pools import obey
 LocalPool(obey, 1).submit("hang", Path({str(tmp_path)!r})).result()
 """

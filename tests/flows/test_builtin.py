@@ -9,7 +9,8 @@ from evoharness.eda_flow.design import Reset, load_design, read_source
 from evoharness.eda_flow.flows.builtin import BuiltinFlow
 from evoharness.eda_flow.flows.timing import IO_DELAY_NS, PORT, DesignFault, FlowSettings
 from evoharness.eda_flow.judge import Judge
-from evoharness.eda_flow.tools import tool_versions
+from evoharness.eda_flow.nangate45 import NANGATE45
+from evoharness.eda_flow.tools.versions import tool_versions
 from tests.flows.circuits import ACCUMULATOR, design_of
 
 needs_placer = pytest.mark.skipif(not tool_versions()["coloquinte"], reason="no placer")
@@ -18,7 +19,9 @@ needs_placer = pytest.mark.skipif(not tool_versions()["coloquinte"], reason="no 
 @pytest.fixture
 def measure(cache):
     def run(source, **fields):
-        return BuiltinFlow(cache).tier2(design_of(source, **fields), source, FlowSettings())
+        return BuiltinFlow(cache, NANGATE45).tier2(
+            design_of(source, **fields), source, FlowSettings()
+        )
 
     return run
 
@@ -49,7 +52,7 @@ def test_paths_are_worst_first_and_in_the_sources_names(measure):
 
 def test_the_target_does_not_change_the_figure(tmp_path):
     slow, fast = (
-        BuiltinFlow(Cache(tmp_path / str(mhz))).tier2(
+        BuiltinFlow(Cache(tmp_path / str(mhz)), NANGATE45).tier2(
             design_of(ACCUMULATOR, target_mhz=mhz), ACCUMULATOR, FlowSettings()
         )
         for mhz in (100, 9000)
@@ -195,7 +198,7 @@ SAME_BEHAVIOUR = {
 @pytest.mark.parametrize("case", SAME_BEHAVIOUR)
 def test_the_netlist_behaves_as_the_source(cache, case):
     source, fields = SAME_BEHAVIOUR[case]
-    judge = Judge(design_of(source, **fields), BuiltinFlow(cache), cache)
+    judge = Judge(design_of(source, **fields), BuiltinFlow(cache, NANGATE45), cache)
     verdict = judge.tier2(judge.tier1(source)).verdict
     assert verdict.accepted, verdict.reason
 
@@ -218,7 +221,7 @@ def test_what_cannot_be_timed_is_the_designs_fault(measure, body, reason):
 
 def test_with_no_placer_the_flow_ends_at_tier_1_under_another_name(cache, monkeypatch):
     monkeypatch.setitem(tool_versions(), "coloquinte", None)
-    flow = pickle.loads(pickle.dumps(BuiltinFlow(cache)))
+    flow = pickle.loads(pickle.dumps(BuiltinFlow(cache, NANGATE45)))
     timing = flow.tier2(design_of(ACCUMULATOR), ACCUMULATOR, FlowSettings())
     assert flow.name == timing.flow == "builtin-unplaced"
     assert (timing.label, timing.placement) == ("synthesis estimate", ())
@@ -228,7 +231,7 @@ def test_with_no_placer_the_flow_ends_at_tier_1_under_another_name(cache, monkey
 @needs_placer
 def test_a_looser_placement_spreads_the_cells(cache):
     def width_um(settings):
-        timing = BuiltinFlow(cache).tier2(design_of(ACCUMULATOR), ACCUMULATOR, settings)
+        timing = BuiltinFlow(cache, NANGATE45).tier2(design_of(ACCUMULATOR), ACCUMULATOR, settings)
         return max(x for x, _, _ in timing.placement) - min(x for x, _, _ in timing.placement)
 
     assert width_um(FlowSettings(0.1, 0.1)) > 2 * width_um(FlowSettings(0.9, 0.5))
@@ -240,5 +243,5 @@ def test_a_looser_placement_spreads_the_cells(cache):
 )
 def test_the_estimate_is_within_a_tenth_of_the_routed_figure(cache, shared, name, routed_mhz):
     source = read_source(shared / "gate" / f"ok_{name}.v")
-    timing = BuiltinFlow(cache).tier2(load_design("mac_array"), source, FlowSettings())
+    timing = BuiltinFlow(cache, NANGATE45).tier2(load_design("mac_array"), source, FlowSettings())
     assert timing.fmax_mhz == pytest.approx(routed_mhz, rel=0.1)

@@ -18,8 +18,9 @@ from evoharness.eda_flow.flows.builtin import BuiltinFlow
 from evoharness.eda_flow.flows.orfs import OrfsFlow
 from evoharness.eda_flow.flows.timing import DesignFault, FlowSettings
 from evoharness.eda_flow.judge import Judge
-from evoharness.eda_flow.meter import metered
-from evoharness.eda_flow.process import ToolError
+from evoharness.eda_flow.nangate45 import NANGATE45
+from evoharness.eda_flow.tools.meter import metered
+from evoharness.eda_flow.tools.process import ToolError
 from evoharness.errors import UsageError
 from tests.flows.circuits import ACCUMULATOR, design_of
 
@@ -62,9 +63,9 @@ def fake(tmp_path, cache, monkeypatch):
     monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
     return Fake(
         tmp_path,
-        OrfsFlow(cache, root=str(tmp_path)),
-        OrfsFlow(cache, image=f"{tmp_path.name}:pulled"),
-        BuiltinFlow(cache).tier2(DESIGN, ACCUMULATOR, FlowSettings()).period_ns,
+        OrfsFlow(cache, NANGATE45, root=str(tmp_path)),
+        OrfsFlow(cache, NANGATE45, image=f"{tmp_path.name}:pulled"),
+        BuiltinFlow(cache, NANGATE45).tier2(DESIGN, ACCUMULATOR, FlowSettings()).period_ns,
     )
 
 
@@ -177,15 +178,15 @@ def test_a_negative_parameter_is_refused_before_any_job(fake):
 def test_the_configuration_file_has_the_flows_defaults(tmp_path):
     settings = yaml.safe_load((Path(__file__).parents[2] / "conf/flow/orfs.yaml").read_text())
     settings = {k: v for k, v in settings.items() if k not in ("name", "_target_", "root")}
-    assert OrfsFlow(Cache(tmp_path), **settings) == OrfsFlow(Cache(tmp_path))
+    assert OrfsFlow(Cache(tmp_path), NANGATE45, **settings) == OrfsFlow(Cache(tmp_path), NANGATE45)
 
 
 @pytest.mark.skipif("ORFS_ROOT" not in os.environ, reason="ORFS_ROOT is not set")
 def test_real_openroad_routes_a_netlist_that_passes_the_gate(cache):
-    judge = Judge(DESIGN, OrfsFlow(cache, root=os.environ["ORFS_ROOT"]), cache)
+    judge = Judge(DESIGN, OrfsFlow(cache, NANGATE45, root=os.environ["ORFS_ROOT"]), cache)
     judged = judge.tier2(judge.tier1(ACCUMULATOR))
     assert judged.verdict.accepted, judged.verdict.reason
     assert judged.timing.paths[0].period_ns == pytest.approx(judged.timing.period_ns, abs=0.001)
     assert sum(is_register for _, _, is_register in judged.timing.placement) == 24
-    estimate = BuiltinFlow(cache).tier2(DESIGN, ACCUMULATOR, FlowSettings())
+    estimate = BuiltinFlow(cache, NANGATE45).tier2(DESIGN, ACCUMULATOR, FlowSettings())
     assert estimate.fmax_mhz == pytest.approx(judged.timing.fmax_mhz, rel=0.1)

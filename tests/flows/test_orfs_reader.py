@@ -7,7 +7,7 @@ import pytest
 
 from evoharness.eda_flow.flows.orfs.reader import logged_cpu_s, read_reports
 from evoharness.eda_flow.flows.timing import PORT, DesignFault
-from evoharness.eda_flow.process import ToolError
+from evoharness.eda_flow.tools.process import ToolError
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import pytest
 
 from evoharness.eda_flow.flows.builtin.netlist import Gate, Netlist, Port
 from evoharness.eda_flow.flows.builtin.sta import read_report, slowest_paths
-from evoharness.eda_flow.process import ToolError
+from evoharness.eda_flow.tools.process import ToolError
 
 CHAIN = Netlist(
     top="top",

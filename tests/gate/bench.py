@@ -3,6 +3,7 @@
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.flows.builtin import BuiltinFlow
 from evoharness.eda_flow.gate.checks import check_deep, check_netlist, check_source
+from evoharness.eda_flow.nangate45 import NANGATE45
 
 TALLY = """module tally #(parameter W = 20) (
     input clk, input rst_n, input en, input clear, input [3:0] step, input [31:0] key,
@@ -63,7 +64,7 @@ def block(source, *, reset=None, latency=0, **fields):
 
 
 def netlist_of(design, verdict, cache):
-    return BuiltinFlow(cache).tier1(design, verdict.screened).netlist
+    return BuiltinFlow(cache, NANGATE45).tier1(design, verdict.screened).netlist
 
 
 def whole_gate(design, source, cache):

@@ -1,8 +1,8 @@
 import pytest
 
-from evoharness.eda_flow.gate.preprocess import MAX_SOURCE_BYTES
-from evoharness.eda_flow.gate.screen import screen
-from evoharness.eda_flow.gate.verdict import Refusal
+from evoharness.eda_flow.frontend.preprocess import MAX_SOURCE_BYTES
+from evoharness.eda_flow.frontend.screen import screen
+from evoharness.eda_flow.refusal import Refusal
 
 
 def words(source, **options):

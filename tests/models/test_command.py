@@ -7,7 +7,7 @@ from evoharness.agents.command import CommandAgent
 from evoharness.agents.settings import CommandSettings
 from evoharness.errors import UsageError
 from evoharness.llm.account import Account
-from evoharness.search.suite import StopRun
+from evoharness.runs.suite import StopRun
 from tests.models.jobs import job
 from tests.models.scripted_server import KEY
 

@@ -11,9 +11,10 @@ from evoharness.agents.settings import ClaudeSettings, CommandSettings
 from evoharness.eda_flow.design import load_design
 from evoharness.eda_flow.flows.builtin import BuiltinFlow
 from evoharness.eda_flow.judge import Judge
-from evoharness.eda_flow.rewrites.moves import MOVES
+from evoharness.eda_flow.nangate45 import NANGATE45
+from evoharness.eda_flow.rewrites.recipes import MOVES
 from evoharness.llm.account import Account
-from evoharness.search.space import declare
+from evoharness.search.genome.space import declare
 from tests.models.scripted_server import Error, ScriptedServer, call, say
 from tests.models.tiny import BASELINE, BROKEN, DECLARATION, PIPELINED, SEED, write_design
 
@@ -34,7 +35,7 @@ CHECKED = call("tier1_check", verilog=PIPELINED)
 @pytest.fixture(scope="module")
 def brief(tmp_path_factory, cache):
     design = load_design(write_design(tmp_path_factory.mktemp("designs") / "tiny"))
-    judge = Judge(design, BuiltinFlow(cache), cache)
+    judge = Judge(design, BuiltinFlow(cache, NANGATE45), cache)
     start = judge.tier1(design.baseline)
     return Brief(judge, 4000.0, start, start, (), "pipeline_register", (), seed=1)
 

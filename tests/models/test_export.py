@@ -3,7 +3,7 @@ import yaml
 
 from evoharness.agents.export import export
 from evoharness.errors import UsageError
-from evoharness.search.journal import JOURNAL, writing
+from evoharness.runs.journal import JOURNAL, writing
 
 GENES = {
     "prompt": {"kind": "text"},

@@ -13,7 +13,7 @@ from evoharness.agents.settings import ClaudeSettings
 from evoharness.errors import UsageError
 from evoharness.llm import client
 from evoharness.llm.account import FILE, Account
-from evoharness.search.suite import LimitReached, StopRun
+from evoharness.runs.suite import LimitReached, StopRun
 from tests.models.jobs import SUBMITTED, job
 from tests.models.scripted_server import KEY, Error, ScriptedServer
 

@@ -15,7 +15,7 @@ from evoharness.agents.settings import ClaudeSettings
 from evoharness.errors import UsageError
 from evoharness.llm.account import Account
 from evoharness.llm.errors import OutOfMoney
-from evoharness.search.suite import LimitReached, StopRun
+from evoharness.runs.suite import LimitReached, StopRun
 from tests.models.jobs import SUBMITTED, job
 from tests.models.scripted_server import Error, ScriptedServer, call, say
 

@@ -7,9 +7,9 @@ from evoharness.agents.proposer import ModelProposer, ready_proposer
 from evoharness.agents.settings import ClaudeSettings, CommandSettings, ProposerSettings
 from evoharness.errors import UsageError
 from evoharness.llm.account import Account
-from evoharness.search.genes import InvalidGenome
+from evoharness.search.genome.genes import InvalidGenome
+from evoharness.search.genome.space import Edit
 from evoharness.search.proposer import Blocked, Evidence, Parent, Relative, TaskRecord
-from evoharness.search.space import Edit
 from tests.models.scripted_server import Error, ScriptedServer, call, say
 from tests.models.tiny import SEED, SPACE
 

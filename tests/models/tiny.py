@@ -4,7 +4,7 @@ from importlib import resources
 
 import yaml
 
-from evoharness.search.space import declare
+from evoharness.search.genome.space import declare
 
 DECLARATION = yaml.safe_load(
     (resources.files("evoharness.conf") / "genome/timing.yaml").read_text()

@@ -10,8 +10,9 @@ from evoharness.agents.rewriter import Rewriter
 from evoharness.eda_flow.design import load_design
 from evoharness.eda_flow.flows.builtin import BuiltinFlow
 from evoharness.eda_flow.judge import Judge
-from evoharness.eda_flow.meter import metered
-from evoharness.eda_flow.rewrites.moves import FAMILIES, MOVES
+from evoharness.eda_flow.nangate45 import NANGATE45
+from evoharness.eda_flow.rewrites.recipes import FAMILIES, MOVES
+from evoharness.eda_flow.tools.meter import metered
 
 BLIND = {"reports": ["summary_slack"], "tools": []}
 SIGHTED = {**BLIND, "reports": ["critical_path"]}
@@ -19,7 +20,7 @@ SIGHTED = {**BLIND, "reports": ["critical_path"]}
 
 def brief_for(name, family, cache):
     design = load_design(name)
-    judge = Judge(design, BuiltinFlow(cache), cache)
+    judge = Judge(design, BuiltinFlow(cache, NANGATE45), cache)
     start = judge.tier1(design.baseline)
     return Brief(judge, design.target_mhz, start, start, (), family, (), seed=0)
 

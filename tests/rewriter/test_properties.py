@@ -7,7 +7,7 @@ import pytest
 
 from evoharness.eda_flow.gate.checks import check_source
 from evoharness.eda_flow.rewrites.circuit import NotApplicable
-from evoharness.eda_flow.rewrites.moves import extended, untried
+from evoharness.eda_flow.rewrites.recipes import extended, untried
 from evoharness.eda_flow.rewrites.rewrite import available_moves, rewrite, traits_of
 from tests.rewriter.random_designs import random_design
 

@@ -6,11 +6,12 @@ from evoharness.eda_flow.design import Design, InputGroup, Reset, load_design
 from evoharness.eda_flow.flows.builtin import BuiltinFlow
 from evoharness.eda_flow.gate.checks import check_source
 from evoharness.eda_flow.judge import Judge
-from evoharness.eda_flow.process import run_tool
+from evoharness.eda_flow.nangate45 import NANGATE45
 from evoharness.eda_flow.rewrites.circuit import NotApplicable
 from evoharness.eda_flow.rewrites.latency import Budget
-from evoharness.eda_flow.rewrites.moves import FAMILIES, MOVES
+from evoharness.eda_flow.rewrites.recipes import FAMILIES, MOVES
 from evoharness.eda_flow.rewrites.rewrite import available_moves, rewrite
+from evoharness.eda_flow.tools.process import run_tool
 
 ASYNC = "always @(posedge clk or negedge rst_n) if (!rst_n)"
 
@@ -42,7 +43,7 @@ def checked(design, moves, cache):
 def test_carry_save_takes_the_mac_past_2000_mhz(cache):
     design = load_design("mac_array")
     made = made_from(design, ["carry_save"], cache)
-    judge = Judge(design, BuiltinFlow(cache), cache)
+    judge = Judge(design, BuiltinFlow(cache, NANGATE45), cache)
     judged = judge.tier2(judge.tier1(made.source))
     assert judged.verdict.accepted, judged.verdict.reason
     assert judged.verdict.latency == made.latency
@@ -109,7 +110,7 @@ def test_added_stages_give_the_same_sequence_after_reset(body, cache):
 )
 def test_retiming_alone_moves_registers_and_keeps_their_reset_values(body, cache):
     design = design_of(body)
-    judge = Judge(design, BuiltinFlow(cache), cache)
+    judge = Judge(design, BuiltinFlow(cache, NANGATE45), cache)
     made = checked(design, ["retime"], cache)
     assert made.latency == {"inputs": 0}
     assert (
@@ -131,7 +132,7 @@ def test_stages_that_would_gain_nothing_are_not_added(cache):
 def test_copied_registers_survive_synthesis(cache):
     body = f"reg s; {ASYNC} s <= 0; else s <= go; assign y = ((a ^ {{8{{s}}}}) * (b & {{8{{s}}}}));"
     design = design_of(body)
-    judge = Judge(design, BuiltinFlow(cache), cache)
+    judge = Judge(design, BuiltinFlow(cache, NANGATE45), cache)
     netlist = judge.tier1(checked(design, ["copy_registers"], cache).source).timing.netlist
     assert netlist.count("DFFR_X1") == 2
 

@@ -8,9 +8,10 @@ from random import Random
 
 from benchmarks.search.landscapes import timing_space
 from evoharness import Result, Task
+from evoharness.runs.limits import Limits
+from evoharness.runs.trial import run_trial
 from evoharness.search.engine import evolve
-from evoharness.search.settings import Limits, Settings
-from evoharness.search.trial import run_trial
+from evoharness.search.settings import SearchSettings
 
 SPACE = timing_space()
 
@@ -59,7 +60,7 @@ class Threads:
 
 def run(suite, folder, trials=120, *, limits=None, space=SPACE, settings=None, **options):
     limits = limits or Limits(trials=trials)
-    return evolve(suite, space, settings or Settings(), limits, folder, **options)
+    return evolve(suite, space, settings or SearchSettings(), limits, folder, **options)
 
 
 def rows(folder, *kinds):

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from benchmarks.search.scenarios import Idle, Reliable, Ruinous, checks
-from evoharness.search import sign_test
-from evoharness.search.budgets import Pair, audit
-from evoharness.search.settings import Settings
-from evoharness.search.space import declare
+from evoharness.search.confirmation import sign_test
+from evoharness.search.confirmation.regression_budgets import Pair, audit
+from evoharness.search.genome.space import declare
+from evoharness.search.settings import SearchSettings
 from evoharness.search.step import derive_seed
 from tests.search.runs import SPACE, Toy, rows, run
 
@@ -89,7 +89,7 @@ def test_a_promotion_rests_on_five_fresh_pairs_a_task_and_explains_itself(tmp_pa
 
 
 def test_luck_promotes_without_confirmation_and_not_with_it(tmp_path):
-    trusting = Settings(confirmation=False)
+    trusting = SearchSettings(confirmation=False)
     assert run(Toy(gain=0), tmp_path / "off", 60, settings=trusting).promotions == 1
     summaries = [run(Toy(gain=0), tmp_path / str(seed), 60, seed=seed) for seed in range(12)]
     assert sum(summary.promotions for summary in summaries) <= 2

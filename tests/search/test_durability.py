@@ -9,9 +9,10 @@ import pytest
 
 from evoharness import Task, open_run
 from evoharness.errors import UsageError
-from evoharness.search.journal import read_header
-from evoharness.search.settings import Limits, Settings
-from evoharness.search.suite import StopRun
+from evoharness.runs.journal import read_header
+from evoharness.runs.limits import Limits
+from evoharness.runs.suite import StopRun
+from evoharness.search.settings import SearchSettings
 from evoharness.search.summary import load
 from tests.search.runs import Threads, Toy, rows, run, story
 
@@ -54,10 +55,10 @@ def test_a_journal_cut_at_any_byte_resumes_to_the_same_run_and_redoes_nothing(un
 
 @pytest.mark.parametrize("name", ["greedy", "pass_set", "sampling"])
 def test_a_baseline_resumes_to_the_same_run(name, tmp_path):
-    run(Flaky(), tmp_path, 60, settings=Settings(name=name))
+    run(Flaky(), tmp_path, 60, settings=SearchSettings(name=name))
     expected, journal = story(tmp_path), tmp_path / "journal.jsonl"
     os.truncate(journal, journal.stat().st_size // 2)
-    run(Flaky(), tmp_path, 60, settings=Settings(name=name))
+    run(Flaky(), tmp_path, 60, settings=SearchSettings(name=name))
     assert story(tmp_path) == expected
 
 
@@ -106,7 +107,7 @@ def test_a_lowered_limit_ends_a_stopped_run_at_once(copied):
     [
         (Flaky(), {"tools": {"yosys": "0.72"}}, 'tools.yosys changed from "0.71" to "0.72"'),
         (Flaky(), {"config": {"flow": {"name": "orfs"}}}, "flow.name changed"),
-        (Flaky(), {"settings": Settings(alpha=0.1)}, "search.alpha changed from 0.05 to 0.1"),
+        (Flaky(), {"settings": SearchSettings(alpha=0.1)}, "search.alpha changed from 0.05 to 0.1"),
         (Flaky(), {"seed": 1}, "seed changed"),
         (Toy(4), {}, "tasks.t3.split changed"),
     ],

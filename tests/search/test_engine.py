@@ -10,10 +10,11 @@ import pytest
 from benchmarks.search.landscapes import Landscape
 from evoharness import Result, Task
 from evoharness.errors import UsageError
-from evoharness.search.forecast import forecast
-from evoharness.search.settings import Limits, Settings
-from evoharness.search.space import declare
-from evoharness.search.suite import LimitReached, StopRun, text_id
+from evoharness.runs.limits import Limits
+from evoharness.runs.suite import LimitReached, StopRun, text_id
+from evoharness.search.genome.space import declare
+from evoharness.search.preview import forecast
+from evoharness.search.settings import SearchSettings
 from tests.search.runs import SPACE, Threads, Toy, rows, run
 
 
@@ -203,7 +204,7 @@ def test_when_the_money_ends_the_trial_in_flight_is_still_recorded(tmp_path):
 
 def test_greedy_and_pass_set_follow_their_rules_and_sampling_keeps_the_seed(tmp_path):
     for name, objective in ("greedy", "margin"), ("pass_set", "solved"):
-        assert run(Toy(), tmp_path / name, 90, settings=Settings(name=name)).promotions
+        assert run(Toy(), tmp_path / name, 90, settings=SearchSettings(name=name)).promotions
         decisions = rows(tmp_path / name, "decision")
         assert len(decisions) == 29
         for decision in decisions:
@@ -211,14 +212,14 @@ def test_greedy_and_pass_set_follow_their_rules_and_sampling_keeps_the_seed(tmp_
             assert (
                 gain > 0 if decision["verdict"] == "promoted" else gain < 0.005 or name != "greedy"
             )
-    run(Toy(), tmp_path, 30, settings=Settings(name="sampling"))
+    run(Toy(), tmp_path, 30, settings=SearchSettings(name="sampling"))
     assert len(rows(tmp_path, "genome")) == 1
     assert set(Counter(trial["task_id"] for trial in rows(tmp_path, "trial")).values()) == {10}
 
 
 def test_the_forecast_says_what_a_limit_buys():
     tasks = Toy(12).tasks
-    assert "up to 480 genomes" in forecast(tasks, Settings(), Limits(trials=600))
-    assert "15 points" in forecast(tasks, Settings(), Limits(trials=600))
-    assert "too few to confirm" in forecast(tasks, Settings(), Limits(trials=12))
-    assert "about 50 genomes" in forecast(tasks, Settings(name="greedy"), Limits(trials=600))
+    assert "up to 480 genomes" in forecast(tasks, SearchSettings(), Limits(trials=600))
+    assert "15 points" in forecast(tasks, SearchSettings(), Limits(trials=600))
+    assert "too few to confirm" in forecast(tasks, SearchSettings(), Limits(trials=12))
+    assert "about 50 genomes" in forecast(tasks, SearchSettings(name="greedy"), Limits(trials=600))

@@ -3,10 +3,10 @@ from random import Random
 import numpy as np
 import pytest
 
-from evoharness.search.kernel import Points, Prior
-from evoharness.search.layout import MOST_CELLS, Layout
-from evoharness.search.space import declare
-from evoharness.search.surrogate import Surrogate
+from evoharness.search.genome.space import declare
+from evoharness.search.surrogate.encoding import MOST_CELLS, Layout
+from evoharness.search.surrogate.gaussian_process import Surrogate
+from evoharness.search.surrogate.kernel import Points, Prior
 from tests.search.runs import SPACE
 
 
@@ -41,7 +41,7 @@ def test_blend_terms_bring_the_surrogate_nearer_a_peak_among_mixes(monkeypatch):
         return np.std(learnt(truth, asked) - [*map(truth, asked)])
 
     with_blends = error()
-    monkeypatch.setattr("evoharness.search.layout.BLEND_SCALE", 0.0)
+    monkeypatch.setattr("evoharness.search.surrogate.encoding.BLEND_SCALE", 0.0)
     assert with_blends < 0.95 * error()
 
 

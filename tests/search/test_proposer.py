@@ -3,10 +3,10 @@ from dataclasses import replace
 
 import pytest
 
+from evoharness.runs.limits import Limits
+from evoharness.runs.suite import LimitReached, text_id
+from evoharness.search.genome.space import Edit
 from evoharness.search.proposer import Proposal
-from evoharness.search.settings import Limits
-from evoharness.search.space import Edit
-from evoharness.search.suite import LimitReached, text_id
 from tests.search.runs import Toy, rows, run, story
 
 ADVICE = "Register the product."

@@ -5,7 +5,7 @@ import pytest
 
 from evoharness import Task
 from evoharness.search.router import complementary
-from evoharness.search.settings import Settings
+from evoharness.search.settings import SearchSettings
 from evoharness.search.summary import load
 from tests.search.runs import Toy, rows, run
 
@@ -63,7 +63,7 @@ def test_the_router_is_confirmed_against_the_champion_and_reported_apart(folder)
 
 @pytest.mark.parametrize(("suite", "size"), [(Toy(), 4), (TwoKinds(), 1)])
 def test_with_no_gain_from_routing_or_no_router_every_task_gets_the_champion(suite, size, tmp_path):
-    summary = run(suite, tmp_path, settings=Settings(router_size=size))
+    summary = run(suite, tmp_path, settings=SearchSettings(router_size=size))
     assert all(summary.route(task) == summary.champion for task in suite.tasks)
 
 

@@ -8,9 +8,9 @@ from statistics import median
 import pytest
 
 from evoharness import Result, Task
+from evoharness.runs.limits import Limits
+from evoharness.runs.suite import LimitReached
 from evoharness.search import engine
-from evoharness.search.settings import Limits
-from evoharness.search.suite import LimitReached
 from tests.search.runs import Toy, rows, run
 
 DEADLINE_S = 570

@@ -8,8 +8,8 @@ import yaml
 
 from evoharness.errors import UsageError
 from evoharness.search.emitters import mutated
-from evoharness.search.genes import InvalidGenome
-from evoharness.search.space import Edit, declare, genome_id
+from evoharness.search.genome.genes import InvalidGenome
+from evoharness.search.genome.space import Edit, declare, genome_id
 from tests.search.runs import SPACE
 
 TIMING = yaml.safe_load((files("evoharness.conf") / "genome/timing.yaml").read_text())

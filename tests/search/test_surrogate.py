@@ -3,10 +3,10 @@ from random import Random
 import numpy as np
 import pytest
 
-from evoharness.search import surrogate
-from evoharness.search.beliefs import spread
-from evoharness.search.kernel import Points, Prior
-from evoharness.search.layout import Layout
+from evoharness.search.surrogate import gaussian_process as surrogate
+from evoharness.search.surrogate.beliefs import spread
+from evoharness.search.surrogate.encoding import Layout
+from evoharness.search.surrogate.kernel import Points, Prior
 from tests.search.runs import SPACE
 
 LAYOUT = Layout(SPACE, SPACE.mutable, grid=True)

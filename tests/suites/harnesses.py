@@ -7,7 +7,7 @@ import yaml
 from evoharness.agents.command import CommandAgent
 from evoharness.agents.settings import CommandSettings
 from evoharness.llm.account import Account
-from evoharness.search.space import declare
+from evoharness.search.genome.space import declare
 
 
 def space(name, **options):

@@ -4,7 +4,7 @@ import pickle
 import pytest
 
 from evoharness.errors import UsageError
-from evoharness.search.suite import text_id
+from evoharness.runs.suite import text_id
 from evoharness.suites.root_cause.bugs import BUNDLED
 from evoharness.suites.root_cause.suite import RootCauseSuite
 from tests.models.scripted_server import Error, ScriptedServer, call, say

@@ -7,9 +7,10 @@ from evoharness.eda_flow import judge as judging
 from evoharness.eda_flow.design import load_design
 from evoharness.eda_flow.flows.builtin import BuiltinFlow
 from evoharness.eda_flow.judge import Judge
-from evoharness.eda_flow.process import ToolError
+from evoharness.eda_flow.nangate45 import NANGATE45
+from evoharness.eda_flow.tools.process import ToolError
 from evoharness.errors import UsageError
-from evoharness.search.suite import text_id
+from evoharness.runs.suite import text_id
 from evoharness.suites.timing.front import Point, front_of
 from evoharness.suites.timing.suite import measure_start, task_features
 from evoharness.suites.timing.trial import run_trial
@@ -35,7 +36,7 @@ class Scripted:
 
 @pytest.fixture
 def judge(tmp_path, cache):
-    return Judge(load_design(write_tiny(tmp_path / "tiny")), BuiltinFlow(cache), cache)
+    return Judge(load_design(write_tiny(tmp_path / "tiny")), BuiltinFlow(cache, NANGATE45), cache)
 
 
 def trial(judge, designer, target_mhz=1000, **genes):

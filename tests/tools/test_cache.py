@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from evoharness.eda_flow.cache import Cache, UserCache
-from evoharness.eda_flow.meter import metered, spend
+from evoharness.eda_flow.tools.meter import metered, spend
 
 
 def costing(cpu_s, value=1):

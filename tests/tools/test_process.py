@@ -3,8 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from evoharness.eda_flow.meter import metered
-from evoharness.eda_flow.process import run_tool
+from evoharness.eda_flow.tools.meter import metered
+from evoharness.eda_flow.tools.process import run_tool
 from tests.waiting import gone, pid_in, wait_until
 
 STARTS_A_GRANDCHILD = ["sh", "-c", "sleep 600 & echo $! > pid; wait"]
@@ -33,7 +33,7 @@ def test_a_tool_sees_no_secret_of_ours(tmp_path, monkeypatch):
 def test_no_helper_process_holds_a_secret_either():
     program = """
 import psutil
-from evoharness.eda_flow.process import scratch
+from evoharness.eda_flow.tools.process import scratch
 with scratch():
     print([child.environ() for child in psutil.Process().children()])
 """
@@ -57,7 +57,7 @@ def test_endless_output_is_cut_off(tmp_path):
 
 def test_kill_9_leaves_no_tool_and_no_scratch_folder():
     program = f"""
-from evoharness.eda_flow.process import run_tool, scratch
+from evoharness.eda_flow.tools.process import run_tool, scratch
 with scratch() as folder:
     print(folder, flush=True)
     run_tool({STARTS_A_GRANDCHILD}, folder, deadline_s=600)

@@ -15,8 +15,8 @@ from evoharness.eda_flow.flows.builtin.faults import CPU_LIMIT_S, tool_failure
 from evoharness.eda_flow.flows.builtin.netlist import Port
 from evoharness.eda_flow.flows.builtin.sums import Bit, sum_of_products
 from evoharness.eda_flow.flows.timing import DesignFault
-from evoharness.eda_flow.process import scratch
-from evoharness.eda_flow.yosys import run_yosys
+from evoharness.eda_flow.tools.process import scratch
+from evoharness.eda_flow.tools.yosys import run_yosys
 
 _GATES: dict[str, tuple[str, Callable[..., int]]] = {
     "$_NOT_": ("A", lambda _, a: a ^ 1),

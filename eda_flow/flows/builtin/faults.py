@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from evoharness.eda_flow.flows.timing import DesignFault
-from evoharness.eda_flow.process import ToolError, ToolRun
+from evoharness.eda_flow.tools.process import ToolError, ToolRun
 
 CPU_LIMIT_S = 300
 DEADLINE_S = 10 * CPU_LIMIT_S

@@ -19,7 +19,8 @@ from evoharness.eda_flow.flows.builtin.sta import slowest_paths
 from evoharness.eda_flow.flows.builtin.wires import Point, wire_loads_ff
 from evoharness.eda_flow.flows.timing import FlowSettings, Timing
 from evoharness.eda_flow.nangate45 import liberty_path
-from evoharness.eda_flow.tools import require_tools, tool_versions
+from evoharness.eda_flow.technology.technology import Technology
+from evoharness.eda_flow.tools.versions import require_tools, tool_versions
 
 PLACED, UNPLACED = "builtin", "builtin-unplaced"
 
@@ -27,6 +28,7 @@ PLACED, UNPLACED = "builtin", "builtin-unplaced"
 @dataclass(frozen=True)
 class BuiltinFlow:
     cache: Cache
+    technology: Technology
 
     @property
     def name(self) -> str:

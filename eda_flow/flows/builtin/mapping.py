@@ -16,8 +16,8 @@ from evoharness.eda_flow.flows.builtin.logic import Logic
 from evoharness.eda_flow.flows.builtin.names import net_names
 from evoharness.eda_flow.flows.builtin.netlist import Gate, Netlist
 from evoharness.eda_flow.flows.library import DONT_USE, library
-from evoharness.eda_flow.process import ToolError, run_tool, scratch
-from evoharness.eda_flow.yosys import abc_path
+from evoharness.eda_flow.tools.process import ToolError, run_tool, scratch
+from evoharness.eda_flow.tools.yosys import abc_path
 
 _LOGIC_CELL = re.compile(r"(N?AND|N?OR|XN?OR|AOI|OAI|MUX|INV|BUF)\d*_X\d+")
 # OpenROAD-flow-scripts runs the second half of the thorough script five times, to little effect.

@@ -12,7 +12,7 @@ from evoharness.eda_flow.flows.builtin.netlist import Netlist
 from evoharness.eda_flow.flows.builtin.wires import Point, gates_on_nets
 from evoharness.eda_flow.flows.library import library
 from evoharness.eda_flow.flows.timing import FlowSettings
-from evoharness.eda_flow.process import run_tool, scratch
+from evoharness.eda_flow.tools.process import run_tool, scratch
 
 _ROW_UM = 1.4
 _UNITS_PER_UM = 100

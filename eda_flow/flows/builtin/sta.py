@@ -12,7 +12,7 @@ from evoharness.eda_flow.flows.builtin.faults import CPU_LIMIT_S, DEADLINE_S, to
 from evoharness.eda_flow.flows.builtin.netlist import Netlist
 from evoharness.eda_flow.flows.library import library
 from evoharness.eda_flow.flows.timing import IO_DELAY_NS, DesignFault
-from evoharness.eda_flow.process import ToolError, run_tool, scratch
+from evoharness.eda_flow.tools.process import ToolError, run_tool, scratch
 
 _PERIOD_NS = 1.0
 """Any would do: every path starts and ends at a rising edge, so slack follows the period."""

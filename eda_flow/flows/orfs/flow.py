@@ -15,7 +15,8 @@ from evoharness.eda_flow.flows.orfs.installs import DockerInstall, LocalInstall
 from evoharness.eda_flow.flows.orfs.job import Job
 from evoharness.eda_flow.flows.orfs.reader import read_netlist, read_placement, read_reports
 from evoharness.eda_flow.flows.timing import DesignFault, FlowSettings, Timing
-from evoharness.eda_flow.process import ToolError, scratch
+from evoharness.eda_flow.technology.technology import Technology
+from evoharness.eda_flow.tools.process import ToolError, scratch
 from evoharness.errors import UsageError
 
 _TIGHTEN = 0.95
@@ -36,6 +37,7 @@ class OrfsFlow:
     """The settings are explained in conf/flow/orfs.yaml."""
 
     cache: Cache
+    technology: Technology
     root: str | None = None
     openroad_exe: str | None = None
     yosys_exe: str | None = None
@@ -60,10 +62,10 @@ class OrfsFlow:
         return "orfs" if self.prototype_period_ns is None else "orfs-prototype"
 
     def prepare(self) -> dict[str, str]:
-        return _versions(self._install) | BuiltinFlow(self.cache).prepare()
+        return _versions(self._install) | BuiltinFlow(self.cache, self.technology).prepare()
 
     def tier1(self, design: Design, source: str) -> Timing:
-        return BuiltinFlow(self.cache).tier1(design, source)
+        return BuiltinFlow(self.cache, self.technology).tier1(design, source)
 
     def tier2(self, design: Design, source: str, settings: FlowSettings) -> Timing:
         if negative := [name for name, value in design.parameters.items() if value < 0]:
@@ -71,7 +73,7 @@ class OrfsFlow:
                 f"OpenROAD-flow-scripts cannot set a negative parameter. Make {negative[0]}'s "
                 "value its default in the source, and remove it from design.yaml."
             )
-        estimate = BuiltinFlow(self.cache).tier2(design, source, settings)
+        estimate = BuiltinFlow(self.cache, self.technology).tier2(design, source, settings)
         job = Job(
             design=design,
             source=source,

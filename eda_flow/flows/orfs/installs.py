@@ -13,8 +13,8 @@ from pathlib import Path
 
 from evoharness.eda_flow.flows.orfs.job import STAGE_FOLDER
 from evoharness.eda_flow.flows.orfs.reader import logged_cpu_s
-from evoharness.eda_flow.meter import spend
-from evoharness.eda_flow.process import ToolRun, run_tool, scratch
+from evoharness.eda_flow.tools.meter import spend
+from evoharness.eda_flow.tools.process import ToolRun, run_tool, scratch
 from evoharness.errors import UsageError
 
 _FILE_MB = 8192

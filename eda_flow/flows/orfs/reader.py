@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evoharness.eda_flow.flows.timing import PORT, DesignFault, PathStep, TimingPath
-from evoharness.eda_flow.process import ToolError
+from evoharness.eda_flow.tools.process import ToolError
 
 # Yosys on the source; then too dense to place, too many pins, congested, or beyond repair.
 _DESIGN_ERROR = re.compile(

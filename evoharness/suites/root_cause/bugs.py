@@ -10,10 +10,10 @@ from pathlib import Path
 import yaml
 from pydantic import Field, PositiveInt
 
+from evoharness.declared import Declared, parse
 from evoharness.eda_flow.design import read_source
 from evoharness.errors import UsageError
-from evoharness.search.declared import Declared, parse
-from evoharness.search.suite import Split
+from evoharness.runs.suite import Split
 
 BUNDLED = Path(__file__).parent / "tasks"
 LOG = "failure.log"

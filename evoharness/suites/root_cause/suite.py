@@ -10,9 +10,9 @@ from typing import get_args
 
 from evoharness.agents.job import Agent, Job
 from evoharness.eda_flow.cache import Cache
-from evoharness.eda_flow.meter import metered
+from evoharness.eda_flow.tools.meter import metered
 from evoharness.errors import UsageError
-from evoharness.search.suite import Genome, Result, Task
+from evoharness.runs.suite import Genome, Result, Task
 from evoharness.suites.root_cause.bugs import BUNDLED, LOG, Bug, load_bugs
 from evoharness.suites.root_cause.scoring import (
     MAX_LOCATION_CHARS,

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from evoharness.agents.job import Tool
-from evoharness.search.suite import Genome
+from evoharness.runs.suite import Genome
 from evoharness.suites.root_cause.scoring import MAX_LOCATION_CHARS, locate
 
 RULES = ("grounded_search", "max_reads", "max_repeated_reads", "min_batch", "commit_by_turn")

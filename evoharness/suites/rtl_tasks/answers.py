@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from evoharness.eda_flow.gate.screen import screen
-from evoharness.eda_flow.gate.verdict import Refusal
+from evoharness.eda_flow.frontend.screen import screen
+from evoharness.eda_flow.refusal import Refusal
 from evoharness.suites.rtl_tasks.problem import Files, Problem
 
 _HEADING = re.compile(r"^[ \t]*// ?file: *(.*?)[ \t\r]*$", re.M | re.I)

@@ -10,9 +10,9 @@ from importlib import metadata
 from pathlib import Path
 
 from evoharness.eda_flow.cache import Cache
-from evoharness.eda_flow.gate.verdict import Refusal
-from evoharness.eda_flow.process import ToolError, scratch
-from evoharness.eda_flow.tools import require_tools, tool_versions
+from evoharness.eda_flow.refusal import Refusal
+from evoharness.eda_flow.tools.process import ToolError, scratch
+from evoharness.eda_flow.tools.versions import require_tools, tool_versions
 from evoharness.errors import UsageError
 from evoharness.suites.rtl_tasks import cvdp, icarus, rtllm, verilog_eval
 from evoharness.suites.rtl_tasks.answers import screened

@@ -15,7 +15,7 @@ from xml.etree import ElementTree
 import yaml
 
 from evoharness.eda_flow.design import read_source
-from evoharness.eda_flow.process import ToolError, scratch
+from evoharness.eda_flow.tools.process import ToolError, scratch
 from evoharness.errors import UsageError
 from evoharness.suites.rtl_tasks import icarus
 from evoharness.suites.rtl_tasks.problem import (

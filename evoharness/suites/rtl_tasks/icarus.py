@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from evoharness.eda_flow.process import ToolError, ToolRun, run_tool
+from evoharness.eda_flow.tools.process import ToolError, ToolRun, run_tool
 from evoharness.suites.rtl_tasks.problem import Files
 
 _COMPILE_CPU_S = 20

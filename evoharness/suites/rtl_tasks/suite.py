@@ -11,11 +11,11 @@ from pydantic_core import to_jsonable_python
 
 from evoharness.agents.job import Agent, Job, Work
 from evoharness.eda_flow.cache import Cache
-from evoharness.eda_flow.gate.verdict import Refusal
-from evoharness.eda_flow.meter import metered
-from evoharness.eda_flow.process import ToolError
+from evoharness.eda_flow.refusal import Refusal
+from evoharness.eda_flow.tools.meter import metered
+from evoharness.eda_flow.tools.process import ToolError
 from evoharness.errors import UsageError
-from evoharness.search.suite import Genome, Result, Task
+from evoharness.runs.suite import Genome, Result, Task
 from evoharness.suites.rtl_tasks.answers import answer_format, as_files
 from evoharness.suites.rtl_tasks.benchmark import Admitted, open_benchmark
 from evoharness.suites.rtl_tasks.problem import FAMILIES, Problem, Unusable

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from evoharness.eda_flow.gate.preprocess import COMMENT, STRING
-from evoharness.eda_flow.process import scratch
+from evoharness.eda_flow.frontend.preprocess import COMMENT, STRING
+from evoharness.eda_flow.tools.process import scratch
 from evoharness.suites.rtl_tasks import icarus
 from evoharness.suites.rtl_tasks.problem import Files, Observation
 

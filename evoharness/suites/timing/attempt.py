@@ -9,9 +9,9 @@ from typing import Any
 from evoharness.agents.designer import Brief, Designer, Lesson, Submission
 from evoharness.eda_flow.flows.timing import FlowSettings
 from evoharness.eda_flow.judge import Judge, Judged
-from evoharness.eda_flow.meter import metered
-from evoharness.eda_flow.process import ToolError
-from evoharness.search.suite import Genome, text_id
+from evoharness.eda_flow.tools.meter import metered
+from evoharness.eda_flow.tools.process import ToolError
+from evoharness.runs.suite import Genome, text_id
 from evoharness.suites.timing.front import Point
 
 UNSCORED = frozenset({"inactive", "provider_error", "tool_error"})

@@ -11,7 +11,7 @@ from typing import Any
 
 from evoharness.eda_flow.judge import Judged
 from evoharness.files import write_whole
-from evoharness.search.journal import JOURNAL, replay
+from evoharness.runs.journal import JOURNAL, replay
 
 
 def fastest_sources(folder: Path, count: int) -> dict[str, list[str]]:

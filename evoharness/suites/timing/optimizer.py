@@ -12,14 +12,13 @@ from typing import Any
 from pydantic import Field
 
 from evoharness.agents.designer import Brief, Submission
+from evoharness.declared import Declared
 from evoharness.eda_flow.judge import Judge, Judged
-from evoharness.eda_flow.rewrites.moves import FAMILIES
+from evoharness.eda_flow.rewrites.recipes import FAMILIES
 from evoharness.errors import UsageError
-from evoharness.search.allowance import deadline_s
-from evoharness.search.declared import Declared
-from evoharness.search.journal import Journal
-from evoharness.search.settings import Limits
-from evoharness.search.suite import Genome, LimitReached, StopRun, Task
+from evoharness.runs.journal import Journal
+from evoharness.runs.limits import Limits, deadline_s
+from evoharness.runs.suite import Genome, LimitReached, StopRun, Task
 from evoharness.suites.timing.attempt import UNSCORED, Attempt
 from evoharness.suites.timing.front import Point, front_of
 from evoharness.suites.timing.progress import Progress, Row

@@ -8,7 +8,7 @@ from typing import Any
 
 from evoharness.agents.designer import Lesson
 from evoharness.errors import UsageError
-from evoharness.search.journal import replay
+from evoharness.runs.journal import replay
 from evoharness.suites.timing.attempt import UNSCORED
 from evoharness.suites.timing.plateau import plateau
 

@@ -12,7 +12,7 @@ from evoharness.eda_flow.design import Design, load_design
 from evoharness.eda_flow.flows.timing import Flow
 from evoharness.eda_flow.judge import Judge, Judged
 from evoharness.errors import UsageError
-from evoharness.search.suite import Genome, Result, Task, text_id
+from evoharness.runs.suite import Genome, Result, Task, text_id
 from evoharness.suites.timing.trial import run_trial
 
 BASELINE = "baseline"

@@ -8,8 +8,8 @@ from typing import cast
 
 from evoharness.agents.designer import Brief, Designer, Lesson
 from evoharness.eda_flow.judge import Judge, Judged
-from evoharness.eda_flow.meter import metered
-from evoharness.search.suite import Genome, Outcome, Result
+from evoharness.eda_flow.tools.meter import metered
+from evoharness.runs.suite import Genome, Outcome, Result
 from evoharness.suites.timing.attempt import UNSCORED, Attempt, make_attempt
 from evoharness.suites.timing.plateau import plateau
 

@@ -1,0 +1,1 @@
+"""Turns source files into modules of cells."""

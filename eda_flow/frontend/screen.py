@@ -1,0 +1,98 @@
+"""Turns untrusted Verilog into text that can compute and do nothing else."""
+
+from __future__ import annotations
+
+import re
+
+from evoharness.eda_flow.frontend.preprocess import (
+    COMMENT,
+    ESCAPED_NAME,
+    STRING,
+    blank,
+    preprocess,
+    refuse_at,
+)
+
+_HARMLESS = re.compile(
+    r"\$(?:(?:un)?signed|clog2|bits|size|left|right|low|high|increment|(?:unpacked_)?dimensions"
+    r"|countones|countbits|onehot0?|isunknown|rtoi|itor|ceil|floor|ln|log10|exp|sqrt|pow|hypot"
+    r"|a?(?:sin|cos|tan)h?|atan2|(?:s|real)?time|u?random|urandom_range|finish|stop|fatal)"
+)
+_PRINTS = re.compile(r"\$(?:(?:display|write|strobe|monitor)[bho]?|info|warning|error|dump\w+)")
+_KEPT_ATTRIBUTES = ("keep", "keep_hierarchy", "full_case", "parallel_case", "mem2reg")
+_BOXES = {"blackbox", "whitebox", "lib_whitebox", "black_box", "syn_black_box"}
+
+_TOKEN = re.compile(
+    rf"(?P<string>(?!\"{{3}}){STRING})|(?P<escaped>{ESCAPED_NAME})|(?P<comment>{COMMENT})"
+    rf"|(?P<attribute>\(\*(?!\s*\))(?:{STRING}|[^\"*]|\*(?!\)))*+(?:\*\))?)"
+    r"|(?P<dollar>(?:'[sS]?[bodhBODH]\s*+|(?<![\w$]))\w*+\$[\w$]*+)"
+    r"|(?P<stray>[`\"\\]|[^ -~\n\t\f])",
+    re.ASCII,
+)
+_CASE_PRAGMA = re.compile(r"/\* synopsys( full_case| parallel_case)+ \*/")
+_CALL_PART = re.compile(rf"{STRING}|;")
+
+
+def screen(
+    source: str, *, synthesis: bool = False, also_allowed: frozenset[str] = frozenset()
+) -> str:
+    """The source as a simulator or a synthesiser reads it, with every line where it was.
+
+    Directives are expanded, and comments, prints and most attributes removed. Whatever could reach
+    a file or a library is a `Refusal`, but for the system tasks in `also_allowed`.
+    """
+    text = preprocess(source, synthesis=synthesis)
+    parts, done = [], 0
+    while found := _TOKEN.search(text, done):
+        end = found.end()
+        if found[0] in also_allowed:
+            replacement = found[0]
+        elif _PRINTS.fullmatch(found[0]):
+            end = _statement_end(text, end)
+            replacement = " begin end" + blank(text[found.start() : end])
+        else:
+            try:
+                replacement = _screened(found.lastgroup, found[0])
+            except ValueError as fault:
+                raise refuse_at(text, found.start(), str(fault)) from None
+        parts += [text[done : found.start()], replacement]
+        done = end
+    return "".join([*parts, text[done:]]).replace("\f", " ")
+
+
+def _screened(kind: str | None, token: str) -> str:
+    """Whatever two tools might split differently is refused, since one could hide a call."""
+    if kind == "comment":
+        return token if _CASE_PRAGMA.fullmatch(token) else blank(token)
+    if kind == "attribute":
+        return _attribute(token)
+    if kind == "string":
+        if token.startswith('"DPI'):
+            raise ValueError("a design may not call foreign code.")
+        return re.sub(r"[^ -~]|`", "?", token)
+    if kind == "dollar":
+        if re.match(r"[A-Za-z_]", token) or _HARMLESS.fullmatch(token):
+            return token
+        raise ValueError(f"{token} is not allowed: a design may use nothing outside itself.")
+    # Yosys takes the escaped name \$readmemh for the task itself.
+    if kind == "escaped" and not re.search(r'["`]|/[/*]|^\\\$\w+$', token):
+        return token
+    raise ValueError(f"{token!a} cannot stand here.")
+
+
+def _attribute(token: str) -> str:
+    if not token.endswith("*)"):
+        raise ValueError("this attribute never ends.")
+    settings = {}
+    for setting in re.sub(r'"(?i:true|yes)"', "1", token[2:-2]).split(","):
+        name, _, value = setting.partition("=")
+        settings[name.strip()] = value.strip() in ("", "1", "1'b1", "1'd1", "1'h1", "32'd1")
+    if _BOXES & settings.keys():
+        raise ValueError("a black box is not allowed: its logic would go untimed.")
+    kept = [name for name in _KEPT_ATTRIBUTES if settings.get(name)]
+    return (f"(* {', '.join(kept)} *)" if kept else "") + blank(token)
+
+
+def _statement_end(text: str, at: int) -> int:
+    ends = (part.end() for part in _CALL_PART.finditer(text, at) if part[0] == ";")
+    return next(ends, len(text))

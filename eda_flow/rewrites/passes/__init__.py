@@ -1,0 +1,1 @@
+"""The moves, each beside the code that makes it."""

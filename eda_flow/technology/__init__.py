@@ -1,0 +1,1 @@
+"""What a design is built from: a cell library, its wires and its rows."""

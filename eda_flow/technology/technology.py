@@ -1,0 +1,8 @@
+"""A cell library."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Technology:
+    name: str

@@ -1,0 +1,1 @@
+"""Runs the outside tools, and meters their CPU time."""

@@ -1,0 +1,56 @@
+"""Which EDA tools are installed, in which versions, and how to get the missing ones."""
+
+from __future__ import annotations
+
+import functools
+import re
+import shutil
+from importlib import metadata
+
+from evoharness.eda_flow.tools.process import run_tool, scratch
+from evoharness.errors import UsageError
+
+INSTALL = {
+    "yosys": "pip install pyosys==0.71",
+    "iverilog": "sudo apt-get install iverilog",
+    "opensta": "sudo apt-get install opensta",
+    "cc": "sudo apt-get install gcc libc6-dev",
+    "coloquinte": "pip install coloquinte==0.4.1 (Linux x86-64, Python 3.12 or older)",
+}
+
+
+@functools.cache
+def tool_versions() -> dict[str, str | None]:
+    """Each tool's version, or None where it is missing."""
+    return {
+        "yosys": _package_version("pyosys"),
+        "iverilog": _program_version("iverilog", "-V"),
+        "opensta": _program_version("sta", "-version"),
+        "cc": _program_version("cc", "--version"),
+        "coloquinte": _package_version("coloquinte"),
+    }
+
+
+def require_tools(*names: str) -> dict[str, str]:
+    """The versions of these tools, or an error that says how to get each missing one."""
+    missing = [name for name in names if tool_versions()[name] is None]
+    if missing:
+        raise UsageError(
+            "\n".join(f"{name} is missing. Get it with: {INSTALL[name]}" for name in missing)
+        )
+    return {name: version for name in names if (version := tool_versions()[name])}
+
+
+def _package_version(name: str) -> str | None:
+    try:
+        return metadata.version(name)
+    except metadata.PackageNotFoundError:
+        return None
+
+
+def _program_version(name: str, flag: str) -> str | None:
+    if shutil.which(name) is None:
+        return None
+    with scratch() as folder:
+        found = re.search(r"\d+\.\d+[\w.]*", run_tool([name, flag], folder, deadline_s=60).output)
+    return found[0] if found else None

@@ -1,0 +1,140 @@
+"""What the journal's rows add up to. A live run and a resumed one build it in the same way."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from evoharness.runs.rows import (
+    SCORED,
+    ArchiveRow,
+    DecisionRow,
+    EndRow,
+    GenomeRow,
+    ProposalRow,
+    Purpose,
+    RouterRow,
+    Row,
+    RunRow,
+    TrialRow,
+)
+from evoharness.runs.suite import SOLVED, Outcome, Split
+
+
+class Order(NamedTuple):
+    """A trial to run. A retry is the same order again."""
+
+    genome_id: str
+    task_id: str
+    seed: int
+    purpose: Purpose
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """A finished order. Its attempts stay on disk, at `offset`."""
+
+    order: Order
+    outcome: Outcome
+    values: Mapping[str, float]
+    """By objective; empty unless the trial is scored."""
+    cost_usd: float
+    spent_cpu_s: float
+    offset: int
+
+
+class History:
+    run: RunRow
+
+    def __init__(self) -> None:
+        self.limits: dict[str, Any] | None = None
+        self.genomes: dict[str, GenomeRow] = {}
+        self.proposals: dict[str, ProposalRow] = {}
+        self.decisions: list[DecisionRow] = []
+        self.archive: ArchiveRow | None = None
+        self.router: RouterRow | None = None
+        self.end: EndRow | None = None
+        self.champion_id = ""
+        self.promotions = 0
+        self.memory: dict[str, Any] = {}
+        self.orders: list[Order] = []
+        self.trial_ids: dict[Order, list[int]] = {}
+        self.trials: dict[int, Trial] = {}
+        self.by_genome: dict[str, list[int]] = defaultdict(list)
+        """The ids of each genome's orders, rising."""
+        self.unbroken = 0
+        """Every trial with an id below this has finished."""
+        self.seen = 0
+        """How many trials the last step knew of."""
+        self.finished_at_s: list[float] = []
+        self.elapsed_s = 0.0
+        self.cost_usd = 0.0
+        self.spent_cpu_s = 0.0
+
+    @property
+    def started(self) -> bool:
+        return bool(self.champion_id)
+
+    @property
+    def elite_ids(self) -> list[str]:
+        return [elite["genome_id"] for elite in self.archive["elites"]] if self.archive else []
+
+    def task_ids(self, *splits: Split) -> list[str]:
+        return [task["id"] for task in self.run["tasks"] if task["split"] in splits]
+
+    def routed_id(self, task_id: str) -> str:
+        """The genome that the routed policy gives one of the run's own tasks."""
+        return self.router["choices"][task_id] if self.router else self.champion_id
+
+    def apply(self, row: Row, offset: int) -> None:
+        if row["kind"] == "trial":
+            self._finish(row, offset)
+        elif row["kind"] == "genome":
+            self.genomes[row["id"]] = row
+        elif row["kind"] == "step":
+            self.seen = row["seen"]
+            self.memory = self.memory | row["memory"]
+            for order in map(Order._make, row["orders"]):
+                self.trial_ids.setdefault(order, []).append(len(self.orders))
+                self.by_genome[order.genome_id].append(len(self.orders))
+                self.orders.append(order)
+        elif row["kind"] == "archive":
+            self.archive = row
+        elif row["kind"] == "proposal":
+            self.proposals[row["key"]] = row
+            self.cost_usd += row["cost_usd"]
+        elif row["kind"] == "decision":
+            self.decisions.append(row)
+            if row["subject"] == "genome" and row["verdict"] == "promoted":
+                self.champion_id = row["challenger"]
+                self.promotions += 1
+        elif row["kind"] == "router":
+            self.router = row if row["rule"] else None
+        elif row["kind"] == "limits":
+            self.limits, self.end = row["limits"], None
+        elif row["kind"] == "end":
+            self.end, self.elapsed_s = row, row["elapsed_s"]
+        elif row["kind"] == "run":
+            self.run, self.champion_id = row, row["seed_genome_id"]
+
+    def _finish(self, row: TrialRow, offset: int) -> None:
+        values = {}
+        if row["outcome"] in SCORED:
+            reported = row["metrics"] | {SOLVED: float(row["outcome"] == "passed")}
+            values = {o["name"]: reported[o["name"]] for o in self.run["objectives"]}
+        self.trials[row["id"]] = Trial(
+            self.orders[row["id"]],
+            row["outcome"],
+            values,
+            row["cost_usd"],
+            row["spent_cpu_s"],
+            offset,
+        )
+        while self.unbroken in self.trials:
+            self.unbroken += 1
+        self.elapsed_s = row["elapsed_s"]
+        self.finished_at_s.append(row["elapsed_s"])
+        self.cost_usd += row["cost_usd"]
+        self.spent_cpu_s += row["spent_cpu_s"]

@@ -1,0 +1,161 @@
+"""The run's only state: an append-only file of rows, and the large texts that they name."""
+
+from __future__ import annotations
+
+import json
+import os
+import threading
+import uuid
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from io import FileIO
+from pathlib import Path
+from typing import Any, Generic, TypeVar, cast
+
+from filelock import FileLock, Timeout
+
+from evoharness.errors import UsageError
+from evoharness.runs.rows import FORMAT, RunRow
+from evoharness.runs.suite import StopRun, text_id
+
+JOURNAL = "journal.jsonl"
+PART_OF_A_STEP = frozenset({"genome", "archive", "decision", "router"})
+"""These count only with the `step` row after them: a step is redone whole or not at all."""
+
+R = TypeVar("R", bound=Mapping[str, Any])
+"""A row. Each has a `kind`, and the first has the `format`."""
+
+
+def replay(path: Path, apply: Callable[[R, int], None]) -> int:
+    """Give `apply` each row that counts, with its offset, and return where the last one ends.
+
+    A torn end is what a kill or a full disk leaves, and is passed over. A torn middle is damage.
+    """
+    if not path.is_file():
+        raise UsageError(f"{path.parent} is not a run's folder: it has no {path.name}")
+    held: list[tuple[R, int]] = []
+    offset = end = 0
+    with path.open("rb") as lines:
+        for number, line in enumerate(lines, 1):
+            if not line.endswith(b"\n"):
+                break
+            try:
+                row = json.loads(line)
+                kind = row["kind"]
+            except (ValueError, TypeError, KeyError):
+                if lines.read(1):
+                    raise UsageError(f"{path} is damaged at line {number}") from None
+                break
+            if number == 1 and row.get("format") != FORMAT:
+                raise UsageError(
+                    f"{path} has format {row.get('format')}; this version reads format {FORMAT}"
+                )
+            held.append((row, offset))
+            offset += len(line)
+            if kind not in PART_OF_A_STEP:
+                for entry in held:
+                    apply(*entry)
+                held, end = [], offset
+    return end
+
+
+def read_header(folder: Path) -> RunRow:
+    """The run's first row, with the latest limits in its `config`."""
+    rows: dict[str, Any] = {}
+
+    def keep_last(row: dict[str, Any], offset: int) -> None:
+        rows[row["kind"]] = row
+
+    replay(folder / JOURNAL, keep_last)
+    if "run" not in rows:
+        raise UsageError(f"{folder} holds no run yet: start it again")
+    if "limits" in rows:
+        rows["run"]["config"]["limits"] = rows["limits"]["limits"]
+    return cast(RunRow, rows["run"])
+
+
+class Journal(Generic[R]):
+    """The one writer. Each row goes to `apply` once it is on disk, exactly as on replay."""
+
+    def __init__(self, path: Path, file: FileIO, apply: Callable[[R, int], None]) -> None:
+        self.folder = path.parent
+        self._path = path
+        self._file = file
+        self._apply = apply
+        self._lock = threading.Lock()
+        self._end = replay(path, apply)
+        self._run_id = self.read_row(0)["run_id"] if self._end else uuid.uuid4().hex[:12]
+
+    def append(self, rows: Sequence[R]) -> None:
+        lines = [_line({"kind": row["kind"], "run_id": self._run_id, **row}) for row in rows]
+        with self._lock, _stopping_if_unwritable(self.folder):
+            # Anything past the last row that counts would swallow the next one.
+            if self._file.seek(0, os.SEEK_END) != self._end:
+                self._file.truncate(self._end)
+            unwritten = memoryview(b"".join(lines))
+            while unwritten:
+                unwritten = unwritten[self._file.write(unwritten) :]
+            os.fsync(self._file.fileno())
+            for line in lines:
+                self._apply(json.loads(line), self._end)
+                self._end += len(line)
+
+    def read_row(self, offset: int) -> Any:
+        with self._path.open("rb") as lines:
+            lines.seek(offset)
+            return json.loads(lines.readline())
+
+    def store(self, text: str) -> str:
+        """Keep a large text, and return its id."""
+        path = self.folder / "texts" / text_id(text)
+        with self._lock, _stopping_if_unwritable(self.folder):
+            if not path.exists():
+                path.parent.mkdir(exist_ok=True)
+                draft = path.with_name(".draft")
+                with draft.open("wb") as file:
+                    file.write(text.encode(errors="replace"))
+                    file.flush()
+                    os.fsync(file.fileno())
+                draft.replace(path)
+        return path.name
+
+    def read_text(self, name: str) -> str:
+        """Raises `KeyError` unless `name` is the id of a stored text."""
+        path = self.folder / "texts" / name
+        if not (len(name) == len(text_id("")) and name.isalnum() and path.is_file()):
+            raise KeyError(name)
+        return path.read_bytes().decode()
+
+
+@contextmanager
+def writing(path: Path, apply: Callable[[R, int], None]) -> Iterator[Journal[R]]:
+    """Replay the journal at `path`, if there is one, and hold it against any other writer."""
+    folder = path.parent
+    lock = FileLock(path.with_suffix(".lock"), blocking=False)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+        file = FileIO(path, "a")
+    except Timeout:
+        raise UsageError(f"another process is already running {folder}") from None
+    except OSError as error:
+        lock.release()
+        raise UsageError(f"cannot write to {folder}: {error.strerror}") from None
+    try:
+        with file:
+            yield Journal(path, file, apply)
+    finally:
+        lock.release()
+
+
+@contextmanager
+def _stopping_if_unwritable(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StopRun(f"cannot write to {folder}: {error.strerror}") from error
+
+
+def _line(row: dict[str, Any]) -> bytes:
+    text = json.dumps(row, separators=(",", ":"), ensure_ascii=False, allow_nan=False)
+    return text.encode(errors="replace") + b"\n"

@@ -1,0 +1,178 @@
+"""The rows of `journal.jsonl`. On disk each also has `run_id`.
+
+Trial rows are in the order in which the trials ended, which is not the order of their ids.
+"""
+
+from __future__ import annotations
+
+from typing import Any, Literal, TypedDict
+
+from evoharness.runs.suite import Outcome, Split
+
+FORMAT = 1
+SCORED: frozenset[Outcome] = frozenset({"passed", "failed", "timeout", "malformed"})
+"""The outcomes that are the harness's own doing. The others say nothing about it."""
+
+Purpose = Literal["search", "confirm", "held_out"]
+Verdict = Literal["promoted", "rejected", "undecided"]
+Subject = Literal["genome", "router"]
+
+
+class TaskEntry(TypedDict):
+    id: str
+    features: dict[str, float]
+    split: Split
+
+
+class RunRow(TypedDict):
+    kind: Literal["run"]
+    format: int
+    created: str
+    config: dict[str, Any]
+    tools: dict[str, str]
+    tasks: list[TaskEntry]
+    objectives: list[dict[str, Any]]
+    """`name` and `maximize` of each, in rank order. `solved` is always among them."""
+    descriptors: list[dict[str, Any]]
+    """`name`, and `labels` with one for each bin."""
+    inert_genes: list[str]
+    seed_genome_id: str
+
+
+class LimitsRow(TypedDict):
+    """The limits from here on: written when the run starts, and when it resumes with others."""
+
+    kind: Literal["limits"]
+    trial: int
+    limits: dict[str, Any]
+
+
+class GenomeRow(TypedDict):
+    kind: Literal["genome"]
+    id: str
+    genome: dict[str, Any]
+    parents: list[str]
+    emitter: str
+    trigger: str
+    rationale: str
+    cell: list[int]
+    trial: int
+    cost_usd: float
+    """Repeats that of the proposal row behind it, if any."""
+
+
+class ProposalRow(TypedDict):
+    """Every answer of the proposer, written at once so that it is never paid for twice."""
+
+    kind: Literal["proposal"]
+    key: str
+    trial: int
+    parents: list[str]
+    trigger: str
+    rationale: str
+    edits: list[dict[str, Any]]
+    genome_id: str | None
+    blocked: str | None
+    """Why it got no trial."""
+    cost_usd: float
+    transcript: str | None
+
+
+class TrialRow(TypedDict):
+    kind: Literal["trial"]
+    id: int
+    genome_id: str
+    task_id: str
+    seed: int
+    purpose: Purpose
+    outcome: Outcome
+    metrics: dict[str, float]
+    detail: str
+    attempts: list[dict[str, Any]]
+    cost_usd: float
+    spent_cpu_s: float
+    elapsed_s: float
+
+
+class Interval(TypedDict):
+    """A mean with its 95% interval."""
+
+    mean: float
+    low: float
+    high: float
+
+
+class Elite(TypedDict):
+    genome_id: str
+    cell: list[int]
+    trials: int
+    estimates: dict[str, Interval]
+    """By objective, `solved` included."""
+
+
+class ArchiveRow(TypedDict):
+    kind: Literal["archive"]
+    trial: int
+    elites: list[Elite]
+    coverage: float
+    hypervolume: float
+    qd_score: float
+
+
+class DecisionRow(TypedDict):
+    kind: Literal["decision"]
+    trial: int
+    subject: Subject
+    challenger: str
+    """A genome's id, or a router's."""
+    champion: str
+    verdict: Verdict
+    objective: str
+    evidence: dict[str, Any]
+    """Has `pairs`, and `gains`: by objective, the challenger's value less the champion's."""
+    reason: str
+
+
+class RouterRow(TypedDict):
+    """The routed policy from here on. One member means that it fell back to the champion."""
+
+    kind: Literal["router"]
+    trial: int
+    members: list[str]
+    choices: dict[str, str]
+    rule: dict[str, Any] | None
+
+
+class StepRow(TypedDict):
+    """Closes the rows of one planning step, and orders the next trials."""
+
+    kind: Literal["step"]
+    seen: int
+    """The step knew the results of the trials with ids below this, and no others."""
+    orders: list[tuple[str, str, int, Purpose]]
+    """Genome, task, seed and purpose. Trial ids count on from the step before."""
+    memory: dict[str, Any]
+    """What the strategy changed in its own notes."""
+
+
+class EndRow(TypedDict):
+    """A limit ended the run. Raising it lets the run go on."""
+
+    kind: Literal["end"]
+    trial: int
+    reason: str
+    elapsed_s: float
+
+
+Row = (
+    RunRow
+    | LimitsRow
+    | GenomeRow
+    | ProposalRow
+    | TrialRow
+    | ArchiveRow
+    | DecisionRow
+    | RouterRow
+    | StepRow
+    | EndRow
+)

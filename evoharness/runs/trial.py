@@ -1,0 +1,111 @@
+"""Runs one trial of a suite, and holds what comes back to the suite's contract."""
+
+from __future__ import annotations
+
+import json
+import math
+import time
+import traceback
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, get_args
+
+import numpy as np
+
+from evoharness.runs.rows import SCORED
+from evoharness.runs.suite import Genome, Outcome, Result, StopRun, Suite, Task
+
+
+class Executor(Protocol):
+    """Its workers call `run_trial`. A future that raises anything but `StopRun` is a tool error."""
+
+    def submit(self, genome: Genome, task: Task, seed: int) -> Future[Result]: ...
+
+
+@dataclass(frozen=True)
+class InlineExecutor:
+    """Runs each trial in the calling thread."""
+
+    suite: Suite
+
+    def submit(self, genome: Genome, task: Task, seed: int) -> Future[Result]:
+        future: Future[Result] = Future()
+        try:
+            future.set_result(run_trial(self.suite, genome, task, seed))
+        except StopRun as stop:
+            future.set_exception(stop)
+        return future
+
+
+def run_trial(suite: Suite, genome: Genome, task: Task, seed: int) -> Result:
+    """Return a result made of plain JSON values, whatever the suite does short of `StopRun`."""
+    started_s = time.thread_time()
+    try:
+        result = suite.run(deepcopy(dict(genome)), task, seed)
+    except StopRun:
+        raise
+    except (Exception, SystemExit) as error:
+        where = traceback.extract_tb(error.__traceback__)[-1]
+        detail = f"{type(error).__name__}: {error} ({where.filename}, line {where.lineno})"
+        return Result("tool_error", detail=detail)
+    try:
+        return _plain(result, time.thread_time() - started_s)
+    except (TypeError, ValueError, AttributeError) as error:
+        return Result("tool_error", detail=f"the suite's result cannot be used: {error}")
+
+
+def with_metrics(result: Result, required: Sequence[str]) -> Result:
+    """Make a tool error of a scored result that lacks a finite value for an objective."""
+    reported = {"cost_usd": result.cost_usd} if "cost_usd" in required else {}
+    reported |= result.metrics
+    finite = {name: value for name, value in reported.items() if math.isfinite(value)}
+    faults = [
+        f"the metric {name} is {reported.get(name, 'missing')}"
+        for name in required
+        if name not in finite
+    ]
+    if faults and result.outcome in SCORED:
+        return replace(result, outcome="tool_error", metrics={}, detail="; ".join(faults))
+    return replace(result, metrics=finite)
+
+
+def _plain(result: Result, measured_cpu_s: float) -> Result:
+    if not isinstance(result, Result):
+        raise TypeError(f"it is {type(result).__name__}, not a Result")
+    if result.outcome not in get_args(Outcome):
+        raise ValueError(f"{result.outcome!r} is not one of {', '.join(get_args(Outcome))}")
+    metrics = {str(name): _metric(name, value) for name, value in result.metrics.items()}
+    spent_cpu_s = result.spent_cpu_s
+    if spent_cpu_s is None:
+        spent_cpu_s = metrics["cpu_s"] if 0 <= metrics.get("cpu_s", -1) < math.inf else None
+    return Result(
+        outcome=result.outcome,
+        metrics=metrics,
+        detail=str(result.detail),
+        attempts=[json_object(attempt) for attempt in result.attempts],
+        texts=[str(text) for text in result.texts],
+        cost_usd=_spend("cost_usd", result.cost_usd),
+        spent_cpu_s=_spend("spent_cpu_s", measured_cpu_s if spent_cpu_s is None else spent_cpu_s),
+    )
+
+
+def _metric(name: str, value: Any) -> float:
+    if not hasattr(value, "__float__"):
+        raise TypeError(f"{name} is {value!r}, not a number")
+    return float(value)
+
+
+def _spend(name: str, value: float) -> float:
+    if not 0 <= _metric(name, value) < math.inf:
+        raise ValueError(f"{name} is {value}")
+    return float(value)
+
+
+def json_object(attempt: Mapping[str, Any]) -> Any:
+    """JSON has no NaN, so one becomes null."""
+    text = json.dumps(
+        dict(attempt), default=lambda v: v.item() if isinstance(v, np.generic) else str(v)
+    )
+    return json.loads(text, parse_constant=lambda _: None)

@@ -1,0 +1,1 @@
+"""Decides promotions, on fresh trials only."""

@@ -1,0 +1,227 @@
+"""Fresh trials beside the champion's, on the same tasks and seeds, and the verdict on them.
+
+The run has one stock of error, `alpha`. Each test stakes a share of what is left, and only a
+promotion gives the stake back. So the chance of any false promotion stays within the stock.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from random import Random
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from evoharness.runs.history import History, Order
+from evoharness.runs.rows import DecisionRow, Verdict
+from evoharness.search.confirmation.regression_budgets import Audit, Pair, audit, change
+from evoharness.search.confirmation.sign_test import gain_is_proved
+from evoharness.search.router import Rule, router_row
+from evoharness.search.step import Step, derive_seed
+
+FEWEST_PAIRS = 6
+"""Flipping the signs of fewer can prove next to nothing."""
+RECHECK_PAIRS = 5
+MOST_RECHECK_PAIRS = 15
+GRAVE_SUSPICION = 2.5
+"""In standard errors. With no trials left to clear it, such a task holds a promotion up."""
+MOST_LOOKS = 6
+
+
+@dataclass(frozen=True)
+class Challenge:
+    """One test, fixed before any of its trials. Plain JSON values throughout."""
+
+    challenger: str
+    rule: dict[str, Any] | None
+    """Set if the challenger is a routed policy."""
+    objective: str
+    stake: float
+    """The share of the run's remaining error that it spends."""
+    least_pairs: int
+    most_pairs: int
+    epoch: int
+    """Names the seeds. Challenges made together share it, and so share trials."""
+    looked: int = 0
+    """The pairs at the last look that decided nothing."""
+    rechecks: dict[str, int] = field(default_factory=dict)
+    """Extra pairs for each task that seemed to be over its budget."""
+
+    @property
+    def looks(self) -> list[int]:
+        least, most = self.least_pairs, self.most_pairs
+        apart = max(4, least // 5, math.ceil((most - least) / (MOST_LOOKS - 1)))
+        return [*range(least, most, apart), most]
+
+
+def alpha_left(history: History, alpha: float) -> float:
+    lost = [d["evidence"]["alpha"] for d in history.decisions if d["verdict"] != "promoted"]
+    return float(alpha - sum(lost))
+
+
+def decide(
+    step: Step,
+    challenger: str,
+    rule: Rule | None,
+    verdict: Verdict,
+    objective: str,
+    evidence: dict[str, Any],
+    reason: str,
+) -> None:
+    """Record a verdict, and the routed policy that follows from it."""
+    history = step.history
+    step.rows.append(
+        DecisionRow(
+            kind="decision",
+            trial=step.seen,
+            subject="router" if rule else "genome",
+            challenger=challenger,
+            champion=history.champion_id,
+            verdict=verdict,
+            objective=objective,
+            evidence=evidence,
+            reason=reason,
+        )
+    )
+    # A router was confirmed against the old champion only, so it falls with it.
+    if verdict == "promoted" and (rule or history.router):
+        step.rows.append(router_row(step.seen, history.run["tasks"], rule or challenger))
+
+
+class Contest:
+    """A challenge as one step sees it."""
+
+    def __init__(self, step: Step, challenge: Challenge, alpha: float) -> None:
+        self._step, self._challenge = step, challenge
+        self._alpha = challenge.stake * alpha_left(step.history, alpha)
+        self._rule = Rule(**challenge.rule) if challenge.rule else None
+        tasks = [task for task in step.history.run["tasks"] if task["split"] != "held_out"]
+        Random(derive_seed(step.run_seed, challenge.epoch)).shuffle(tasks)
+        self._choices = {
+            task["id"]: self._rule.choose(task["features"]) if self._rule else challenge.challenger
+            for task in tasks
+        }
+
+    def advance(self) -> Challenge | None:
+        """Look at the results and order more. Returns None once there is a verdict."""
+        step, challenge = self._step, self._challenge
+        ids = list(self._choices)
+        main = [self._orders(ids[n % len(ids)], n // len(ids)) for n in range(challenge.most_pairs)]
+        extra = [
+            self._orders(t, -1 - n) for t, more in challenge.rechecks.items() for n in range(more)
+        ]
+        settled = next((n for n, both in enumerate(main) if not self._settled(both)), len(main))
+        cut_short = step.closing or (step.all_seen and step.room < 2)
+        looks = [n for n in challenge.looks if n <= settled]
+        if cut_short and settled not in looks:
+            looks.append(settled)
+        if cut_short or (looks and looks[-1] > challenge.looked and all(map(self._settled, extra))):
+            following = self._look(main[: looks[-1]], extra, looks, cut_short=cut_short)
+            if following != challenge:
+                return following
+        waiting = [] if all(map(self._settled, extra)) else extra
+        for both in waiting or main[settled:]:
+            missing = step.missing(both)
+            if len(step.orders) >= step.batch or len(missing) > step.room:
+                break
+            step.orders += missing
+        return challenge
+
+    def _orders(self, task_id: str, repeat: int) -> tuple[Order, Order]:
+        seed = derive_seed(self._step.run_seed, "confirm", self._challenge.epoch, task_id, repeat)
+        names = self._choices[task_id], self._step.history.champion_id
+        return Order(names[0], task_id, seed, "confirm"), Order(names[1], task_id, seed, "confirm")
+
+    def _settled(self, both: tuple[Order, Order]) -> bool:
+        return all(self._step.result(order) for order in both)
+
+    def _pair(self, both: tuple[Order, Order]) -> Pair:
+        new, old = (trial.values if trial else {} for trial in map(self._step.result, both))
+        return Pair(both[0].task_id, new, old)
+
+    def _look(
+        self,
+        main: Sequence[tuple[Order, Order]],
+        extra: Sequence[tuple[Order, Order]],
+        looks: list[int],
+        *,
+        cut_short: bool,
+    ) -> Challenge | None:
+        step, challenge = self._step, self._challenge
+        name, objectives = challenge.objective, step.space.objectives
+        last = cut_short or looks[-1] == challenge.most_pairs
+        every = [self._pair(both) for both in main]
+        pairs = [pair for pair in every if pair.challenger and pair.champion]
+        if len(pairs) < 2:
+            return self._verdict("undecided", pairs, "too few fresh pairs were scored")
+        rechecks = [pair for pair in map(self._pair, extra) if pair.challenger and pair.champion]
+        found = audit(objectives, name, pairs, rechecks, last_look=last)
+        if found.broken:
+            return self._verdict("rejected", pairs, found.broken)
+
+        sign = objectives[name].sign
+        gains = [
+            p.challenger[name] - p.champion[name] if p.challenger and p.champion else 0
+            for p in every
+        ]
+        spent = [self._alpha * (n / challenge.most_pairs) ** 2 for n in looks]
+        spent[-1] = self._alpha if last else spent[-1]
+        seed = derive_seed(step.run_seed, "signs", challenge.epoch)
+        if gain_is_proved(sign * np.array(gains), list(zip(looks, spent, strict=True)), seed):
+            unscored = {p.task_id for p in every if p.champion} - {p.task_id for p in pairs}
+            if unscored:
+                found = Audit(doubt=f"no trial of it on {', '.join(sorted(unscored))} was scored")
+            return self._after_proof(pairs, found, looks[-1], last=last, cut_short=cut_short)
+
+        gain = change(pairs, name)
+        hope = sign * gain.mean + 2 * gain.error
+        needed = -NormalDist().inv_cdf(self._alpha) * math.sqrt(len(main) / challenge.most_pairs)
+        if hope <= 0 and len(pairs) >= FEWEST_PAIRS:
+            return self._verdict("rejected", pairs, f"it is no better in {name}")
+        if last or hope < needed * gain.error:
+            return self._verdict("undecided", pairs, "that could be luck")
+        return replace(challenge, looked=looks[-1])
+
+    def _after_proof(
+        self, pairs: list[Pair], found: Audit, look: int, *, last: bool, cut_short: bool
+    ) -> Challenge | None:
+        challenge = self._challenge
+        if found.doubt:
+            if last:
+                return self._verdict("undecided", pairs, found.doubt)
+            return replace(challenge, looked=look)
+        suspects = sorted(found.suspects, key=lambda task_id: -found.suspects[task_id])
+        due = [t for t in suspects if challenge.rechecks.get(t, 0) < MOST_RECHECK_PAIRS]
+        if due and self._step.room >= 2 and not cut_short:
+            more = {due[0]: challenge.rechecks.get(due[0], 0) + RECHECK_PAIRS}
+            return replace(challenge, rechecks=challenge.rechecks | more)
+        if suspects and found.suspects[suspects[0]] > GRAVE_SUSPICION:
+            because = f"a loss beyond its budget on {suspects[0]} is not ruled out"
+            return self._verdict("undecided", pairs, because)
+        return self._verdict("promoted", pairs, "that is more than luck, and every budget holds")
+
+    def _verdict(self, verdict: Verdict, pairs: Sequence[Pair], because: str) -> Challenge | None:
+        step, challenge = self._step, self._challenge
+        names = step.space.objectives if pairs else ()
+        gains = {name: change(pairs, name).interval for name in names}
+        who = (
+            f"Routing among {len(self._rule.members)} harnesses"
+            if self._rule
+            else challenge.challenger
+        )
+        reason = f"{who} is {verdict}: "
+        if gain := gains.get(challenge.objective):
+            reason += (
+                f"over {len(pairs)} fresh pairs with the champion, {challenge.objective} changes "
+                f"by {gain['mean']:+.3g} ({gain['low']:+.3g} to {gain['high']:+.3g}); "
+            )
+        evidence = {"pairs": len(pairs), "gains": gains, "alpha": self._alpha}
+        evidence["rechecks"] = challenge.rechecks
+        reason += f"{because}."
+        decide(
+            step, challenge.challenger, self._rule, verdict, challenge.objective, evidence, reason
+        )
+        return None

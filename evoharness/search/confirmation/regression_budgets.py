@@ -1,0 +1,106 @@
+"""Regression budgets: whether paired trials show a loss that a promotion may not accept.
+
+A loss counts only as far as it stands out of the noise, or unchanged copies would be vetoed.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import NormalDist, fmean, stdev
+
+from evoharness.search.estimates import Estimate, estimate
+from evoharness.search.genome.space import Objective
+
+TASK_FALSE_ALARM = 0.01
+"""The chance, at one look, that some task of an unchanged copy is held to be over its budget."""
+CLEARING_PAIRS = 10
+"""A suspect task is cleared if this many rechecks, taken alone, are within its budget."""
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two trials with the same task and seed, each by objective."""
+
+    task_id: str
+    challenger: Mapping[str, float]
+    champion: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Audit:
+    broken: str | None = None
+    """The budget that is broken, as the end of a sentence."""
+    doubt: str | None = None
+    """What more pairs on all tasks would settle."""
+    suspects: Mapping[str, float] = field(default_factory=dict)
+    """Tasks that need more pairs of their own, each with its loss in standard errors."""
+
+
+def change(pairs: Sequence[Pair], name: str) -> Estimate:
+    """The challenger's value less the champion's."""
+    return estimate((p.task_id, p.challenger[name] - p.champion[name]) for p in pairs)
+
+
+def mean_budget(objectives: Mapping[str, Objective], name: str, gained: str) -> float | None:
+    """The mean loss in `name` that a gain in `gained` may cost."""
+    ranks = list(objectives)
+    earlier = ranks.index(name) < ranks.index(gained)
+    return objectives[name].budget if earlier else objectives[name].trade_budget
+
+
+def audit(
+    objectives: Mapping[str, Objective],
+    gained: str,
+    pairs: Sequence[Pair],
+    rechecks: Sequence[Pair],
+    *,
+    last_look: bool,
+) -> Audit:
+    doubt = None
+    suspects: dict[str, float] = {}
+    for name, objective in objectives.items():
+        budget = mean_budget(objectives, name, gained)
+        if name != gained and budget is not None:
+            found = change(pairs, name)
+            loss = -objective.sign * found.mean
+            excess = loss - budget - 1e-12
+            if excess > (2.05 if last_look else 3.0) * found.error:
+                return Audit(f"it loses {loss:.3g} in {name}, and the budget is {budget:g}")
+            # Too few pairs would clear anything: they must rule out half a pair's own noise.
+            unclear = excess + (1.645 - math.sqrt(len(pairs)) / 2) * found.error > 0
+            if unclear or (excess > found.error and not last_look):
+                doubt = f"a loss in {name} beyond its budget is not ruled out"
+        if objective.task_budget is not None:
+            over = _tasks_over(objective, name, [*pairs, *rechecks])
+            bar = NormalDist().inv_cdf(1 - TASK_FALSE_ALARM / len({p.task_id for p in pairs}))
+            if len(sure := [t for t, z in over.items() if z >= bar]) > objective.tasks_over_budget:
+                lost = f"more than {objective.task_budget:g} in {name} on {', '.join(sure)}"
+                return Audit(f"it loses {lost}")
+            if len(over) > objective.tasks_over_budget:
+                cleared = _cleared(objective, name, rechecks)
+                suspects |= {task_id: z for task_id, z in over.items() if task_id not in cleared}
+    return Audit(None, doubt, suspects)
+
+
+def _cleared(objective: Objective, name: str, rechecks: Sequence[Pair]) -> set[str]:
+    """Of many tasks one will look bad by luck, and the pairs that singled it out always will."""
+    counts = Counter(pair.task_id for pair in rechecks)
+    enough = {task_id for task_id, count in counts.items() if count >= CLEARING_PAIRS}
+    return enough - _tasks_over(objective, name, rechecks).keys()
+
+
+def _tasks_over(objective: Objective, name: str, pairs: Sequence[Pair]) -> dict[str, float]:
+    """Tasks that seem over budget, with each loss in standard errors of shuffling its trials."""
+    by_task = defaultdict(list)
+    for pair in pairs:
+        by_task[pair.task_id].append((pair.champion[name], pair.challenger[name]))
+    over = {}
+    for task_id, values in by_task.items():
+        loss = objective.sign * fmean(old - new for old, new in values)
+        if loss > (objective.task_budget or 0.0) + 1e-9:
+            noise = stdev(value for both in values for value in both)
+            over[task_id] = loss / (noise * math.sqrt(2 / len(values)))
+    return over

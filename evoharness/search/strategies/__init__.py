@@ -1,0 +1,1 @@
+"""The searches: each decides which trials to order next."""

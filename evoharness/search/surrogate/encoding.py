@@ -1,0 +1,124 @@
+"""Turns genomes into the terms that the surrogate regresses on."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from random import Random
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evoharness.runs.suite import Genome
+from evoharness.search.genome.genes import Weights
+from evoharness.search.genome.space import Space
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+
+HARMONICS = np.arange(1, 4)
+BLEND_TERMS = 30
+BLEND_RATE = 5.0
+"""Mixes that differ by moving a third of the weight are then about half alike."""
+BLEND_SCALE, CELL_SCALE = 3.0, 2.0
+"""In units of a coordinate, which is expected to matter less than a whole mix or a whole cell."""
+MOST_CELLS = 61
+"""The cells of a larger grid share terms. A prime, so that no axis of the grid drops out."""
+
+
+def radial(a: Floats, b: Floats, rates: Floats, height: float = 1.0) -> Floats:
+    exponent = (a * rates) @ b.T
+    exponent += (math.log(height) - 0.5 * (a * a) @ rates)[:, None]
+    exponent -= 0.5 * (b * b) @ rates
+    # The floor avoids subnormal numbers, which are a hundred times slower.
+    return np.exp(np.maximum(exponent, -60, out=exponent), out=exponent)
+
+
+class Layout:
+    """The terms, in order:
+
+    - the coordinates of every gene;
+    - curves of the coordinates that have a range;
+    - blends: smooth functions of all the shares of a `weights` gene, which can peak at any mix;
+    - the cell of the grid, for genes that pay only together and so leave no slope to climb.
+    """
+
+    def __init__(self, space: Space, genes: Sequence[str], *, grid: bool) -> None:
+        self._space = space
+        self._genes = {name: space.genes[name] for name in genes}
+        rng = Random(0)
+        samples = [space.redrawn(space.seed, rng) for _ in range(200)]
+        raw = self._raw(samples)
+        owner = np.array(
+            [i for i, (n, g) in enumerate(self._genes.items()) for _ in g.encode(space.seed[n])],
+            int,
+        )
+        self.width = len(owner)
+        self._curved = np.flatnonzero([len(set(x)) > 2 and x.min() >= 0 for x in raw.T])
+        self._blends = {
+            # A mix's last coordinate is its concentration, not a share.
+            index: _Blends(raw, np.flatnonzero(owner == index)[:-1])
+            for index, gene in enumerate(self._genes.values())
+            if isinstance(gene, Weights) and gene.mutable
+        }
+        self._bins = [len(space.labels(name)) for name in space.descriptors] if grid else []
+        self._cells = min(math.prod(self._bins), MOST_CELLS) if self._bins else 0
+
+        curves = np.repeat(owner[self._curved], len(HARMONICS))
+        blends = [index for index, blend in self._blends.items() for _ in range(blend.size)]
+        self.gene_of: Ints = np.array([*owner, *curves, *blends, *[-1] * self._cells], int)
+        """For each term, the index of its gene; -1 for a cell."""
+        self.blends = self.width + len(curves) + np.arange(len(blends))
+        spread = raw.std(axis=0)
+        self._scale = np.concatenate(
+            [
+                np.where(spread > 0.1, 0.5 / np.maximum(spread, 0.1), 1.0),
+                np.tile(HARMONICS**-1.5, len(self._curved)),
+                np.full(len(blends), BLEND_SCALE),
+                np.full(self._cells, CELL_SCALE),
+            ]
+        )
+        self._centre = self._expand(samples).mean(axis=0)
+
+    def __call__(self, genomes: Sequence[Genome]) -> Floats:
+        return np.asarray((self._expand(genomes) - self._centre) * self._scale)
+
+    def _raw(self, genomes: Sequence[Genome]) -> Floats:
+        genes = self._genes.items()
+        return np.array([[x for n, g in genes for x in g.encode(genome[n])] for genome in genomes])
+
+    def _expand(self, genomes: Sequence[Genome]) -> Floats:
+        raw = self._raw(genomes)
+        curves = np.sin(math.pi * raw[:, self._curved, None] * HARMONICS).reshape(len(raw), -1)
+        terms = [raw, curves, *(blend(raw) for blend in self._blends.values())]
+        if self._cells:
+            cells = np.ravel_multi_index(
+                tuple(np.array([*map(self._space.cell, genomes)]).T), self._bins
+            )
+            terms.append(np.eye(self._cells)[cells % self._cells])
+        return np.hstack(terms)
+
+
+class _Blends:
+    """The leading components of a radial kernel over one gene's shares (Nystroem's method)."""
+
+    def __init__(self, samples: Floats, columns: Ints) -> None:
+        self._columns = columns
+        mixes, rates = samples[:, columns], np.full(len(columns), BLEND_RATE)
+        centring = np.eye(len(mixes)) - 1 / len(mixes)
+        variances, axes = np.linalg.eigh(centring @ radial(mixes, mixes, rates) @ centring)
+        kept = np.flatnonzero(variances > 1e-4 * max(variances[-1], 1))[-BLEND_TERMS:]
+        axes = axes[:, kept] / np.sqrt(variances[kept])
+        self.size = len(kept)
+
+        # One mix at a time: a product's last bits depend on the other rows in it, and a resumed
+        # run meets its genomes in other batches than the unbroken run did.
+        @lru_cache(maxsize=16384)
+        def terms(*mix: float) -> Floats:
+            return np.asarray(radial(np.array([mix]), mixes, rates)[0] @ axes)
+
+        self._terms = terms
+
+    def __call__(self, raw: Floats) -> Floats:
+        return np.array([self._terms(*mix) for mix in raw[:, self._columns].tolist()])

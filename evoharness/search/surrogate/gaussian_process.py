@@ -1,0 +1,114 @@
+"""A Gaussian process over genomes and tasks, for one signal, with draws from its posterior."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+
+from evoharness.search.surrogate.encoding import Floats
+from evoharness.search.surrogate.kernel import Kernel, Part, Points
+
+BASIS = 512
+"""Up to this many points the posterior is exact. Past it, its cost grows only linearly."""
+WAVES = 64
+CHUNK = 256
+"""Rows at a time, so that the matrices stay in the processor's cache."""
+
+
+class Surrogate:
+    """Each draw is a function from the prior, corrected by the data (Matheron's rule).
+
+    So a draw can be asked about any genome later, at the price of a prediction.
+    """
+
+    def __init__(
+        self, kernel: Kernel, points: Points, draws: int, rng: np.random.Generator
+    ) -> None:
+        self.kernel = kernel
+        tasks = len(kernel.alike)
+        self._shared = _Features(kernel.shared, rng)
+        self._by_task = _Features(kernel.by_task, rng)
+        # Draw 0 is the function that is zero everywhere, so that its correction is the mean.
+        drawn = np.arange(1 + draws) > 0
+        self._levels = rng.standard_normal((tasks, 1 + draws)) * drawn
+        self._shared_weights = rng.standard_normal((self._shared.size, 1 + draws)) * drawn
+        apart = rng.standard_normal((self._by_task.size, tasks, 1 + draws)) * drawn
+        self._task_weights = np.linalg.cholesky(kernel.alike) @ apart
+
+        noise = kernel.noise / points.count
+        prior = self._levels[points.task] + self._shared(points.terms) @ self._shared_weights
+        features = self._by_task(points.terms)
+        for task in range(tasks):
+            rows = points.task == task
+            prior[rows] += features[rows] @ self._task_weights[:, task]
+        prior += np.sqrt(noise)[:, None] * rng.standard_normal(prior.shape) * drawn
+        basis, weights = _regress(kernel, points, noise, points.mean[:, None] - prior)
+
+        # The straight terms of the correction fold into the prior's own, and cost nothing more.
+        spread = kernel.alike[basis.task][:, :, None] * weights[:, None, :]
+        self._basis, self._weights, self._spread = basis.terms, weights, spread
+        width = basis.terms.shape[1]
+        self._levels += np.eye(tasks)[basis.task].T @ weights
+        self._shared_weights[:width] += self._shared.straight(basis.terms).T @ weights
+        self._task_weights[:width] += np.tensordot(self._by_task.straight(basis.terms).T, spread, 1)
+
+    def predict(self, terms: Floats, *, draws: bool = True) -> Floats:
+        """By genome, task and draw; draw 0 is the posterior mean."""
+        chunks = (terms[start : start + CHUNK] for start in range(0, len(terms), CHUNK))
+        return np.concatenate([self._predict(chunk, draws) for chunk in chunks])
+
+    def _predict(self, terms: Floats, draws: bool) -> Floats:
+        wanted = None if draws else 1
+        shared = self.kernel.shared.radial(terms, self._basis) @ self._weights[:, :wanted]
+        shared += self._shared(terms) @ self._shared_weights[:, :wanted]
+        near = self.kernel.by_task.radial(terms, self._basis)
+        values = np.tensordot(near, self._spread[..., :wanted], 1)
+        values += np.tensordot(self._by_task(terms), self._task_weights[..., :wanted], 1)
+        return values + shared[:, None] + self._levels[:, :wanted]
+
+
+class _Features:
+    """Random features whose inner products approximate one part of the kernel."""
+
+    def __init__(self, part: Part, rng: np.random.Generator) -> None:
+        self._part = part
+        self._frequencies = rng.standard_normal((WAVES, len(part.rates))) * np.sqrt(part.rates)
+        self._phases = rng.uniform(0, 2 * math.pi, WAVES)
+        self.size = len(part.slopes) + WAVES
+
+    def __call__(self, terms: Floats) -> Floats:
+        angles = terms[:, : len(self._part.rates)] @ self._frequencies.T + self._phases
+        waves = math.sqrt(2 * self._part.height / WAVES) * np.cos(angles.astype(np.float32))
+        return np.hstack([self.straight(terms), waves])
+
+    def straight(self, terms: Floats) -> Floats:
+        return terms * np.sqrt(self._part.slopes)
+
+
+def _regress(
+    kernel: Kernel, points: Points, noise: Floats, targets: Floats
+) -> tuple[Points, Floats]:
+    """The points on which the posterior rests, and their weights for each column of targets."""
+    if len(points) <= BASIS:
+        covariance = kernel(points, points)
+        covariance[np.diag_indices(len(points))] += noise
+        return points, _solve(covariance, targets)
+    basis = points[np.linspace(0, len(points) - 1, BASIS).astype(np.intp)]
+    precision = kernel(basis, basis)
+    moments = np.zeros((BASIS, targets.shape[1]))
+    for start in range(0, len(points), CHUNK):
+        rows = slice(start, start + CHUNK)
+        scale = noise[rows, None] ** -0.5
+        cross = kernel(points[rows], basis)
+        cross *= scale
+        precision += cross.T @ cross
+        moments += cross.T @ (targets[rows] * scale)
+    precision[np.diag_indices(BASIS)] *= 1 + 1e-9
+    return basis, _solve(precision, moments)
+
+
+def _solve(matrix: Floats, right: Floats) -> Floats:
+    root = cho_factor(matrix.T, lower=True, overwrite_a=True, check_finite=False)
+    return np.asarray(cho_solve(root, right, check_finite=False), np.float64)
