@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from evoharness.agents.settings import INSTRUCTION_FILES
+from evoharness.agents.backends.settings import INSTRUCTION_FILES
 from evoharness.errors import UsageError
 from evoharness.runs.history import History
 from evoharness.runs.journal import JOURNAL, replay

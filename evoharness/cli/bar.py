@@ -7,8 +7,8 @@ from typing import Self
 
 from tqdm import tqdm
 
+from evoharness.agents.backends.account import Account
 from evoharness.cli.models import dollars_spent
-from evoharness.llm.account import Account
 from evoharness.runs.limits import Limits
 from evoharness.search.engine import Progress
 

@@ -9,16 +9,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from evoharness.agents.settings import ClaudeSettings, CommandSettings, ProposerSettings
+from evoharness.agents.backends.account import Account
+from evoharness.agents.backends.settings import ClaudeSettings, CommandSettings, ProposerSettings
 from evoharness.cli.config import Config, Section
 from evoharness.declared import Declared, parse
-from evoharness.llm.account import Account
 from evoharness.runs.limits import Limits
 
 if TYPE_CHECKING:
-    from evoharness.agents.claude import ClaudeAgent
-    from evoharness.agents.command import CommandAgent
-    from evoharness.agents.designer import Designer
+    from evoharness.agents.backends.claude import ClaudeAgent
+    from evoharness.agents.backends.command import CommandAgent
+    from evoharness.agents.designers.designer import Designer
     from evoharness.search.proposer import Proposer
 
 DEFAULT_USD = 10.0
@@ -49,25 +49,25 @@ class Models:
     def agent(self) -> ClaudeAgent | CommandAgent | None:
         """None for the rewriter, which takes no general jobs."""
         if isinstance(self.settings, ClaudeSettings):
-            from evoharness.agents.claude import ClaudeAgent
+            from evoharness.agents.backends.claude import ClaudeAgent
 
             return ClaudeAgent(self.settings, self.account)
         if isinstance(self.settings, CommandSettings):
-            from evoharness.agents.command import CommandAgent
+            from evoharness.agents.backends.command import CommandAgent
 
             return CommandAgent(self.settings, self.account)
         return None
 
     def designer(self, *, thorough: bool = False) -> Designer:
-        from evoharness.agents.model_designer import ModelDesigner
-        from evoharness.agents.rewriter import Rewriter
+        from evoharness.agents.designers.model_designer import ModelDesigner
+        from evoharness.agents.designers.rewriter import Rewriter
 
         return ModelDesigner(self.agent) if self.agent else Rewriter(thorough)
 
     def proposer(self) -> Proposer | None:
         if not isinstance(self.settings, ClaudeSettings) and not self.proposing.enabled:
             return None
-        from evoharness.agents.proposer import ready_proposer
+        from evoharness.agents.proposer.model_proposer import ready_proposer
 
         return ready_proposer(self.proposing, self.settings, self.account)
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, TypeVar
 
+from evoharness.agents.backends.account import Account
 from evoharness.cli.config import Config
 from evoharness.errors import UsageError
-from evoharness.llm.account import Account
 from evoharness.runs.executors.local import LocalPool
 
 if TYPE_CHECKING:

@@ -6,13 +6,13 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from evoharness.agents.backends.account import Account
 from evoharness.cli.config import Config
 from evoharness.cli.models import dollars_spent
 from evoharness.cli.stopping import command, short
 from evoharness.cli.suites import TIMING
 from evoharness.cli.wording import describe_gain
 from evoharness.files import write_whole
-from evoharness.llm.account import Account
 from evoharness.search.genome.space import diff
 from evoharness.search.summary import Summary
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from evoharness.agents.job import Agent, Job, Work
+from evoharness.agents.backends.job import Agent, Job, Work
 from evoharness.runs.suite import Genome, Outcome, Result, Split, Task, text_id
 from evoharness.search.genome.space import genome_id
 

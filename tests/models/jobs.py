@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from evoharness.agents.job import Job, Tool
+from evoharness.agents.backends.job import Job, Tool
 from tests.models.scripted_server import call
 
 CODE = "module m;\nendmodule\n"

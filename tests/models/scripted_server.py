@@ -17,9 +17,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from jsonschema import Draft202012Validator
 
-from evoharness.agents.claude import ClaudeAgent
-from evoharness.agents.settings import ClaudeSettings
-from evoharness.llm.account import Account
+from evoharness.agents.backends.account import Account
+from evoharness.agents.backends.claude import ClaudeAgent
+from evoharness.agents.backends.settings import ClaudeSettings
 
 KEY = "sk-ant-scripted-0123456789"
 # Dollars per million tokens: input, output, cache read. Stated here so that bills are independent.

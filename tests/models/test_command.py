@@ -3,10 +3,10 @@ import json
 import psutil
 import pytest
 
-from evoharness.agents.command import CommandAgent
-from evoharness.agents.settings import CommandSettings
+from evoharness.agents.backends.account import Account
+from evoharness.agents.backends.command import CommandAgent
+from evoharness.agents.backends.settings import CommandSettings
 from evoharness.errors import UsageError
-from evoharness.llm.account import Account
 from evoharness.runs.suite import StopRun
 from tests.models.jobs import job
 from tests.models.scripted_server import KEY

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from evoharness.agents.conversation import LAST_TURN
+from evoharness.agents.backends.conversation import LAST_TURN
 from tests.models.jobs import CODE, ECHO, SUBMITTED, job
 from tests.models.scripted_server import Error, Reply, ScriptedServer, call, say
 

@@ -3,17 +3,17 @@ from dataclasses import replace
 
 import pytest
 
-from evoharness.agents.command import CommandAgent
-from evoharness.agents.conversation import LAST_TURN
-from evoharness.agents.designer import Brief, Lesson
-from evoharness.agents.model_designer import ModelDesigner
-from evoharness.agents.settings import ClaudeSettings, CommandSettings
+from evoharness.agents.backends.account import Account
+from evoharness.agents.backends.command import CommandAgent
+from evoharness.agents.backends.conversation import LAST_TURN
+from evoharness.agents.backends.settings import ClaudeSettings, CommandSettings
+from evoharness.agents.designers.designer import Brief, Lesson
+from evoharness.agents.designers.model_designer import ModelDesigner
 from evoharness.eda_flow.design import load_design
 from evoharness.eda_flow.flows.builtin import BuiltinFlow
 from evoharness.eda_flow.judge import Judge
 from evoharness.eda_flow.nangate45 import NANGATE45
 from evoharness.eda_flow.rewrites.recipes import MOVES
-from evoharness.llm.account import Account
 from evoharness.search.genome.space import declare
 from tests.models.scripted_server import Error, ScriptedServer, call, say
 from tests.models.tiny import BASELINE, BROKEN, DECLARATION, PIPELINED, SEED, write_design

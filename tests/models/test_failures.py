@@ -8,11 +8,11 @@ from dataclasses import replace
 
 import pytest
 
-from evoharness.agents.claude import ClaudeAgent
-from evoharness.agents.settings import ClaudeSettings
+from evoharness.agents.backends import client
+from evoharness.agents.backends.account import FILE, Account
+from evoharness.agents.backends.claude import ClaudeAgent
+from evoharness.agents.backends.settings import ClaudeSettings
 from evoharness.errors import UsageError
-from evoharness.llm import client
-from evoharness.llm.account import FILE, Account
 from evoharness.runs.suite import LimitReached, StopRun
 from tests.models.jobs import SUBMITTED, job
 from tests.models.scripted_server import KEY, Error, ScriptedServer
@@ -83,7 +83,7 @@ def test_a_request_that_the_server_calls_bad_is_not_retried(tmp_path):
 def test_a_reply_past_its_deadline_is_given_up(tmp_path, monkeypatch):
     ticks = iter(range(0, 10**9, 1000))
     clock = type("Clock", (), {"monotonic": staticmethod(lambda: next(ticks))})
-    monkeypatch.setattr("evoharness.llm.exchange.time", clock)
+    monkeypatch.setattr("evoharness.agents.backends.exchange.time", clock)
     with ScriptedServer([SUBMITTED]) as server:
         assert server.agent(tmp_path, retries=0).work(job()).outcome == "provider_error"
 

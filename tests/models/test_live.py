@@ -7,10 +7,10 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from evoharness.agents import conversation
-from evoharness.agents.claude import ClaudeAgent
-from evoharness.agents.settings import ClaudeSettings
-from evoharness.llm.account import Account
+from evoharness.agents.backends import conversation
+from evoharness.agents.backends.account import Account
+from evoharness.agents.backends.claude import ClaudeAgent
+from evoharness.agents.backends.settings import ClaudeSettings
 from tests.models.jobs import job
 
 LLAMA_URL = os.environ.get("EVOHARNESS_TEST_LLAMA_URL")

@@ -10,11 +10,11 @@ from itertools import count
 
 import pytest
 
-from evoharness.agents.claude import ClaudeAgent
-from evoharness.agents.settings import ClaudeSettings
+from evoharness.agents.backends.account import Account
+from evoharness.agents.backends.claude import ClaudeAgent
+from evoharness.agents.backends.errors import OutOfMoney
+from evoharness.agents.backends.settings import ClaudeSettings
 from evoharness.errors import UsageError
-from evoharness.llm.account import Account
-from evoharness.llm.errors import OutOfMoney
 from evoharness.runs.suite import LimitReached, StopRun
 from tests.models.jobs import SUBMITTED, job
 from tests.models.scripted_server import Error, ScriptedServer, call, say

@@ -3,10 +3,10 @@ from dataclasses import replace
 
 import pytest
 
-from evoharness.agents.proposer import ModelProposer, ready_proposer
-from evoharness.agents.settings import ClaudeSettings, CommandSettings, ProposerSettings
+from evoharness.agents.backends.account import Account
+from evoharness.agents.backends.settings import ClaudeSettings, CommandSettings, ProposerSettings
+from evoharness.agents.proposer.model_proposer import ModelProposer, ready_proposer
 from evoharness.errors import UsageError
-from evoharness.llm.account import Account
 from evoharness.search.genome.genes import InvalidGenome
 from evoharness.search.genome.space import Edit
 from evoharness.search.proposer import Blocked, Evidence, Parent, Relative, TaskRecord

@@ -9,8 +9,8 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from evoharness.agents.design_prompt import FAMILIES
-from evoharness.llm.account import Account
+from evoharness.agents.backends.account import Account
+from evoharness.agents.designers.design_prompt import FAMILIES
 from tests.models.scripted_server import KEY, Error, ScriptedServer, call
 from tests.models.tiny import BROKEN, PIPELINED, write_design
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from evoharness.agents.designer import Brief, Lesson
-from evoharness.agents.rewriter import Rewriter
+from evoharness.agents.designers.designer import Brief, Lesson
+from evoharness.agents.designers.rewriter import Rewriter
 from evoharness.eda_flow.design import load_design
 from evoharness.eda_flow.flows.builtin import BuiltinFlow
 from evoharness.eda_flow.judge import Judge

@@ -4,9 +4,9 @@ from importlib import resources
 
 import yaml
 
-from evoharness.agents.command import CommandAgent
-from evoharness.agents.settings import CommandSettings
-from evoharness.llm.account import Account
+from evoharness.agents.backends.account import Account
+from evoharness.agents.backends.command import CommandAgent
+from evoharness.agents.backends.settings import CommandSettings
 from evoharness.search.genome.space import declare
 
 

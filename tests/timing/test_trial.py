@@ -2,7 +2,7 @@ from dataclasses import dataclass, field, replace
 
 import pytest
 
-from evoharness.agents.designer import Submission
+from evoharness.agents.designers.designer import Submission
 from evoharness.eda_flow import judge as judging
 from evoharness.eda_flow.design import load_design
 from evoharness.eda_flow.flows.builtin import BuiltinFlow

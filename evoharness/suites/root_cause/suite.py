@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
-from evoharness.agents.job import Agent, Job
+from evoharness.agents.backends.job import Agent, Job
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.tools.meter import metered
 from evoharness.errors import UsageError

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from evoharness.agents.job import Tool
+from evoharness.agents.backends.job import Tool
 from evoharness.runs.suite import Genome
 from evoharness.suites.root_cause.scoring import MAX_LOCATION_CHARS, locate
 

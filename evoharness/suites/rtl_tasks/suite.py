@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pydantic_core import to_jsonable_python
 
-from evoharness.agents.job import Agent, Job, Work
+from evoharness.agents.backends.job import Agent, Job, Work
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.refusal import Refusal
 from evoharness.eda_flow.tools.meter import metered

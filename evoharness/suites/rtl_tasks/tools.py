@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
-from evoharness.agents.job import Agent, Job, Tool, Work
+from evoharness.agents.backends.job import Agent, Job, Tool, Work
 from evoharness.eda_flow.refusal import Refusal
 from evoharness.eda_flow.tools.process import scratch
 from evoharness.suites.rtl_tasks import icarus

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from evoharness.agents.designer import Brief, Designer, Lesson, Submission
+from evoharness.agents.designers.designer import Brief, Designer, Lesson, Submission
 from evoharness.eda_flow.flows.timing import FlowSettings
 from evoharness.eda_flow.judge import Judge, Judged
 from evoharness.eda_flow.tools.meter import metered

@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic import Field
 
-from evoharness.agents.designer import Brief, Submission
+from evoharness.agents.designers.designer import Brief, Submission
 from evoharness.declared import Declared
 from evoharness.eda_flow.judge import Judge, Judged
 from evoharness.eda_flow.rewrites.recipes import FAMILIES

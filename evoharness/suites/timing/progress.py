@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from evoharness.agents.designer import Lesson
+from evoharness.agents.designers.designer import Lesson
 from evoharness.errors import UsageError
 from evoharness.runs.journal import replay
 from evoharness.suites.timing.attempt import UNSCORED

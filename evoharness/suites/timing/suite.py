@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from evoharness.agents.designer import Designer
+from evoharness.agents.designers.designer import Designer
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design, load_design
 from evoharness.eda_flow.flows.timing import Flow

@@ -6,7 +6,7 @@ import random
 from collections.abc import Mapping, Sequence
 from typing import cast
 
-from evoharness.agents.designer import Brief, Designer, Lesson
+from evoharness.agents.designers.designer import Brief, Designer, Lesson
 from evoharness.eda_flow.judge import Judge, Judged
 from evoharness.eda_flow.tools.meter import metered
 from evoharness.runs.suite import Genome, Outcome, Result

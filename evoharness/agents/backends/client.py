@@ -11,11 +11,11 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from evoharness.llm.account import Account
-from evoharness.llm.errors import FatalError, OutOfMoney, ProviderError, TooLong
-from evoharness.llm.exchange import Failure, Json, exchange, longest_s, open_sdk
-from evoharness.llm.prices import Price
-from evoharness.llm.settings import ClientSettings
+from evoharness.agents.backends.account import Account
+from evoharness.agents.backends.errors import FatalError, OutOfMoney, ProviderError, TooLong
+from evoharness.agents.backends.exchange import Failure, Json, exchange, longest_s, open_sdk
+from evoharness.agents.backends.prices import Price
+from evoharness.agents.backends.settings import ClientSettings
 
 _LEAST_TOKENS = 2000
 _LONGEST_WAIT_S = 120.0

@@ -9,11 +9,11 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from evoharness.agents import proposer_prompt
-from evoharness.agents.claude import ClaudeAgent
-from evoharness.agents.job import Agent, Job, Tool
-from evoharness.agents.settings import ClaudeSettings, ProposerSettings
-from evoharness.llm.account import Account
+from evoharness.agents.backends.account import Account
+from evoharness.agents.backends.claude import ClaudeAgent
+from evoharness.agents.backends.job import Agent, Job, Tool
+from evoharness.agents.backends.settings import ClaudeSettings, ProposerSettings
+from evoharness.agents.proposer import proposer_prompt
 from evoharness.search.genome.space import Edit
 from evoharness.search.proposer import Evidence, Proposal
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from evoharness.llm.errors import FatalError, OutOfMoney
+from evoharness.agents.backends.errors import FatalError, OutOfMoney
 from evoharness.runs.suite import LimitReached, StopRun
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from evoharness.agents.designer import Brief, Lesson
+from evoharness.agents.designers.designer import Brief, Lesson
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.flows.timing import TimingPath
 from evoharness.runs.suite import Genome

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from evoharness.agents.job import Job
+from evoharness.agents.backends.job import Job
 
 _QUOTED_CHARS = 80
 

@@ -10,8 +10,8 @@ from typing import Any
 from genai_prices import Usage, calc_price, extract_usage
 from genai_prices.types import ModelPrice
 
+from evoharness.agents.backends.settings import GivenPrice
 from evoharness.errors import UsageError
-from evoharness.llm.settings import GivenPrice
 
 # The API adds a preamble about tools, of a few hundred tokens, that is in no request's bytes.
 _PREAMBLE_TOKENS = 1000

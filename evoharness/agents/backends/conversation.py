@@ -10,13 +10,13 @@ from typing import Any
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
-from evoharness.agents.activation import in_request
-from evoharness.agents.answers import SUBMIT, answer_tool, from_fields, from_text
-from evoharness.agents.job import Job, Work
-from evoharness.agents.settings import ClaudeSettings
-from evoharness.llm.client import Client
-from evoharness.llm.errors import ProviderError, TooLong
-from evoharness.llm.exchange import UNPARSABLE, Json
+from evoharness.agents.backends.activation import in_request
+from evoharness.agents.backends.answers import SUBMIT, answer_tool, from_fields, from_text
+from evoharness.agents.backends.client import Client
+from evoharness.agents.backends.errors import ProviderError, TooLong
+from evoharness.agents.backends.exchange import UNPARSABLE, Json
+from evoharness.agents.backends.job import Job, Work
+from evoharness.agents.backends.settings import ClaudeSettings
 
 LAST_TURN = f"This is your last turn. Call `{SUBMIT}` now with your final answer."
 

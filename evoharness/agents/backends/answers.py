@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from evoharness.agents.job import Job
+from evoharness.agents.backends.job import Job
 
 SUBMIT = "submit"
 

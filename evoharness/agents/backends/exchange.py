@@ -13,8 +13,8 @@ import anthropic
 import httpx2
 from anthropic.lib.streaming import MessageStream
 
-from evoharness.llm.errors import FatalError, ProviderError, TooLong
-from evoharness.llm.settings import ClientSettings
+from evoharness.agents.backends.errors import FatalError, ProviderError, TooLong
+from evoharness.agents.backends.settings import ClientSettings
 
 Json = dict[str, Any]
 

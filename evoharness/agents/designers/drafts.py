@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from evoharness.agents import design_prompt
-from evoharness.agents.designer import Brief
-from evoharness.agents.job import Tool
+from evoharness.agents.backends.job import Tool
+from evoharness.agents.designers import design_prompt
+from evoharness.agents.designers.designer import Brief
 from evoharness.eda_flow.rewrites.circuit import NotApplicable
 from evoharness.eda_flow.rewrites.recipes import MOVES
 from evoharness.eda_flow.rewrites.rewrite import rewrite

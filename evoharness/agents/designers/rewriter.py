@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from evoharness.agents.designer import Brief, Submission
+from evoharness.agents.designers.designer import Brief, Submission
 from evoharness.eda_flow.flows.timing import Timing
 from evoharness.eda_flow.rewrites.circuit import NotApplicable
 from evoharness.eda_flow.rewrites.passes.move import Move

@@ -11,8 +11,8 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from evoharness.agents.backends.errors import FatalError, OutOfMoney
 from evoharness.errors import UsageError
-from evoharness.llm.errors import FatalError, OutOfMoney
 
 FILE = "account.sqlite"
 

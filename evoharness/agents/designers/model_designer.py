@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass, replace
 
-from evoharness.agents import design_prompt
-from evoharness.agents.designer import Brief, Submission
-from evoharness.agents.drafts import BEST, Drafts
-from evoharness.agents.job import Agent, Job, Work
+from evoharness.agents.backends.job import Agent, Job, Work
+from evoharness.agents.designers import design_prompt
+from evoharness.agents.designers.designer import Brief, Submission
+from evoharness.agents.designers.drafts import BEST, Drafts
 from evoharness.runs.suite import Genome, text_id
 
 DESIGN_FILE = "design.v"

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from evoharness.agents.conversation import Conversation, opening_request
-from evoharness.agents.job import Job, Work
-from evoharness.agents.settings import ClaudeSettings
-from evoharness.agents.stops import stopping_the_run
+from evoharness.agents.backends.account import Account
+from evoharness.agents.backends.client import Client
+from evoharness.agents.backends.conversation import Conversation, opening_request
+from evoharness.agents.backends.errors import FatalError
+from evoharness.agents.backends.job import Job, Work
+from evoharness.agents.backends.prices import Price
+from evoharness.agents.backends.settings import ClaudeSettings
+from evoharness.agents.backends.stops import stopping_the_run
 from evoharness.errors import UsageError
-from evoharness.llm.account import Account
-from evoharness.llm.client import Client
-from evoharness.llm.errors import FatalError
-from evoharness.llm.prices import Price
 
 _PROBE = Job("Be brief.", "Reply with the word: ready", {"word": "The word."}, "", "preflight")
 # Assumptions, not measurements: a short job with little thought, and a long one with tools.

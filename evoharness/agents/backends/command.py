@@ -10,14 +10,14 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from evoharness.agents.activation import in_places
-from evoharness.agents.job import Job, Work
-from evoharness.agents.settings import CommandSettings
-from evoharness.agents.stops import stopping_the_run
+from evoharness.agents.backends.account import Account
+from evoharness.agents.backends.activation import in_places
+from evoharness.agents.backends.job import Job, Work
+from evoharness.agents.backends.settings import CommandSettings
+from evoharness.agents.backends.stops import stopping_the_run
 from evoharness.eda_flow.design import read_source
 from evoharness.eda_flow.tools.process import ToolRun, run_tool, scratch
 from evoharness.errors import UsageError
-from evoharness.llm.account import Account
 from evoharness.runs.suite import StopRun
 
 TASK_FILE = "TASK.md"

@@ -1,0 +1,1 @@
+"""The model that reads results and proposes edits to a genome."""

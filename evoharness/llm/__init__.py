@@ -1,1 +1,0 @@
-"""The Anthropic client, prices, the spend limit, and stored replies."""
