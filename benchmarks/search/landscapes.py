@@ -78,7 +78,7 @@ class Landscape:
 
     @cached_property
     def _bounds(self) -> tuple[float, float]:
-        seed = timing_space().seed
+        seed = timing_space().seed_genome
         others = product(([], ["tier1_check"]), ([], [self._report]), range(9))
         genomes = [
             {**seed, "tools": tools, "reports": reports, "lessons": lessons, "fix_families": mix}

@@ -53,7 +53,7 @@ def decode(x: Sequence[float]) -> Genome:
     x = np.clip(x, 0, 1).tolist()
     return SPACE.check(
         {
-            **SPACE.seed,
+            **SPACE.seed_genome,
             "fix_families": {family: w**3 + 1e-9 for family, w in zip(FAMILIES, x, strict=False)},
             "reports": [report for report, on in zip(REPORTS, x[6:9], strict=True) if on > 0.5],
             "tools": ["tier1_check"] if x[9] > 0.5 else [],

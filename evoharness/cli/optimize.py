@@ -128,7 +128,7 @@ def _router(config: Config, models: Models, run: str | None) -> Callable[[Task],
     tools = declaration["genes"]["tools"]
     if not models.agent:
         tools["seed"] = [tool for tool in tools["seed"] if tool not in tools["option_needs"]]
-    seed = declare(declaration, provides=models.provides).seed
+    seed = declare(declaration, provides=models.provides).seed_genome
     if run is None:
         return lambda _: seed
     summary = load(Path(run))

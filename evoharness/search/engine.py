@@ -28,7 +28,7 @@ from evoharness.search.proposer import Proposer
 from evoharness.search.settings import SearchSettings
 from evoharness.search.strategies.archive_search import ArchiveSearch
 from evoharness.search.strategies.baselines import HillClimb, Sampling
-from evoharness.search.strategies.consultation import Consultant
+from evoharness.search.strategies.proposals import ProposerEmitter
 from evoharness.search.summary import Summary
 
 HOPELESS = 24
@@ -81,8 +81,8 @@ def evolve(
         if history.limits != limits.model_dump():
             trials = len(history.trials)
             journal.append([LimitsRow(kind="limits", trial=trials, limits=limits.model_dump())])
-        consultant = Consultant(proposer, journal) if proposer else None
-        strategy = _strategy(history, space, settings, consultant)
+        emitter = ProposerEmitter(proposer, journal) if proposer else None
+        strategy = _strategy(history, space, settings, emitter)
         planner = Planner(history, space, strategy, settings, limits, seed, workers)
         if not history.genomes:
             journal.append(planner.opening())
@@ -92,11 +92,11 @@ def evolve(
 
 
 def _strategy(
-    history: History, space: Space, settings: SearchSettings, consultant: Consultant | None
+    history: History, space: Space, settings: SearchSettings, emitter: ProposerEmitter | None
 ) -> Strategy:
     if settings.name == "archive":
-        return ArchiveSearch(history, space, settings, consultant)
-    return Sampling(settings) if settings.name == "sampling" else HillClimb(settings, consultant)
+        return ArchiveSearch(history, space, settings, emitter)
+    return Sampling(settings) if settings.name == "sampling" else HillClimb(settings, emitter)
 
 
 class _Loop:

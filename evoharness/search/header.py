@@ -31,7 +31,7 @@ def run_row(
         objectives=[{"name": n, "maximize": o.maximize} for n, o in space.objectives.items()],
         descriptors=[{"name": n, "labels": list(space.labels(n))} for n in space.descriptors],
         inert_genes=list(space.inert),
-        seed_genome_id=genome_id(space.seed),
+        seed_genome_id=genome_id(space.seed_genome),
     )
 
 

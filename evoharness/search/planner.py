@@ -77,7 +77,7 @@ class Planner:
 
     def opening(self) -> list[Row]:
         step = self._step(0, 0.0)
-        step.enrol(Candidate(self.space.seed, "seed", trigger="the start of the run"))
+        step.enrol(Candidate(self.space.seed_genome, "seed", trigger="the start of the run"))
         return step.finish()
 
     def _step(self, seen: int, elapsed_s: float) -> Step:

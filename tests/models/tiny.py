@@ -10,7 +10,7 @@ DECLARATION = yaml.safe_load(
     (resources.files("evoharness.conf") / "genome/timing.yaml").read_text()
 )
 SPACE = declare(DECLARATION, provides={"model_agent"})
-SEED = SPACE.seed
+SEED = SPACE.seed_genome
 
 BASELINE = """\
 module tiny (input wire clk, input wire [3:0] a, input wire [3:0] b, output reg [3:0] y);

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from benchmarks.search.scenarios import Idle, Reliable, Ruinous, checks
-from evoharness.search.confirmation import sign_test
+from evoharness.search.confirmation import sign_flip
 from evoharness.search.confirmation.regression_budgets import Pair, audit
 from evoharness.search.genome.space import declare
 from evoharness.search.settings import SearchSettings
@@ -17,17 +17,17 @@ LOOKS = [(n, 0.1 * n / 40) for n in (10, 20, 30, 40)]
 
 @pytest.mark.parametrize("noise", ["coin", "heavy"])
 def test_repeated_looks_spend_the_stated_error_and_no_more(noise, monkeypatch):
-    monkeypatch.setattr(sign_test, "RUNS", 400)
+    monkeypatch.setattr(sign_flip, "RUNS", 400)
     rng = np.random.default_rng(0)
     trials = rng.integers(0, 2, (2, 1500, 40)) if noise == "coin" else rng.pareto(1, (2, 1500, 40))
-    proved = [sign_test.gain_is_proved(d, LOOKS, n) for n, d in enumerate(trials[0] - trials[1])]
+    proved = [sign_flip.gain_is_proved(d, LOOKS, n) for n, d in enumerate(trials[0] - trials[1])]
     assert 0.075 < np.mean(proved) < 0.12
 
 
 def test_only_a_gain_is_proved():
-    assert sign_test.gain_is_proved(np.full(10, 1e-6), LOOKS[:1], 0)
-    assert not sign_test.gain_is_proved(np.zeros(40), LOOKS, 0)
-    assert not sign_test.gain_is_proved(-np.ones(40), LOOKS, 0)
+    assert sign_flip.gain_is_proved(np.full(10, 1e-6), LOOKS[:1], 0)
+    assert not sign_flip.gain_is_proved(np.zeros(40), LOOKS, 0)
+    assert not sign_flip.gain_is_proved(-np.ones(40), LOOKS, 0)
 
 
 def coin_pairs(rng, challenger, repeats=5):

@@ -91,7 +91,7 @@ def test_numpy_values_texts_and_a_meddling_suite_are_recorded_faithfully(tmp_pat
         metrics = {**result.metrics, "cpu_s": np.float32(2), "extra": math.nan}
         return replace(result, outcome="timeout", metrics=metrics, attempts=[attempt], texts=[text])
 
-    assert run(Altered(alter), tmp_path, 10).champion == SPACE.seed
+    assert run(Altered(alter), tmp_path, 10).champion == SPACE.seed_genome
     trial = rows(tmp_path, "trial")[0]
     assert (trial["outcome"], trial["spent_cpu_s"]) == ("timeout", 2.0)
     assert trial["attempts"] == [{"index": 0, "slack_ns": None, "source": text_id(text)}]

@@ -31,7 +31,7 @@ EVERY_KIND = {
 
 
 def walk(space, steps=400):
-    rng, genome = Random(0), space.seed
+    rng, genome = Random(0), space.seed_genome
     for _ in range(steps):
         genome = mutated(space, genome, rng)
         yield genome
@@ -39,7 +39,7 @@ def walk(space, steps=400):
 
 
 def test_the_seed_harness_has_the_public_shape():
-    assert {**SPACE.seed, "prompt": "..."} == {
+    assert {**SPACE.seed_genome, "prompt": "..."} == {
         "prompt": "...",
         "reports": ["summary_slack"],
         "tools": [],
@@ -62,7 +62,7 @@ def test_every_mutant_is_canonical_and_has_a_cell(config):
         assert genome_id(space.check(genome)) == genome_id(genome)
         for name, index in zip(space.descriptors, space.cell(genome), strict=True):
             assert 0 <= index < len(space.labels(name))
-    assert all(any(g[name] != space.seed[name] for g in genomes) for name in space.mutable)
+    assert all(any(g[name] != space.seed_genome[name] for g in genomes) for name in space.mutable)
 
 
 def test_inert_genes_and_options_are_reported_and_never_change():
@@ -75,13 +75,13 @@ def test_inert_genes_and_options_are_reported_and_never_change():
         assert genome["fix_families"]["pipeline_register"] == 0.1
     for edit in Edit("lessons", "set", 3), Edit("reports", "remove", "summary_slack"):
         with pytest.raises(InvalidGenome):
-            space.apply(space.seed, [edit])
+            space.apply(space.seed_genome, [edit])
 
 
 def test_genes_for_models_exist_only_for_model_agents():
     assert all(set(genome["tools"]) <= {"tier1_check"} for genome in walk(SPACE))
     space = declare(TIMING, provides={"model_agent"})
-    assert space.seed.keys() - SPACE.seed.keys() == {"max_turns", "effort"}
+    assert space.seed_genome.keys() - SPACE.seed_genome.keys() == {"max_turns", "effort"}
     assert "cost_usd" not in space.objectives
     config = copy.deepcopy(TIMING)
     config["genes"]["model"]["enabled"] = True
@@ -90,7 +90,7 @@ def test_genes_for_models_exist_only_for_model_agents():
 
 def test_typed_edits_apply_in_order_and_leave_the_parent_alone():
     space = declare(EVERY_KIND)
-    before = copy.deepcopy(space.seed)
+    before = copy.deepcopy(space.seed_genome)
     edits = [
         Edit("texts", "add", "${oc.env:HOME}"),
         Edit("texts", "remove", "x"),
@@ -102,8 +102,8 @@ def test_typed_edits_apply_in_order_and_leave_the_parent_alone():
         "notes": {"fifo": "Check the pointers."},
         "weights": {"p": 1.0, "q": 0.0},
     }
-    assert space.apply(space.seed, edits) == before | changed
-    assert space.seed == before
+    assert space.apply(space.seed_genome, edits) == before | changed
+    assert space.seed_genome == before
 
 
 @pytest.mark.parametrize(
@@ -129,7 +129,7 @@ def test_typed_edits_apply_in_order_and_leave_the_parent_alone():
 def test_an_edit_outside_the_declaration_is_refused_by_name(edit):
     space = declare(EVERY_KIND)
     with pytest.raises(InvalidGenome, match=edit.gene):
-        space.apply(space.seed, [edit])
+        space.apply(space.seed_genome, [edit])
 
 
 @pytest.mark.parametrize(

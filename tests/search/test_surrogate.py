@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from evoharness.search.surrogate import gaussian_process as surrogate
-from evoharness.search.surrogate.beliefs import spread
 from evoharness.search.surrogate.encoding import Layout
 from evoharness.search.surrogate.kernel import Points, Prior
+from evoharness.search.surrogate.posterior import spread
 from tests.search.runs import SPACE
 
 LAYOUT = Layout(SPACE, SPACE.mutable, grid=True)
@@ -15,7 +15,7 @@ PRIOR = Prior(LAYOUT, np.random.default_rng(0).normal(size=(4, 2)), pooling=True
 
 def points(count, effect):
     rng, noise = Random(1), np.random.default_rng(1)
-    genomes = [SPACE.redrawn(SPACE.seed, rng) for _ in range(count)]
+    genomes = [SPACE.redrawn(SPACE.seed_genome, rng) for _ in range(count)]
     mean = effect * np.array([len(g["tools"]) - 0.5 for g in genomes]) + noise.normal(size=count)
     return Points(LAYOUT(genomes), np.arange(count) % 4, np.ones(count), mean, np.zeros(count))
 

@@ -13,8 +13,8 @@ from evoharness.search.emitters import mutated
 from evoharness.search.genome.space import genome_id
 from evoharness.search.router import Rule, complementary, fit_rule
 from evoharness.search.step import Candidate, Step
-from evoharness.search.surrogate.beliefs import Beliefs, spread
 from evoharness.search.surrogate.encoding import Floats
+from evoharness.search.surrogate.posterior import Beliefs, spread
 
 NORMAL = NormalDist()
 REFINEMENTS = 8

@@ -100,7 +100,7 @@ class Space:
     """The genes, and `gene.option`s, that change nothing for this agent and are never changed."""
 
     @cached_property
-    def seed(self) -> Genome:
+    def seed_genome(self) -> Genome:
         return self.check({name: gene.seed for name, gene in self.genes.items()})
 
     @cached_property
@@ -188,7 +188,7 @@ def declare(
             idle += [f"{name}.{option}" for option in gene.inert_options]
     space = Space(genes, _descriptors(declared, genes), _objectives(declared, genes), tuple(idle))
     try:
-        space.check(space.seed)
+        space.check(space.seed_genome)
     except InvalidGenome as error:
         raise UsageError(f"genome: in the seed, {error}") from None
     for name, gene in genes.items():

@@ -7,17 +7,17 @@ import numpy as np
 from evoharness.runs.history import History
 from evoharness.runs.rows import Interval
 from evoharness.search.archive import select_elites, snapshot, snapshot_from_trials, snapshot_is_due
-from evoharness.search.confirmation.contest import Challenge, Contest, decide
+from evoharness.search.confirmation.allocation import WELL_INFORMED, Schedule
 from evoharness.search.confirmation.nomination import Field
-from evoharness.search.confirmation.plans import Options
-from evoharness.search.confirmation.schedule import WELL_INFORMED, Schedule
+from evoharness.search.confirmation.power import Options
+from evoharness.search.confirmation.sequential_test import Challenge, Contest, decide
 from evoharness.search.genome.space import Space
 from evoharness.search.router import Rule
 from evoharness.search.settings import SearchSettings
 from evoharness.search.step import Step
-from evoharness.search.strategies import acquisition
-from evoharness.search.strategies.consultation import Consultant
-from evoharness.search.surrogate.beliefs import Beliefs, Setting, spread
+from evoharness.search.strategies import thompson_sampling
+from evoharness.search.strategies.proposals import ProposerEmitter
+from evoharness.search.surrogate.posterior import Beliefs, Setting, spread
 
 REVIEW_DRAWS = 32
 PROPOSAL_TRIALS = 4
@@ -30,7 +30,7 @@ class ArchiveSearch:
         history: History,
         space: Space,
         settings: SearchSettings,
-        consultant: Consultant | None,
+        consultant: ProposerEmitter | None,
     ) -> None:
         self._settings, self._consultant = settings, consultant
         genes = list(space.live) if consultant else space.mutable
@@ -44,7 +44,7 @@ class ArchiveSearch:
         if not step.room or (final and step.allowance.exact and not step.all_seen):
             return
         review = final or snapshot_is_due(step)
-        draws = REVIEW_DRAWS if review else acquisition.DRAWS
+        draws = REVIEW_DRAWS if review else thompson_sampling.DRAWS
         beliefs = Beliefs(step, self._setting, draws, final=final)
         if review:
             self._update_archive(step, beliefs)
@@ -78,7 +78,7 @@ class ArchiveSearch:
         elif vars(following) != first:
             step.memory["challenges"] = [vars(following), *rest]
         elif not step.orders and step.room > 6 * following.most_pairs + self._reserve(step):
-            beliefs = Beliefs(step, self._setting, acquisition.DRAWS)
+            beliefs = Beliefs(step, self._setting, thompson_sampling.DRAWS)
             self._search(step, beliefs, step.room)
 
     def _nominate(self, step: Step, beliefs: Beliefs, *, final: bool) -> bool:
@@ -121,9 +121,9 @@ class ArchiveSearch:
                 step.search(name, step.rng.choice(task_ids))
                 trials -= 1
         if beliefs.weights and trials > 0:
-            acquisition.exploit(step, beliefs, trials)
+            thompson_sampling.exploit(step, beliefs, trials)
         else:
-            acquisition.explore(step, task_ids, trials)
+            thompson_sampling.explore(step, task_ids, trials)
 
     def _propose(self, step: Step, beliefs: Beliefs) -> str | None:
         due = step.ordered >= step.recall("propose_at", 0)
@@ -131,7 +131,7 @@ class ArchiveSearch:
             return None
         step.memory["propose_at"] = step.ordered + self._settings.proposal_every
         # Only a genome with trials behind it gives the proposer anything to read.
-        best = acquisition.leaders(beliefs) if beliefs.weights else beliefs.tried[:1]
+        best = thompson_sampling.leaders(beliefs) if beliefs.weights else beliefs.tried[:1]
         parents = [max(step.rng.choices(best, k=2), key=lambda name: len(step.trials_of(name)))]
         trigger = "It is among the best so far on some task."
         if step.rng.random() < 0.3 and (other := step.rng.choice(best)) not in parents:

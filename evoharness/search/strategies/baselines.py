@@ -9,13 +9,13 @@ from typing import Any
 from evoharness.runs.history import Order
 from evoharness.runs.suite import SOLVED
 from evoharness.search.archive import snapshot_from_trials, snapshot_is_due
-from evoharness.search.confirmation.contest import decide
 from evoharness.search.confirmation.regression_budgets import Pair, change
+from evoharness.search.confirmation.sequential_test import decide
 from evoharness.search.emitters import mutation
 from evoharness.search.genome.space import genome_id
 from evoharness.search.settings import SearchSettings
 from evoharness.search.step import Step
-from evoharness.search.strategies.consultation import Consultant
+from evoharness.search.strategies.proposals import ProposerEmitter
 
 KEEP_GAIN = 0.01
 
@@ -46,7 +46,7 @@ class HillClimb:
     """
 
     settings: SearchSettings
-    consultant: Consultant | None
+    consultant: ProposerEmitter | None
 
     def step(self, step: Step) -> None:
         if self._judge(step):

@@ -48,10 +48,14 @@ class Layout:
         self._space = space
         self._genes = {name: space.genes[name] for name in genes}
         rng = Random(0)
-        samples = [space.redrawn(space.seed, rng) for _ in range(200)]
+        samples = [space.redrawn(space.seed_genome, rng) for _ in range(200)]
         raw = self._raw(samples)
         owner = np.array(
-            [i for i, (n, g) in enumerate(self._genes.items()) for _ in g.encode(space.seed[n])],
+            [
+                i
+                for i, (n, g) in enumerate(self._genes.items())
+                for _ in g.encode(space.seed_genome[n])
+            ],
             int,
         )
         self.width = len(owner)

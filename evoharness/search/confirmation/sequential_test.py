@@ -18,7 +18,7 @@ import numpy as np
 from evoharness.runs.history import History, Order
 from evoharness.runs.rows import DecisionRow, Verdict
 from evoharness.search.confirmation.regression_budgets import Audit, Pair, audit, change
-from evoharness.search.confirmation.sign_test import gain_is_proved
+from evoharness.search.confirmation.sign_flip import gain_is_proved
 from evoharness.search.router import Rule, router_row
 from evoharness.search.step import Step, derive_seed
 

@@ -11,17 +11,17 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from evoharness.search.confirmation.contest import (
+from evoharness.search.confirmation.power import Options, Plan, Terms
+from evoharness.search.confirmation.sequential_test import (
     FEWEST_PAIRS,
     RECHECK_PAIRS,
     Challenge,
     alpha_left,
 )
-from evoharness.search.confirmation.plans import Options, Plan, Terms
 from evoharness.search.router import Rule
 from evoharness.search.settings import SearchSettings
 from evoharness.search.step import Step
-from evoharness.search.surrogate.beliefs import Beliefs
+from evoharness.search.surrogate.posterior import Beliefs
 
 LARGEST_SHARE = 0.5
 """Of the limit, for one round of confirmation."""

@@ -12,7 +12,7 @@ import numpy as np
 
 from evoharness.search.emitters import crossover, mutation, scatter
 from evoharness.search.step import Candidate, Step, derive_seed
-from evoharness.search.surrogate.beliefs import Beliefs
+from evoharness.search.surrogate.posterior import Beliefs
 
 DRAWS = 8
 BOLDNESS = 1.3

@@ -32,7 +32,7 @@ SHOWN_BLOCKED = 12
 
 
 @dataclass(frozen=True)
-class Consultant:
+class ProposerEmitter:
     proposer: Proposer
     journal: Journal[Row]
 

@@ -12,7 +12,7 @@ from tests.search.runs import SPACE
 
 def sampled(space, count, seed=0):
     rng = Random(seed)
-    return [space.redrawn(space.seed, rng) for _ in range(count)]
+    return [space.redrawn(space.seed_genome, rng) for _ in range(count)]
 
 
 def learnt(truth, asked, *, grid=True):
@@ -77,4 +77,4 @@ def test_weights_that_cannot_move_have_no_blends():
     space = declare({"genes": {"mix": mix}, "objectives": {}}, inert=["mix.a"])
     layout = Layout(space, ["mix"], grid=True)
     assert not layout.blends.size
-    assert not layout([space.seed]).any()
+    assert not layout([space.seed_genome]).any()
