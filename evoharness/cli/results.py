@@ -24,8 +24,9 @@ OUTPUTS = ("summary.json", "report.html", "run.duckdb", "designs", "signoff")
 
 def finish(config: Config, folder: Path, suite: Any, summary: Summary, account: Account) -> None:
     from evoharness.analysis.report.page import write_report
+    from evoharness.analysis.scores import split_scores
 
-    fields = summary.as_json()
+    fields = summary.as_json() | split_scores(folder)
     fields["cost_usd"] = dollars_spent(account, fields["cost_usd"])
     print(
         f"\nEnded by limits.{fields['ended_by']}: {fields['trials']:,} trials of "
@@ -71,7 +72,8 @@ def _print_harnesses(summary: Summary, fields: dict[str, Any]) -> None:
     members = fields["router"]["members"] if fields["router"] else []
     if len(members) > 1:
         print(f"Router: confirmed, among {', '.join(members)}")
-    for title, key in (("Tasks", "results"), ("Held-out tasks", "held_out")):
+    titles = {"results": "Tasks", "validation": "Validation tasks", "held_out": "Held-out tasks"}
+    for key, title in titles.items():
         if results := fields[key]:
             names = ("seed", "champion", "routed", "union")
             solved = ", ".join(f"{name} {results[name]['tasks_solved']}" for name in names)

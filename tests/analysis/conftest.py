@@ -8,6 +8,7 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.scale import SimulatedTiming
 from benchmarks.search.landscapes import timing_space
+from evoharness.analysis.scores import split_scores
 from evoharness.runs.limits import Limits
 from evoharness.search.engine import evolve
 from evoharness.search.settings import SearchSettings
@@ -45,7 +46,7 @@ def timing_run(tmp_path_factory):
     best = {"fmax_mhz": 2000, "baseline_fmax_mhz": 800, "area_um2": 9e3, "latency": {"main": 2}}
     best |= {"flow": "simulated", "label": "placed estimate", "proof": "simulated"}
     (folder / "summary.json").write_text(
-        json.dumps(summary.as_json() | {"best_designs": {"t0": best}})
+        json.dumps(summary.as_json() | split_scores(folder) | {"best_designs": {"t0": best}})
     )
     return folder
 

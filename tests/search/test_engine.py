@@ -9,6 +9,7 @@ import pytest
 
 from benchmarks.search.landscapes import Landscape
 from evoharness import Result, Task
+from evoharness.analysis.scores import split_scores
 from evoharness.errors import UsageError
 from evoharness.runs.limits import Limits
 from evoharness.runs.suite import LimitReached, StopRun, text_id
@@ -136,7 +137,8 @@ def test_a_genome_that_nothing_can_change_is_just_run(tmp_path):
 def test_held_out_tasks_run_only_at_the_end_and_validation_tasks_only_confirm(tmp_path):
     suite = Toy(held_out=2)
     suite.tasks.append(Task("check", split="validation"))
-    held_out = run(suite, tmp_path, 160).as_json()["held_out"]
+    run(suite, tmp_path, 160)
+    held_out = split_scores(tmp_path)["held_out"]
     trials = rows(tmp_path, "trial")
     assert {t["purpose"] for t in trials if t["task_id"] == "check"} == {"confirm"}
     last = [t["id"] for t in trials if t["task_id"] in ("t3", "t4")]

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from evoharness import Task
+from evoharness.analysis.scores import split_scores
 from evoharness.search.router import complementary
 from evoharness.search.settings import SearchSettings
 from evoharness.search.summary import load
@@ -50,7 +51,7 @@ def test_a_task_with_missing_or_odd_features_still_gets_a_member(folder):
 
 
 def test_the_router_is_confirmed_against_the_champion_and_reported_apart(folder):
-    summary = load(folder).as_json()
+    summary = load(folder).as_json() | split_scores(folder)
     decision = [row for row in rows(folder, "decision") if row["verdict"] == "promoted"][-1]
     assert (decision["subject"], decision["champion"]) == ("router", summary["champion_id"])
     routed, champion = (
