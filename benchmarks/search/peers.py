@@ -18,8 +18,8 @@ from benchmarks.search.landscapes import FAMILIES, REPORTS, Landscape, timing_sp
 from evoharness import Task
 from evoharness.runs.suite import Genome
 from evoharness.search.header import task_entries
-from evoharness.search.router import complementary, find_knots, place
-from evoharness.search.surrogate.encoding import Floats, radial
+from evoharness.search.router import complementary
+from evoharness.search.surrogate.encoding import Floats, find_knots, place, rbf
 
 Policy = Callable[[Task], Genome]
 SPACE = timing_space()
@@ -114,7 +114,7 @@ def fair_router(table: Table, tasks: Sequence[Task]) -> Policy:
     passes, genomes = np.array(table.passes[::-1]), table.genomes[::-1]
 
     def smoothed(at: Floats, known: Floats, rate: float) -> Floats:
-        near = radial(at, places[known], np.full(len(knots), rate)) + 0.01
+        near = rbf(at, places[known], np.full(len(knots), rate)) + 0.01
         return np.asarray(passes[:, known] @ near.T / near.sum(axis=1))
 
     def chooser(known: Floats, rate: float) -> Callable[[Floats], int]:

@@ -1,6 +1,6 @@
 """The grid: a bounded Pareto front in each cell, over the current estimates.
 
-It is rebuilt from all recent genomes each time, so a runner-up returns when an elite's luck fades.
+Each snapshot is built from all recent genomes, so a runner-up can replace an overrated elite.
 """
 
 from __future__ import annotations
@@ -14,20 +14,20 @@ from pymoo.indicators.hv import HV
 from pymoo.util.nds.non_dominated_sorting import find_non_dominated
 
 from evoharness.runs.rows import ArchiveRow, Elite, Interval
-from evoharness.search.estimates import intervals
+from evoharness.search.estimates import estimate
 from evoharness.search.genome.space import Cell, Space
 from evoharness.search.step import Step
 from evoharness.search.surrogate.encoding import Floats
 
 
-def select_elites(cells: Sequence[Cell], values: Floats, worth: Floats, size: int) -> list[int]:
+def select_elites(cells: Sequence[Cell], values: Floats, utility: Floats, size: int) -> list[int]:
     """The rows that are elites, cell by cell. More is better in every column of `values`.
 
-    A front that is too long keeps its worthiest member, then each time the one farthest from
-    those kept, so that it still spans the trade-offs.
+    A front that is too long keeps the member of highest utility, then each time the one farthest
+    from those kept, so that it still spans the trade-offs.
     """
     members = defaultdict(list)
-    for row in np.argsort(-worth, kind="stable"):
+    for row in np.argsort(-utility, kind="stable"):
         members[cells[row]].append(int(row))
     scaled = values / np.maximum(np.ptp(values, axis=0), 1e-12)
     elites = []
@@ -44,51 +44,47 @@ def select_elites(cells: Sequence[Cell], values: Floats, worth: Floats, size: in
 
 
 def snapshot_is_due(step: Step) -> bool:
-    """Ever more seldom, so that even a very long run has under a hundred."""
-    last: int = step.recall("reviewed", 0)
+    """The gaps grow with the run, so that even a very long one has under a hundred snapshots."""
+    last = step.common.last_snapshot
     return step.seen >= last + max(2, min(last // 2, 12), last // 6)
 
 
 def snapshot_from_trials(step: Step, size: int) -> None:
-    """Record the archive as each genome's own trials have it, with no pooling."""
-    recent = [trial.order.genome_id for trial in step.trials(step.recall("reviewed", 0))]
-    found = {
-        n: intervals(step.trials_of(n)) for n in dict.fromkeys(step.history.elite_ids + recent)
-    }
-    if names := [name for name in found if found[name]]:
-        objectives = step.space.objectives.items()
-        values = np.array(
-            [[o.sign * found[n][key]["mean"] for key, o in objectives] for n in names]
-        )
+    """Record the archive from each genome's own trials, with no surrogate."""
+    objectives, estimates = step.space.objectives, {}
+    recent = [trial.order.genome_id for trial in step.trials(step.common.last_snapshot)]
+    for name in dict.fromkeys(step.history.elite_ids + recent):
+        if trials := [trial for trial in step.trials_of(name) if trial.values]:
+            estimates[name] = {
+                key: estimate((t.order.task_id, t.values[key]) for t in trials).interval
+                for key in objectives
+            }
+    if names := list(estimates):
+        means = np.array([[e[key]["mean"] for key in objectives] for e in estimates.values()])
+        values = means * [objective.sign for objective in objectives.values()]
         cells = [tuple(step.history.genomes[name]["cell"]) for name in names]
         rows = select_elites(cells, values, values[:, 0], size)
-        snapshot(step, {names[row]: found[names[row]] for row in rows})
+        snapshot(step, {names[row]: estimates[names[row]] for row in rows})
 
 
 def snapshot(step: Step, estimates: Mapping[str, dict[str, Interval]]) -> None:
     """Record these elites as the archive, unless it was just recorded."""
     space, last = step.space, step.history.archive
-    if step.recall("reviewed") != step.seen:
-        step.memory["reviewed"] = step.seen
+    if step.common.last_snapshot != step.seen:
+        step.common.last_snapshot = step.seen
     if last and last["trial"] == step.seen:
         return
-    elites = [
-        Elite(
-            genome_id=name,
-            cell=step.history.genomes[name]["cell"],
-            trials=sum(bool(trial.values) for trial in step.trials_of(name)),
-            estimates=by_objective,
-        )
-        for name, by_objective in estimates.items()
-    ]
-    fronts = defaultdict(list)
-    for elite in elites:
-        fronts[tuple(elite["cell"])].append(elite)
+    elites, fronts = [], defaultdict(list)
+    for name, by_objective in estimates.items():
+        cell = step.history.genomes[name]["cell"]
+        trials = sum(bool(trial.values) for trial in step.trials_of(name))
+        elites.append(Elite(genome_id=name, cell=cell, trials=trials, estimates=by_objective))
+        fronts[tuple(cell)].append(elites[-1])
     row = ArchiveRow(
         kind="archive",
         trial=step.seen,
         elites=elites,
-        coverage=len(fronts) / math.prod(len(space.labels(name)) for name in space.descriptors),
+        coverage=len(fronts) / math.prod(space.grid_shape),
         hypervolume=hypervolume(space, elites),
         qd_score=sum(hypervolume(space, front) for front in fronts.values()),
     )

@@ -10,7 +10,7 @@ from evoharness.search.step import Candidate, Step
 
 
 def mutated(space: Space, genome: Genome, rng: Random) -> Genome:
-    """Change one gene, and with even odds one more each time."""
+    """Mutate one gene, then each time with a chance of 1/2 another."""
     child = dict(genome)
     while space.mutable:
         name = rng.choice(space.mutable)
@@ -32,6 +32,6 @@ def crossover(step: Step, first: str, second: str) -> Candidate:
 
 
 def scatter(step: Step, parent: str) -> Candidate:
-    """Draw afresh every gene that can be drawn; texts stay the parent's."""
+    """Draw every mutable gene at random; the others stay the parent's."""
     child = step.space.redrawn(step.genome(parent), step.rng)
     return Candidate(child, "scatter", (parent,), "to cover the ranges")

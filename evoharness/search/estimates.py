@@ -1,16 +1,15 @@
-"""Means with intervals from trials alone, with no model in between."""
+"""Means and paired differences over tasks, with Student intervals, from trials alone."""
 
 from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
 from scipy.special import stdtrit
 
-from evoharness.runs.history import Trial
 from evoharness.runs.rows import Interval
 
 
@@ -19,11 +18,12 @@ class Estimate:
     mean: float
     error: float
     """The standard error."""
-    freedom: int
+    dof: int
+    """Degrees of freedom."""
 
     @property
     def interval(self) -> Interval:
-        half = self.error * float(stdtrit(self.freedom, 0.975)) if self.freedom else 0.0
+        half = self.error * float(stdtrit(self.dof, 0.975)) if self.dof else 0.0
         return Interval(mean=self.mean, low=self.mean - half, high=self.mean + half)
 
 
@@ -34,21 +34,30 @@ def estimate(samples: Iterable[tuple[str, float]]) -> Estimate:
         by_task[task_id].append(value)
     groups = list(by_task.values())
     means = [fmean(group) for group in groups]
-    mean, freedom = fmean(means), sum(map(len, groups)) - len(groups)
-    if freedom >= len(groups):
+    mean, dof = fmean(means), sum(map(len, groups)) - len(groups)
+    if dof >= len(groups):
         squares = sum((x - m) ** 2 for group, m in zip(groups, means, strict=True) for x in group)
     else:
         # With too few repeats, the spread between tasks has to stand in for the noise.
-        freedom = sum(map(len, groups)) - 1
+        dof = sum(map(len, groups)) - 1
         squares = sum((x - mean) ** 2 for group in groups for x in group)
-    variance = squares / max(freedom, 1) * sum(1 / len(group) for group in groups)
-    return Estimate(mean, math.sqrt(variance) / len(groups), freedom)
+    variance = squares / max(dof, 1) * sum(1 / len(group) for group in groups)
+    return Estimate(mean, math.sqrt(variance) / len(groups), dof)
 
 
-def intervals(trials: Iterable[Trial]) -> dict[str, Interval]:
-    """By objective; empty if no trial is scored."""
-    scored = [trial for trial in trials if trial.values]
-    return {
-        name: estimate((trial.order.task_id, trial.values[name]) for trial in scored).interval
-        for name in (scored[0].values if scored else ())
-    }
+@dataclass(frozen=True)
+class Pair:
+    """Two trials of one task, each by objective."""
+
+    task_id: str
+    challenger: Mapping[str, float]
+    champion: Mapping[str, float]
+
+    @property
+    def scored(self) -> bool:
+        return bool(self.challenger and self.champion)
+
+
+def change(pairs: Sequence[Pair], name: str) -> Estimate:
+    """The challenger's value less the champion's."""
+    return estimate((p.task_id, p.challenger[name] - p.champion[name]) for p in pairs)

@@ -51,7 +51,7 @@ class Planner:
         """The rows of the next step; none if it must wait or, having seen all, is finished."""
         step = self._step(seen, elapsed_s)
         self._retry(step)
-        if step.recall("ending") != self.history.limits:
+        if step.common.ended_under != self.history.limits:
             held_out = len(self.history.task_ids("held_out"))
             step.held_back = held_out_trials(held_out, step.ordered + step.room, self.settings)
             self.strategy.step(step)
@@ -59,7 +59,7 @@ class Planner:
                 return step.finish()
             self.strategy.close(step)
             if not step.finish():
-                step.memory["ending"] = self.history.limits
+                step.common.ended_under = self.history.limits
         else:
             step.orders += self._held_out(step)[: step.room]
         return step.finish()

@@ -1,7 +1,7 @@
 """One planning step: what it may know, and the rows and orders that it makes.
 
-A step is a pure function of the journal up to `seen`. That is what makes a resumed run equal an
-unbroken one, and decisions independent of which trial ended first.
+A step is a pure function of the journal's first `seen` trials. So a resumed run equals an unbroken
+one, and no decision depends on which trial ended first.
 """
 
 from __future__ import annotations
@@ -10,7 +10,9 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from random import Random
-from typing import Any
+from typing import Any, TypeVar, cast
+
+from pydantic import BaseModel, Field
 
 from evoharness.runs.history import History, Order, Trial
 from evoharness.runs.limits import Allowance
@@ -18,10 +20,22 @@ from evoharness.runs.rows import GenomeRow, Row, StepRow
 from evoharness.runs.suite import Genome
 from evoharness.search.genome.space import Space, genome_id
 
+S = TypeVar("S", bound=BaseModel)
+
+
+class CommonState(BaseModel):
+    """The state that every strategy has. See `Step.state`."""
+
+    last_snapshot: int = Field(default=0, alias="reviewed")
+    """Trials seen at the archive's last snapshot; 0 makes the next one due."""
+    proposals_asked: int = Field(default=0, alias="asked")
+    ended_under: dict[str, Any] | None = Field(default=None, alias="ending")
+    """The limits under which the search ended, leaving only held-out trials."""
+
 
 @dataclass(frozen=True)
 class Candidate:
-    """A genome with the account of where it came from."""
+    """A genome and where it came from."""
 
     genome: Genome
     emitter: str
@@ -32,7 +46,7 @@ class Candidate:
 
 
 def derive_seed(*names: object) -> int:
-    """Below 2**31, which every library and tool takes as a seed."""
+    """A random seed, below 2**31 so that every library and tool takes it."""
     return int.from_bytes(hashlib.sha256(repr(names).encode()).digest()[:4]) >> 1
 
 
@@ -50,12 +64,12 @@ class Step:
     """A limit has ended the run: no result is still to come."""
     rows: list[Row] = field(default_factory=list)
     orders: list[Order] = field(default_factory=list)
-    memory: dict[str, Any] = field(default_factory=dict)
-    """Notes for later steps, as JSON values. They replace those of the same name."""
-    _genomes: dict[str, GenomeRow] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.rng = Random(derive_seed(self.run_seed, self.seen, len(self.history.orders)))
+        self._genomes: dict[str, GenomeRow] = {}
+        self._states: dict[type[BaseModel], BaseModel] = {}
+        self.common = self.state(CommonState)
 
     @property
     def room(self) -> int:
@@ -70,8 +84,12 @@ class Step:
     def all_seen(self) -> bool:
         return self.seen == self.ordered
 
-    def recall(self, name: str, default: Any = None) -> Any:
-        return self.memory.get(name, self.history.memory.get(name, default))
+    def state(self, model: type[S]) -> S:
+        """The state that earlier steps left. Assigning a field journals it, under its alias."""
+        if model not in self._states:
+            self._states[model] = model.model_validate(self.history.memory)
+            self._states[model].model_fields_set.clear()
+        return cast(S, self._states[model])
 
     def genome(self, name: str) -> Genome:
         return (self._genomes.get(name) or self.history.genomes[name])["genome"]
@@ -99,16 +117,14 @@ class Step:
         return name
 
     def search(self, name: str, task_id: str) -> Order:
-        """Order a search trial, with a seed of its own."""
+        """Order a search trial, with a random seed of its own."""
         self.orders.append(Order(name, task_id, derive_seed(self.run_seed, self.ordered), "search"))
         return self.orders[-1]
 
     def missing(self, orders: Sequence[Order]) -> list[Order]:
         """Those not yet ordered, each once."""
-        placed = set(self.orders)
-        return [
-            o for o in dict.fromkeys(orders) if o not in self.history.trial_ids and o not in placed
-        ]
+        earlier, placed = self.history.trial_ids, set(self.orders)
+        return [o for o in dict.fromkeys(orders) if o not in earlier and o not in placed]
 
     def result(self, order: Order) -> Trial | None:
         """How an order ended; None while it, or its retry, has yet to be seen."""
@@ -129,7 +145,10 @@ class Step:
 
     def finish(self) -> list[Row]:
         """The rows to journal; none if the step can only wait for results."""
-        if not (self.rows or self.orders or self.memory):
+        memory: dict[str, Any] = {}
+        for state in self._states.values():
+            memory |= state.model_dump(mode="json", by_alias=True, exclude_unset=True)
+        if not (self.rows or self.orders or memory):
             return []
-        step = StepRow(kind="step", seen=self.seen, orders=list(self.orders), memory=self.memory)
+        step = StepRow(kind="step", seen=self.seen, orders=list(self.orders), memory=memory)
         return [*self.rows, step]

@@ -6,7 +6,8 @@ import pytest
 
 from benchmarks.search.scenarios import Idle, Reliable, Ruinous, checks
 from evoharness.search.confirmation import sign_flip
-from evoharness.search.confirmation.regression_budgets import Pair, audit
+from evoharness.search.confirmation.regression_budgets import audit
+from evoharness.search.estimates import Pair
 from evoharness.search.genome.space import declare
 from evoharness.search.settings import SearchSettings
 from evoharness.search.step import derive_seed
@@ -17,7 +18,7 @@ LOOKS = [(n, 0.1 * n / 40) for n in (10, 20, 30, 40)]
 
 @pytest.mark.parametrize("noise", ["coin", "heavy"])
 def test_repeated_looks_spend_the_stated_error_and_no_more(noise, monkeypatch):
-    monkeypatch.setattr(sign_flip, "RUNS", 400)
+    monkeypatch.setattr(sign_flip, "PERMUTATIONS", 400)
     rng = np.random.default_rng(0)
     trials = rng.integers(0, 2, (2, 1500, 40)) if noise == "coin" else rng.pareto(1, (2, 1500, 40))
     proved = [sign_flip.gain_is_proved(d, LOOKS, n) for n, d in enumerate(trials[0] - trials[1])]

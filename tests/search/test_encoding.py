@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from evoharness.search.genome.space import declare
-from evoharness.search.surrogate.encoding import MOST_CELLS, Layout
-from evoharness.search.surrogate.gaussian_process import Surrogate
-from evoharness.search.surrogate.kernel import Points, Prior
+from evoharness.search.surrogate.encoding import MOST_CELLS, Encoder
+from evoharness.search.surrogate.gaussian_process import GaussianProcess
+from evoharness.search.surrogate.hyperprior import Hyperprior
+from evoharness.search.surrogate.kernel import Points
 from tests.search.runs import SPACE
 
 
@@ -17,15 +18,15 @@ def sampled(space, count, seed=0):
 
 def learnt(truth, asked, *, grid=True):
     """The surrogate's means after 300 noisy trials on one task."""
-    layout, genomes = Layout(SPACE, SPACE.mutable, grid=grid), sampled(SPACE, 300)
+    encoder, genomes = Encoder(SPACE, SPACE.mutable, grid=grid), sampled(SPACE, 300)
     rng = np.random.default_rng(0)
     values = np.array([*map(truth, genomes)]) + rng.normal(size=300)
     scale = values.std()
     standard = (values - values.mean()) / scale
-    points = Points(layout(genomes), np.zeros(300, int), np.ones(300), standard, np.zeros(300))
-    prior = Prior(layout, np.zeros((1, 0)), pooling=True)
-    kernel = prior.kernel(prior.learn([points], np.zeros(prior.size))[0])
-    means = Surrogate(kernel, points, 1, rng).predict(layout(asked), draws=False)
+    points = Points(encoder(genomes), np.zeros(300, int), np.ones(300), standard, np.zeros(300))
+    prior = Hyperprior(encoder, np.zeros((1, 0)), pooling=True)
+    kernel = prior.kernel(prior.fit([points], np.zeros(prior.size))[0])
+    means = GaussianProcess(kernel, points, 1, rng).predict(encoder(asked), draws=False)
     return values.mean() + scale * means.ravel()
 
 
@@ -55,7 +56,7 @@ def test_the_grid_shows_genes_that_pay_only_together():
 
 def test_a_genomes_terms_do_not_depend_on_its_batch_to_the_last_bit():
     genomes = sampled(SPACE, 50)
-    together, apart = (Layout(SPACE, SPACE.mutable, grid=True) for _ in range(2))
+    together, apart = (Encoder(SPACE, SPACE.mutable, grid=True) for _ in range(2))
     assert np.array_equal(together(genomes), np.vstack([apart([genome]) for genome in genomes]))
 
 
@@ -67,14 +68,14 @@ def test_any_number_of_weights_and_cells_gives_few_finite_terms(options):
     space = declare(
         {"genes": dict.fromkeys("abc", mix), "descriptors": descriptors, "objectives": {}}
     )
-    layout = Layout(space, list(space.genes), grid=True)
-    assert np.count_nonzero(layout.gene_of < 0) == min(options**3, MOST_CELLS)
-    assert np.abs(layout(sampled(space, 50, seed=1))).max() < 10
+    encoder = Encoder(space, list(space.genes), grid=True)
+    assert np.count_nonzero(encoder.gene_of < 0) == min(options**3, MOST_CELLS)
+    assert np.abs(encoder(sampled(space, 50, seed=1))).max() < 10
 
 
 def test_weights_that_cannot_move_have_no_blends():
     mix = {"kind": "weights", "options": ["a", "b", "c"], "seed": {"a": 1.0}}
     space = declare({"genes": {"mix": mix}, "objectives": {}}, inert=["mix.a"])
-    layout = Layout(space, ["mix"], grid=True)
-    assert not layout.blends.size
-    assert not layout([space.seed_genome]).any()
+    encoder = Encoder(space, ["mix"], grid=True)
+    assert not encoder.blends.size
+    assert not encoder([space.seed_genome]).any()

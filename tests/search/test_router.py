@@ -69,7 +69,7 @@ def test_with_no_gain_from_routing_or_no_router_every_task_gets_the_champion(sui
 
 
 def test_the_portfolio_drops_the_all_rounder_once_specialists_cover_it():
-    worth = np.array([[0.6, 0.6], [1.0, 0.0], [0.0, 1.0], [1.0, 0.1]])
-    assert complementary(worth, 1, 0.01) == [0]
-    assert worth[complementary(worth, 4, 0.01)].max(axis=0).tolist() == [1.0, 1.0]
-    assert len(complementary(worth, 4, 0.01)) == 2
+    utility = np.array([[0.6, 0.6], [1.0, 0.0], [0.0, 1.0], [1.0, 0.1]])
+    assert complementary(utility, 1, 0.01) == [0]
+    assert utility[complementary(utility, 4, 0.01)].max(axis=0).tolist() == [1.0, 1.0]
+    assert len(complementary(utility, 4, 0.01)) == 2

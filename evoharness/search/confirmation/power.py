@@ -1,8 +1,4 @@
-"""The ways to spend trials on confirmation, each valued at its gain times its chance.
-
-Trials kept for confirmation are lost to the search, and a gain that is not confirmed is lost
-altogether.
-"""
+"""Power analysis: what each lineup of challengers is expected to gain, if it is tested."""
 
 from __future__ import annotations
 
@@ -10,88 +6,91 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from evoharness.search.confirmation.nomination import Edge, Field
-from evoharness.search.router import Rule
+from evoharness.search.confirmation.nomination import Effect, Nominees
+from evoharness.search.router import Policy
 
 CHAMPION_BONUS = 0.08
-"""What a better champion is worth for itself, beside the routed policy's worth."""
+"""The value of a better champion for its own sake, beside the routed policy's utility."""
 
 
 @dataclass(frozen=True)
-class Plan:
-    entries: tuple[tuple[str | Rule, str], ...]
+class Lineup:
+    entries: tuple[tuple[Policy, str], ...]
     """The challengers in order, each with the objective to test."""
     pairs: int
     gain: float
-    """In worth, over the present policy, if all goes well."""
+    """In utility, over the present policy, if all goes well."""
     power: float
     """The chance that it promotes anything."""
     value: float
+    """The expected confirmed gain."""
 
     @property
     def arms(self) -> int:
         return 1 + len(self.entries)
 
+    @property
+    def trials(self) -> int:
+        return self.arms * self.pairs
+
 
 @dataclass(frozen=True)
-class Terms:
+class Conditions:
     """What a test would be run under."""
 
     pairs: int
     alpha: float
-    """The run's remaining error."""
+    """The run's remaining alpha."""
     stake: float
     growth: float
     """How much gains are expected to grow before the test starts."""
 
-    def odds(self, edges: Sequence[Edge], *, after_failure: bool = False) -> tuple[float, str]:
-        """The chance of a promotion, and on what: the first objective that is nearly the surest."""
+    def power(self, effects: Sequence[Effect], *, after_failure: bool = False) -> tuple[float, str]:
+        """The chance of a promotion, and the first objective with nearly the highest power."""
         alpha = self.alpha * self.stake * (1 - self.stake if after_failure else 1)
-        powers = [edge.power(self.pairs, alpha, self.growth) for edge in edges]
-        # The less sure the surest is, the less its lead says, so the bar is its square.
+        powers = [effect.power(self.pairs, alpha, self.growth) for effect in effects]
+        # A lead means less when even the highest power is low, hence the square.
         good = (i for i, power in enumerate(powers) if power >= 0.98 * max(powers) ** 2)
-        return next(((powers[i], edges[i].objective) for i in good), (0.0, ""))
+        return next(((powers[i], effects[i].objective) for i in good), (0.0, ""))
 
 
-class Options:
+class PowerAnalysis:
     """A new champion, a router, or one and then the other."""
 
-    def __init__(self, field: Field, champion: str) -> None:
-        self._rule = rule = field.rule
-        self._gains = {name: field.gain(name) for name in field.singles}
-        self._champion_gain = field.gain(champion)
-        self._single_edges = {name: field.edges(name, champion) for name in field.singles}
-        self._routed_gain = field.gain(rule) if rule else 0.0
-        self._routed_edges = field.edges(rule, champion) if rule else []
-        self._later_edges = {
-            name: field.edges(rule, name) if rule else [] for name in field.singles
-        }
+    def __init__(self, nominees: Nominees, champion: str) -> None:
+        self._rule = rule = nominees.rule
+        self._gains = {name: nominees.gain(name) for name in nominees.singles}
+        self._champion_gain = nominees.gain(champion)
+        self._single = {name: nominees.effects(name, champion) for name in nominees.singles}
+        self._routed_gain = nominees.gain(rule) if rule else 0.0
+        self._routed = nominees.effects(rule, champion) if rule else []
+        self._routed_after = {n: nominees.effects(rule, n) if rule else [] for n in self._gains}
 
     @property
     def unsettled(self) -> float:
         """Near 1 while more search would find more; lower once the gains are well known."""
-        edges = [*self._routed_edges, *(e for es in self._single_edges.values() for e in es)]
-        first = [edge for edge in edges if edge.objective == edges[0].objective]
-        return min(1.0, max((0.2 + 4 * edge.doubt / edge.gain for edge in first), default=1.0))
+        effects = [*self._routed, *(e for es in self._single.values() for e in es)]
+        first = [effect for effect in effects if effect.objective == effects[0].objective]
+        return min(1.0, max((0.2 + 4 * effect.sd / effect.gain for effect in first), default=1.0))
 
-    def plans(self, terms: Terms) -> Iterator[Plan]:
-        rule, routed, pairs, growth = self._rule, self._routed_gain, terms.pairs, terms.growth
+    def lineups(self, test: Conditions) -> Iterator[Lineup]:
+        rule, routed, pairs, growth = self._rule, self._routed_gain, test.pairs, test.growth
         if rule:
-            power, objective = terms.odds(self._routed_edges)
+            power, objective = test.power(self._routed)
             routed = min(routed, self._routed_cap(objective))
-            yield Plan(((rule, objective),), pairs, routed, power, growth * routed * power)
+            yield Lineup(((rule, objective),), pairs, routed, power, growth * routed * power)
         for single, gain in self._gains.items():
-            power, objective = terms.odds(self._single_edges[single])
+            power, objective = test.power(self._single[single])
             value = power * (gain + CHAMPION_BONUS * (gain - self._champion_gain))
-            yield Plan(((single, objective),), pairs, gain, power, growth * value)
-            after, routed_objective = terms.odds(self._later_edges[single])
+            yield Lineup(((single, objective),), pairs, gain, power, growth * value)
+            after, routed_objective = test.power(self._routed_after[single])
             if rule and objective and routed_objective:
                 # The two tests share the champion's trials and the surrogate's errors, so the
-                # router is a second chance only as far as it is the surer of the two.
-                instead = max(0.0, terms.odds(self._routed_edges, after_failure=True)[0] - power)
+                # router is a second chance only as far as its power is higher.
+                instead = max(0.0, test.power(self._routed, after_failure=True)[0] - power)
                 value += power * after * (routed - gain) + instead * routed
                 entries = (single, objective), (rule, routed_objective)
-                yield Plan(entries, pairs, routed, power + instead, growth * value)
+                yield Lineup(entries, pairs, routed, power + instead, growth * value)
 
     def _routed_cap(self, objective: str) -> float:
         """A router's lead over the best single harness counts only in the objective to be tested.
@@ -100,8 +99,8 @@ class Options:
         """
         best = max(self._gains, key=lambda name: self._gains[name], default="")
         routed, single = (
-            sum(edge.gain for edge in edges if edge.objective == objective)
-            for edges in (self._routed_edges, self._single_edges.get(best, ()))
+            sum(effect.gain for effect in effects if effect.objective == objective)
+            for effects in (self._routed, self._single.get(best, ()))
         )
         if not single:
             return math.inf

@@ -11,22 +11,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import NormalDist, fmean, stdev
 
-from evoharness.search.estimates import Estimate, estimate
+from evoharness.search.estimates import Pair, change
 from evoharness.search.genome.space import Objective
 
 TASK_FALSE_ALARM = 0.01
 """The chance, at one look, that some task of an unchanged copy is held to be over its budget."""
 CLEARING_PAIRS = 10
 """A suspect task is cleared if this many rechecks, taken alone, are within its budget."""
-
-
-@dataclass(frozen=True)
-class Pair:
-    """Two trials with the same task and seed, each by objective."""
-
-    task_id: str
-    challenger: Mapping[str, float]
-    champion: Mapping[str, float]
 
 
 @dataclass(frozen=True)
@@ -37,11 +28,6 @@ class Audit:
     """What more pairs on all tasks would settle."""
     suspects: Mapping[str, float] = field(default_factory=dict)
     """Tasks that need more pairs of their own, each with its loss in standard errors."""
-
-
-def change(pairs: Sequence[Pair], name: str) -> Estimate:
-    """The challenger's value less the champion's."""
-    return estimate((p.task_id, p.challenger[name] - p.champion[name]) for p in pairs)
 
 
 def mean_budget(objectives: Mapping[str, Objective], name: str, gained: str) -> float | None:
@@ -69,14 +55,17 @@ def audit(
             excess = loss - budget - 1e-12
             if excess > (2.05 if last_look else 3.0) * found.error:
                 return Audit(f"it loses {loss:.3g} in {name}, and the budget is {budget:g}")
-            # Too few pairs would clear anything: they must rule out half a pair's own noise.
+            # The pairs must also rule out an excess of half a pair's standard deviation.
             unclear = excess + (1.645 - math.sqrt(len(pairs)) / 2) * found.error > 0
             if unclear or (excess > found.error and not last_look):
                 doubt = f"a loss in {name} beyond its budget is not ruled out"
         if objective.task_budget is not None:
             over = _tasks_over(objective, name, [*pairs, *rechecks])
-            bar = NormalDist().inv_cdf(1 - TASK_FALSE_ALARM / len({p.task_id for p in pairs}))
-            if len(sure := [t for t, z in over.items() if z >= bar]) > objective.tasks_over_budget:
+            critical = NormalDist().inv_cdf(1 - TASK_FALSE_ALARM / len({p.task_id for p in pairs}))
+            if (
+                len(sure := [t for t, z in over.items() if z >= critical])
+                > objective.tasks_over_budget
+            ):
                 lost = f"more than {objective.task_budget:g} in {name} on {', '.join(sure)}"
                 return Audit(f"it loses {lost}")
             if len(over) > objective.tasks_over_budget:
@@ -86,14 +75,14 @@ def audit(
 
 
 def _cleared(objective: Objective, name: str, rechecks: Sequence[Pair]) -> set[str]:
-    """Of many tasks one will look bad by luck, and the pairs that singled it out always will."""
+    """Judged on rechecks alone: the pairs that made a task a suspect are biased against it."""
     counts = Counter(pair.task_id for pair in rechecks)
     enough = {task_id for task_id, count in counts.items() if count >= CLEARING_PAIRS}
     return enough - _tasks_over(objective, name, rechecks).keys()
 
 
 def _tasks_over(objective: Objective, name: str, pairs: Sequence[Pair]) -> dict[str, float]:
-    """Tasks that seem over budget, with each loss in standard errors of shuffling its trials."""
+    """Tasks that seem over budget, with each loss as a z-score under permutation."""
     by_task = defaultdict(list)
     for pair in pairs:
         by_task[pair.task_id].append((pair.champion[name], pair.challenger[name]))

@@ -1,7 +1,7 @@
-"""Fresh trials beside the champion's, on the same tasks and seeds, and the verdict on them.
+"""The test of one challenger: fresh trials beside the champion's, on the same tasks and seeds.
 
-The run has one stock of error, `alpha`. Each test stakes a share of what is left, and only a
-promotion gives the stake back. So the chance of any false promotion stays within the stock.
+A run has one `alpha` to spend. Each test stakes a share of what is left, and only a promotion
+returns the stake. So the chance of any false promotion is at most `alpha`.
 """
 
 from __future__ import annotations
@@ -17,34 +17,37 @@ import numpy as np
 
 from evoharness.runs.history import History, Order
 from evoharness.runs.rows import DecisionRow, Verdict
-from evoharness.search.confirmation.regression_budgets import Audit, Pair, audit, change
+from evoharness.search.confirmation.regression_budgets import Audit, audit
 from evoharness.search.confirmation.sign_flip import gain_is_proved
-from evoharness.search.router import Rule, router_row
+from evoharness.search.estimates import Pair, change
+from evoharness.search.router import Policy, Rule, assign, policy_id, router_row
 from evoharness.search.step import Step, derive_seed
 
 FEWEST_PAIRS = 6
-"""Flipping the signs of fewer can prove next to nothing."""
+"""A sign-flip test of fewer can hardly be significant."""
 RECHECK_PAIRS = 5
 MOST_RECHECK_PAIRS = 15
 GRAVE_SUSPICION = 2.5
-"""In standard errors. With no trials left to clear it, such a task holds a promotion up."""
+"""In standard errors. Such a loss on a task blocks a promotion unless rechecks clear it."""
 MOST_LOOKS = 6
+
+PairOrders = tuple[Order, Order]
 
 
 @dataclass(frozen=True)
 class Challenge:
-    """One test, fixed before any of its trials. Plain JSON values throughout."""
+    """One test, fixed before any of its trials."""
 
     challenger: str
-    rule: dict[str, Any] | None
+    rule: Rule | None
     """Set if the challenger is a routed policy."""
     objective: str
     stake: float
-    """The share of the run's remaining error that it spends."""
+    """The share of the run's remaining alpha that it spends."""
     least_pairs: int
     most_pairs: int
     epoch: int
-    """Names the seeds. Challenges made together share it, and so share trials."""
+    """Determines the random seeds. Challenges made together share it, and so share trials."""
     looked: int = 0
     """The pairs at the last look that decided nothing."""
     rechecks: dict[str, int] = field(default_factory=dict)
@@ -63,47 +66,37 @@ def alpha_left(history: History, alpha: float) -> float:
 
 
 def decide(
-    step: Step,
-    challenger: str,
-    rule: Rule | None,
-    verdict: Verdict,
-    objective: str,
-    evidence: dict[str, Any],
-    reason: str,
+    step: Step, policy: Policy, verdict: Verdict, objective: str, reason: str, **evidence: Any
 ) -> None:
     """Record a verdict, and the routed policy that follows from it."""
-    history = step.history
-    step.rows.append(
-        DecisionRow(
-            kind="decision",
-            trial=step.seen,
-            subject="router" if rule else "genome",
-            challenger=challenger,
-            champion=history.champion_id,
-            verdict=verdict,
-            objective=objective,
-            evidence=evidence,
-            reason=reason,
-        )
+    history, routed = step.history, isinstance(policy, Rule)
+    decision = DecisionRow(
+        kind="decision",
+        trial=step.seen,
+        subject="router" if routed else "genome",
+        challenger=policy_id(policy),
+        champion=history.champion_id,
+        verdict=verdict,
+        objective=objective,
+        evidence=evidence,
+        reason=reason,
     )
-    # A router was confirmed against the old champion only, so it falls with it.
-    if verdict == "promoted" and (rule or history.router):
-        step.rows.append(router_row(step.seen, history.run["tasks"], rule or challenger))
+    step.rows.append(decision)
+    # A router was confirmed against the old champion only, so a new champion replaces it.
+    if verdict == "promoted" and (routed or history.router):
+        step.rows.append(router_row(step.seen, history.run["tasks"], policy))
 
 
-class Contest:
+class SequentialTest:
     """A challenge as one step sees it."""
 
     def __init__(self, step: Step, challenge: Challenge, alpha: float) -> None:
         self._step, self._challenge = step, challenge
         self._alpha = challenge.stake * alpha_left(step.history, alpha)
-        self._rule = Rule(**challenge.rule) if challenge.rule else None
+        self._policy = challenge.rule or challenge.challenger
         tasks = [task for task in step.history.run["tasks"] if task["split"] != "held_out"]
         Random(derive_seed(step.run_seed, challenge.epoch)).shuffle(tasks)
-        self._choices = {
-            task["id"]: self._rule.choose(task["features"]) if self._rule else challenge.challenger
-            for task in tasks
-        }
+        self._choices = assign(self._policy, tasks)
 
     def advance(self) -> Challenge | None:
         """Look at the results and order more. Returns None once there is a verdict."""
@@ -130,43 +123,35 @@ class Contest:
             step.orders += missing
         return challenge
 
-    def _orders(self, task_id: str, repeat: int) -> tuple[Order, Order]:
+    def _orders(self, task_id: str, repeat: int) -> PairOrders:
         seed = derive_seed(self._step.run_seed, "confirm", self._challenge.epoch, task_id, repeat)
         names = self._choices[task_id], self._step.history.champion_id
         return Order(names[0], task_id, seed, "confirm"), Order(names[1], task_id, seed, "confirm")
 
-    def _settled(self, both: tuple[Order, Order]) -> bool:
+    def _settled(self, both: PairOrders) -> bool:
         return all(self._step.result(order) for order in both)
 
-    def _pair(self, both: tuple[Order, Order]) -> Pair:
+    def _pair(self, both: PairOrders) -> Pair:
         new, old = (trial.values if trial else {} for trial in map(self._step.result, both))
         return Pair(both[0].task_id, new, old)
 
     def _look(
-        self,
-        main: Sequence[tuple[Order, Order]],
-        extra: Sequence[tuple[Order, Order]],
-        looks: list[int],
-        *,
-        cut_short: bool,
+        self, main: list[PairOrders], extra: list[PairOrders], looks: list[int], *, cut_short: bool
     ) -> Challenge | None:
         step, challenge = self._step, self._challenge
         name, objectives = challenge.objective, step.space.objectives
         last = cut_short or looks[-1] == challenge.most_pairs
         every = [self._pair(both) for both in main]
-        pairs = [pair for pair in every if pair.challenger and pair.champion]
+        pairs = [pair for pair in every if pair.scored]
         if len(pairs) < 2:
             return self._verdict("undecided", pairs, "too few fresh pairs were scored")
-        rechecks = [pair for pair in map(self._pair, extra) if pair.challenger and pair.champion]
+        rechecks = [pair for pair in map(self._pair, extra) if pair.scored]
         found = audit(objectives, name, pairs, rechecks, last_look=last)
         if found.broken:
             return self._verdict("rejected", pairs, found.broken)
 
         sign = objectives[name].sign
-        gains = [
-            p.challenger[name] - p.champion[name] if p.challenger and p.champion else 0
-            for p in every
-        ]
+        gains = [p.challenger[name] - p.champion[name] if p.scored else 0 for p in every]
         spent = [self._alpha * (n / challenge.most_pairs) ** 2 for n in looks]
         spent[-1] = self._alpha if last else spent[-1]
         seed = derive_seed(step.run_seed, "signs", challenge.epoch)
@@ -177,11 +162,13 @@ class Contest:
             return self._after_proof(pairs, found, looks[-1], last=last, cut_short=cut_short)
 
         gain = change(pairs, name)
-        hope = sign * gain.mean + 2 * gain.error
-        needed = -NormalDist().inv_cdf(self._alpha) * math.sqrt(len(main) / challenge.most_pairs)
-        if hope <= 0 and len(pairs) >= FEWEST_PAIRS:
+        upper_bound = sign * gain.mean + 2 * gain.error
+        futility_z = -NormalDist().inv_cdf(self._alpha) * math.sqrt(
+            len(main) / challenge.most_pairs
+        )
+        if upper_bound <= 0 and len(pairs) >= FEWEST_PAIRS:
             return self._verdict("rejected", pairs, f"it is no better in {name}")
-        if last or hope < needed * gain.error:
+        if last or upper_bound < futility_z * gain.error:
             return self._verdict("undecided", pairs, "that could be luck")
         return replace(challenge, looked=looks[-1])
 
@@ -207,11 +194,8 @@ class Contest:
         step, challenge = self._step, self._challenge
         names = step.space.objectives if pairs else ()
         gains = {name: change(pairs, name).interval for name in names}
-        who = (
-            f"Routing among {len(self._rule.members)} harnesses"
-            if self._rule
-            else challenge.challenger
-        )
+        rule = challenge.rule
+        who = f"Routing among {len(rule.members)} harnesses" if rule else challenge.challenger
         reason = f"{who} is {verdict}: "
         if gain := gains.get(challenge.objective):
             reason += (
@@ -220,8 +204,5 @@ class Contest:
             )
         evidence = {"pairs": len(pairs), "gains": gains, "alpha": self._alpha}
         evidence["rechecks"] = challenge.rechecks
-        reason += f"{because}."
-        decide(
-            step, challenge.challenger, self._rule, verdict, challenge.objective, evidence, reason
-        )
+        decide(step, self._policy, verdict, challenge.objective, f"{reason}{because}.", **evidence)
         return None

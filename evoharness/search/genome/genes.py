@@ -1,4 +1,4 @@
-"""The kinds of gene: which values each may take, how it mutates, and where it lies as numbers."""
+"""The kinds of gene: which values each may take, how it mutates, and its numeric encoding."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import hashlib
 import math
 import re
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from functools import lru_cache
 from random import Random
 from typing import Annotated, Any, Literal
@@ -53,18 +53,25 @@ class BaseGene(Declared):
 
     def size(self, value: Any) -> float:
         """What a descriptor's edges divide: a number itself, or how much a collection holds."""
-        return float(len(value))
+        return float(len(value) if isinstance(value, Sized) else value)
 
     @property
     def mutable(self) -> bool:
         return True
 
 
-class Text(BaseGene):
-    kind: Literal["text"]
+class TextGene(BaseGene):
     max_chars: int = Field(default=4000, gt=0)
     alternatives: tuple[str, ...] = ()
-    """Without these, only a proposer changes the text."""
+    """The texts that mutation may use. Without them, only a proposer changes the gene."""
+
+    @property
+    def mutable(self) -> bool:
+        return bool(self.alternatives)
+
+
+class Text(TextGene):
+    kind: Literal["text"]
 
     def check(self, value: Any) -> str:
         return _text(value, self.max_chars)
@@ -75,17 +82,11 @@ class Text(BaseGene):
     def encode(self, value: str) -> list[float]:
         return list(_embed(value))
 
-    @property
-    def mutable(self) -> bool:
-        return bool(self.alternatives)
 
-
-class Texts(BaseGene):
+class Texts(TextGene):
     kind: Literal["texts"]
     max_items: int = Field(default=12, gt=0)
     max_chars: int = Field(default=400, gt=0)
-    alternatives: tuple[str, ...] = ()
-    """Texts that mutation may add and remove."""
 
     def check(self, value: Any) -> list[str]:
         texts = list(dict.fromkeys(_text(item, self.max_chars) for item in _list(value)))
@@ -105,10 +106,6 @@ class Texts(BaseGene):
     def encode(self, value: list[str]) -> list[float]:
         written = "\n".join(text for text in value if text not in self.alternatives)
         return [*(float(text in value) for text in self.alternatives), *_embed(written)]
-
-    @property
-    def mutable(self) -> bool:
-        return bool(self.alternatives)
 
 
 class TextMap(BaseGene):
@@ -228,12 +225,13 @@ class Weights(OptionGene):
         return self._on_grid(value, shares)
 
     def sample(self, rng: Random) -> dict[str, float]:
-        # Corners and edges say the most about each option; the middle is where blends are.
-        evenness = rng.choice((0.2, 0.6, 1.3))
-        shares = {option: rng.gammavariate(evenness, 1) for option in self.live}
+        # A Dirichlet draw. A low concentration tests options singly; a high one tests blends.
+        concentration = rng.choice((0.2, 0.6, 1.3))
+        shares = {option: rng.gammavariate(concentration, 1) for option in self.live}
         return self._on_grid(self.check(self.seed), shares)
 
     def _on_grid(self, value: dict[str, float], shares: dict[str, float]) -> dict[str, float]:
+        """Round the live shares to the grid, by largest remainder."""
         total = sum(shares.values())
         if total == 0:
             return value
@@ -247,7 +245,7 @@ class Weights(OptionGene):
 
     def encode(self, value: dict[str, float]) -> list[float]:
         shares = [value.get(option, 0.0) for option in self.live]
-        # With their concentration beside them, a straight-line model can peak at any blend.
+        # With their concentration beside them, a linear model can peak at any blend.
         return [*shares, sum(share * share for share in shares)]
 
 
@@ -273,9 +271,6 @@ class Integer(BaseGene):
 
     def encode(self, value: int) -> list[float]:
         return [(value - self.low) / max(self.high - self.low, 1)]
-
-    def size(self, value: int) -> float:
-        return float(value)
 
 
 class Number(BaseGene):
@@ -329,9 +324,6 @@ class Flag(BaseGene):
     def encode(self, value: bool) -> list[float]:
         return [float(value)]
 
-    def size(self, value: bool) -> float:
-        return float(value)
-
 
 Gene = Annotated[
     Text | Texts | TextMap | Subset | Choice | Weights | Integer | Number | Flag,
@@ -341,7 +333,7 @@ Gene = Annotated[
 
 @lru_cache(maxsize=4096)
 def _embed(text: str) -> tuple[float, ...]:
-    """Give each sentence a random direction, so a text lies near the one it was edited from."""
+    """Sum a hashed vector for each sentence, so that an edited text lies near its original."""
     sentences = sorted(set(re.split(r"(?<=[.!?])\s+|\n+", text)))
     digests = [hashlib.sha256(sentence.encode()).digest() for sentence in sentences]
     scale = 255 * math.sqrt(len(digests))

@@ -22,7 +22,7 @@ from evoharness.search.genome.genes import (
     InvalidGenome,
     OptionGene,
     Subset,
-    Text,
+    TextGene,
     TextMap,
     Texts,
     Weights,
@@ -32,13 +32,13 @@ Cell = tuple[int, ...]
 
 
 class Objective(Declared):
-    """Objectives rank in the order declared. Budgets are in the objective's own unit."""
+    """Objectives rank in the order declared. Regression budgets are in the objective's unit."""
 
     maximize: bool = True
     range: tuple[float, float] = (0.0, 1.0)
     """Fixes the scale of hypervolume and QD score; values may lie outside it."""
     weight: float | None = Field(default=None, ge=0)
-    """Its pull on the search. By default 1 for the first, and a fifth as much for each next."""
+    """Its share in the utility. By default 1 for the first, and a fifth as much for each next."""
     min_gain: float = Field(default=0.0, ge=0)
     """The smallest gain worth confirming, as a share of the champion's value."""
     budget: float = Field(default=0.0, ge=0)
@@ -160,6 +160,10 @@ class Space:
             return gene.options.index(value)
         return bisect_right(axis.edges, gene.size(value))
 
+    @property
+    def grid_shape(self) -> tuple[int, ...]:
+        return tuple(len(self.labels(name)) for name in self.descriptors)
+
     def labels(self, descriptor: str) -> tuple[str, ...]:
         """One label for each bin of a descriptor."""
         axis = self.descriptors[descriptor]
@@ -174,7 +178,7 @@ def declare(
 ) -> Space:
     """Read a declaration, for an agent that `provides` some needs and ignores the `inert` genes.
 
-    Names in `inert` that the declaration does not have are passed over: agents serve many genomes.
+    Names in `inert` that the declaration does not have are ignored: agents serve many genomes.
     """
     declared = parse(Declaration, config, "genome")
     genes = {
@@ -192,7 +196,7 @@ def declare(
     except InvalidGenome as error:
         raise UsageError(f"genome: in the seed, {error}") from None
     for name, gene in genes.items():
-        if isinstance(gene, Text | Texts) and any(
+        if isinstance(gene, TextGene) and any(
             not 0 < len(text) <= gene.max_chars or text != text.strip()
             for text in gene.alternatives
         ):

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any
+
+from pydantic import BaseModel, Field
 
 from evoharness.runs.history import Order
+from evoharness.runs.rows import Verdict
 from evoharness.runs.suite import SOLVED
 from evoharness.search.archive import snapshot_from_trials, snapshot_is_due
-from evoharness.search.confirmation.regression_budgets import Pair, change
 from evoharness.search.confirmation.sequential_test import decide
 from evoharness.search.emitters import mutation
+from evoharness.search.estimates import Pair, change
 from evoharness.search.genome.space import genome_id
 from evoharness.search.settings import SearchSettings
 from evoharness.search.step import Step
@@ -22,7 +25,7 @@ KEEP_GAIN = 0.01
 
 @dataclass(frozen=True)
 class Sampling:
-    """The seed harness, again and again. What it solves at best of N is the run's union."""
+    """Runs only the seed genome, so that the run's union is its best of N."""
 
     settings: SearchSettings
 
@@ -37,6 +40,13 @@ class Sampling:
         snapshot_from_trials(step, self.settings.front_size)
 
 
+class HillClimbState(BaseModel):
+    unjudged: tuple[list[Order], ...] = ()
+    """The orders of each genome that awaits its verdict, oldest first."""
+    champion_values: Mapping[str, Mapping[str, float]] = Field(default={}, alias="record")
+    """By task and objective."""
+
+
 @dataclass(frozen=True)
 class HillClimb:
     """Runs a child of the champion once on every task, and judges it on those same trials.
@@ -46,7 +56,7 @@ class HillClimb:
     """
 
     settings: SearchSettings
-    consultant: ProposerEmitter | None
+    emitter: ProposerEmitter | None
 
     def step(self, step: Step) -> None:
         if self._judge(step):
@@ -57,7 +67,7 @@ class HillClimb:
         while len(step.orders) < step.batch and step.room >= len(task_ids):
             name = self._child(step) if step.ordered else step.history.champion_id
             orders = [step.search(name, task_id) for task_id in task_ids]
-            step.memory["unjudged"] = [*step.recall("unjudged", []), orders]
+            step.state(HillClimbState).unjudged += (orders,)
 
     def close(self, step: Step) -> None:
         if not self._judge(step):
@@ -66,27 +76,25 @@ class HillClimb:
     def _child(self, step: Step) -> str:
         """A genome not yet tried; failing that, the champion again."""
         champion = step.history.champion_id
-        if self.consultant and step.recall("record"):
-            return self.consultant.consult(step, [champion], "It is the champion.") or champion
+        if self.emitter and step.state(HillClimbState).champion_values:
+            return self.emitter.emit(step, [champion], "It is the champion.") or champion
         children = (mutation(step, champion, "the parent is the champion") for _ in range(50))
         child = next((c for c in children if not step.knows(genome_id(c.genome))), None)
         return step.enrol(child) if child else champion
 
     def _judge(self, step: Step) -> bool:
         """Judge the oldest unjudged genome, if all of its trials are in."""
-        unjudged = step.recall("unjudged", [])
-        trials = [step.result(Order(*order)) for order in unjudged[0]] if unjudged else [None]
-        if not all(trials):
+        state = step.state(HillClimbState)
+        if not state.unjudged or not all(trials := [step.result(o) for o in state.unjudged[0]]):
             return False
-        step.memory["unjudged"] = unjudged[1:]
-        name = unjudged[0][0][0]
-        scored = {trial.order.task_id: trial.values for trial in trials if trial and trial.values}
-        record = step.recall("record", {})
-        pairs = [Pair(t, values, record[t]) for t, values in scored.items() if t in record]
+        name, old = state.unjudged[0][0].genome_id, state.champion_values
+        state.unjudged = state.unjudged[1:]
+        new = {trial.order.task_id: trial.values for trial in trials if trial and trial.values}
+        pairs = [Pair(task_id, new[task_id], old[task_id]) for task_id in new if task_id in old]
         if name == step.history.champion_id:
-            step.memory["record"] = scored | record
+            state.champion_values = {**new, **old}
         elif pairs and self._keeps(step, name, pairs):
-            step.memory["record"] = scored
+            state.champion_values = new
         return True
 
     def _keeps(self, step: Step, name: str, pairs: list[Pair]) -> bool:
@@ -103,7 +111,7 @@ class HillClimb:
             keep = 1 in changes and -1 not in changes
             because = f"it gains {changes.count(1)} of the tasks and loses {changes.count(-1)}"
         gains = {key: change(pairs, key).interval for key in objectives}
-        evidence: dict[str, Any] = {"pairs": len(pairs), "gains": gains}
-        reason = f"{name} is {'promoted' if keep else 'rejected'}: on one trial a task, {because}."
-        decide(step, name, None, "promoted" if keep else "rejected", objective, evidence, reason)
+        verdict: Verdict = "promoted" if keep else "rejected"
+        reason = f"{name} is {verdict}: on one trial a task, {because}."
+        decide(step, name, verdict, objective, reason, pairs=len(pairs), gains=gains)
         return keep

@@ -1,4 +1,4 @@
-"""Gathers the evidence for the proposer, and records and checks its answer."""
+"""The emitter that asks a proposer: gathers its evidence, then checks and records its answer."""
 
 from __future__ import annotations
 
@@ -36,19 +36,18 @@ class ProposerEmitter:
     proposer: Proposer
     journal: Journal[Row]
 
-    def consult(self, step: Step, parents: Sequence[str], trigger: str) -> str | None:
+    def emit(self, step: Step, parents: Sequence[str], trigger: str) -> str | None:
         """Return the id of the new genome, or None if the proposal was blocked."""
-        asked = step.recall("asked", 0)
-        step.memory["asked"] = asked + 1
-        key = f"proposal-{step.run_seed}-{asked}"
+        key = f"proposal-{step.run_seed}-{step.common.proposals_asked}"
+        step.common.proposals_asked += 1
         if key not in step.history.proposals:
             self._ask(step, key, parents, trigger)
         row = step.history.proposals[key]
         if row["blocked"]:
             return None
         genome = step.space.apply(step.genome(row["parents"][0]), _edits(row))
-        account = row["trigger"], row["rationale"], row["cost_usd"]
-        return step.enrol(Candidate(genome, "proposer", tuple(row["parents"]), *account))
+        origin = row["trigger"], row["rationale"], row["cost_usd"]
+        return step.enrol(Candidate(genome, "proposer", tuple(row["parents"]), *origin))
 
     def _ask(self, step: Step, key: str, parents: Sequence[str], trigger: str) -> None:
         evidence = self._evidence(step, key, parents, trigger)
@@ -79,9 +78,7 @@ class ProposerEmitter:
     def _evidence(self, step: Step, key: str, names: Sequence[str], trigger: str) -> Evidence:
         parents = [self._parent(step, name) for name in names]
         attempts = [a for parent in parents for trial in parent.trials for a in trial["attempts"]]
-        named = {
-            value for attempt in attempts for value in attempt.values() if isinstance(value, str)
-        }
+        named = {value for a in attempts for value in a.values() if isinstance(value, str)}
 
         def read_text(name: str) -> str:
             if name not in named:
@@ -99,14 +96,11 @@ class ProposerEmitter:
                 return None
             return f"it repeats {child}, which was already tried ({_verdict(step, child)[0]})"
 
-        proposals = step.history.proposals.values()
-        blocked = [
-            Blocked(p["rationale"], _edits(p), p["blocked"]) for p in proposals if p["blocked"]
-        ]
+        rows = step.history.proposals.values()
+        blocked = [Blocked(p["rationale"], _edits(p), p["blocked"]) for p in rows if p["blocked"]]
         lineage = [_relative(step, name) for name in _family(step, names)]
-        return Evidence(
-            key, step.space, trigger, parents, lineage, blocked[-SHOWN_BLOCKED:], read_text, check
-        )
+        shown = blocked[-SHOWN_BLOCKED:]
+        return Evidence(key, step.space, trigger, parents, lineage, shown, read_text, check)
 
     def _parent(self, step: Step, name: str) -> Parent:
         trials = _search_trials(step, name)
@@ -115,10 +109,8 @@ class ProposerEmitter:
             if trial.values:
                 by_task[trial.order.task_id].append(trial)
         results = {
-            task_id: TaskRecord(
-                len(group), sum(t.outcome == "passed" for t in group), _means(group)
-            )
-            for task_id, group in by_task.items()
+            task_id: TaskRecord(len(own), sum(t.outcome == "passed" for t in own), _means(own))
+            for task_id, own in by_task.items()
         }
         rows = [self.journal.read_row(trial.offset) for trial in trials[-SHOWN_TRIALS:]]
         stops = Counter(f"{row['outcome']}: {row['detail']}".removesuffix(": ") for row in rows)
@@ -144,8 +136,8 @@ def _relative(step: Step, name: str) -> Relative:
     row = step.history.genomes[name]
     scored = [trial for trial in _search_trials(step, name) if trial.values]
     changed = diff(step.genome(row["parents"][0]), row["genome"]) if row["parents"] else {}
-    account = row["parents"], row["emitter"], row["rationale"], changed
-    return Relative(name, *account, len(scored), _means(scored), *_verdict(step, name))
+    origin = row["parents"], row["emitter"], row["rationale"], changed
+    return Relative(name, *origin, len(scored), _means(scored), *_verdict(step, name))
 
 
 def _verdict(step: Step, name: str) -> tuple[str, str]:

@@ -6,68 +6,64 @@ is thus tried about as often as it might be the best, and a loser is dropped aft
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from random import Random
 
 import numpy as np
 
 from evoharness.search.emitters import crossover, mutation, scatter
 from evoharness.search.step import Candidate, Step, derive_seed
-from evoharness.search.surrogate.posterior import Beliefs
+from evoharness.search.surrogate.posterior import Posterior
 
 DRAWS = 8
-BOLDNESS = 1.3
-"""Stretches each draw: only the final answer counts, not the trials on the way to it."""
+EXPLORATION = 1.3
+"""Widens each draw, since only the final answer counts and a poor trial costs no more."""
 RERUN_EVERY = 8
-"""One trial in this many goes to an elite, so that luck fades."""
-SEED_TASKS = 12
+"""One trial in this many goes to an elite, so that an overrated one is found out."""
+SEED_GENOME_TASKS = 12
 MINOR = 0.05
-"""A signal with less than this share of the top weight is not worth a surrogate at every step."""
+"""A signal with less than this share of the top weight is not utility a surrogate at every step."""
 
 
-def next_task(step: Step, task_ids: list[str]) -> tuple[int, str]:
-    """Count a search trial and give its task. Each round visits every task twice running."""
-    count = step.recall("searched", 0)
-    step.memory["searched"] = count + 1
-    lap, place = divmod(count // 2, len(task_ids))
-    shuffled = Random(derive_seed(step.run_seed, "lap", lap)).sample(task_ids, len(task_ids))
-    return count, shuffled[place]
+def _task(step: Step, task_ids: list[str], number: int) -> str:
+    """The task of a search trial. Each lap visits every task twice running, in a new order."""
+    lap, place = divmod(number // 2, len(task_ids))
+    return Random(derive_seed(step.run_seed, "lap", lap)).sample(task_ids, len(task_ids))[place]
 
 
-def explore(step: Step, task_ids: list[str], trials: int) -> None:
-    """Before there is anything to model: the seed harness beside genomes from anywhere."""
-    for _ in range(trials):
-        count, task_id = next_task(step, task_ids)
+def explore(step: Step, task_ids: list[str], numbers: range) -> None:
+    """Before there is anything to model: the seed genome beside random ones."""
+    for number in numbers:
         name = step.history.champion_id
-        if count % 2 or count // 2 >= min(SEED_TASKS, len(task_ids)):
+        if number % 2 or number // 2 >= min(SEED_GENOME_TASKS, len(task_ids)):
             name = step.enrol(scatter(step, name))
-        step.search(name, task_id)
+        step.search(name, _task(step, task_ids, number))
 
 
-def leaders(beliefs: Beliefs) -> list[str]:
+def leaders(posterior: Posterior) -> list[str]:
     """The best few tried genomes overall, then the best two for each task."""
-    worth = beliefs.worth(beliefs.terms(beliefs.tried), draws=False, ignoring=MINOR)[..., 0]
-    overall = np.argsort(-worth.mean(axis=1), kind="stable")[:4]
-    by_task = np.argsort(-worth, axis=0, kind="stable")[:2]
-    return [beliefs.tried[row] for row in (*overall, *by_task.ravel())]
+    terms = posterior.terms(posterior.tried)
+    utility = posterior.utility(terms, draws=False, ignoring=MINOR)[..., 0]
+    overall = np.argsort(-utility.mean(axis=1), kind="stable")[:4]
+    by_task = np.argsort(-utility, axis=0, kind="stable")[:2]
+    return [posterior.tried[row] for row in (*overall, *by_task.ravel())]
 
 
-def exploit(step: Step, beliefs: Beliefs, trials: int) -> None:
-    rng, history = step.rng, step.history
-    best = leaders(beliefs)
-    elites = history.elite_ids or best
-    proposed = [name for name in step.recall("proposed", []) if name in beliefs.tried]
-    known = list(dict.fromkeys([*elites, *best, *proposed]))
-    children = [_child(step, best, elites) for _ in range(min(64 + 6 * trials, 400))]
-    terms = np.vstack(
-        [beliefs.terms(known), beliefs.terms_of([child.genome for child in children])]
-    )
-    worth = beliefs.worth(terms, ignoring=MINOR)
-    worth = worth[..., :1] + BOLDNESS * (worth[..., 1:] - worth[..., :1])
-    task_ids = list(beliefs.setting.task_index)
-    for _ in range(trials):
-        count, task_id = next_task(step, task_ids)
-        draw = worth[:, beliefs.setting.task_index[task_id], count % worth.shape[2]]
-        row = int(draw[: len(set(elites)) if rng.random() < 1 / RERUN_EVERY else None].argmax())
+def sample(step: Step, posterior: Posterior, proposed: Sequence[str], numbers: range) -> None:
+    """Order the search trials with these numbers, from known genomes and new children."""
+    best, surrogate = leaders(posterior), posterior.surrogate
+    elites = step.history.elite_ids or best
+    known = list(dict.fromkeys([*elites, *best, *(n for n in proposed if n in posterior.tried)]))
+    children = [_child(step, best, elites) for _ in range(min(64 + 6 * len(numbers), 400))]
+    terms = np.vstack([posterior.terms(known), surrogate.encode([c.genome for c in children])])
+    utility = posterior.utility(terms, ignoring=MINOR)
+    draws = utility[..., :1] + EXPLORATION * (utility[..., 1:] - utility[..., :1])
+    for number in numbers:
+        task_id = _task(step, list(surrogate.task_index), number)
+        draw = draws[:, surrogate.task_index[task_id], number % draws.shape[2]]
+        if step.rng.random() < 1 / RERUN_EVERY:
+            draw = draw[: len(set(elites))]
+        row = int(draw.argmax())
         name = known[row] if row < len(known) else step.enrol(children[row - len(known)])
         step.search(name, task_id)
 

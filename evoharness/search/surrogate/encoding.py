@@ -1,42 +1,46 @@
-"""Turns genomes into the terms that the surrogate regresses on."""
+"""Turns genomes and task features into the numbers that the surrogate regresses on."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from random import Random
 
 import numpy as np
 from numpy.typing import NDArray
 
+from evoharness.runs.rows import TaskEntry
 from evoharness.runs.suite import Genome
 from evoharness.search.genome.genes import Weights
 from evoharness.search.genome.space import Space
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
+Knots = dict[str, tuple[list[float], list[float]]]
+"""For each task feature, the values that were seen and where each lies on a common scale."""
 
 HARMONICS = np.arange(1, 4)
 BLEND_TERMS = 30
 BLEND_RATE = 5.0
-"""Mixes that differ by moving a third of the weight are then about half alike."""
+"""Moving a third of the weight then about halves the correlation of two mixes."""
 BLEND_SCALE, CELL_SCALE = 3.0, 2.0
-"""In units of a coordinate, which is expected to matter less than a whole mix or a whole cell."""
+"""Prior sizes of their effects, relative to one coordinate's."""
 MOST_CELLS = 61
 """The cells of a larger grid share terms. A prime, so that no axis of the grid drops out."""
 
 
-def radial(a: Floats, b: Floats, rates: Floats, height: float = 1.0) -> Floats:
+def rbf(a: Floats, b: Floats, rates: Floats, amplitude: float = 1.0) -> Floats:
+    """The squared-exponential kernel. `rates` are inverse squared length scales."""
     exponent = (a * rates) @ b.T
-    exponent += (math.log(height) - 0.5 * (a * a) @ rates)[:, None]
+    exponent += (math.log(amplitude) - 0.5 * (a * a) @ rates)[:, None]
     exponent -= 0.5 * (b * b) @ rates
     # The floor avoids subnormal numbers, which are a hundred times slower.
     return np.exp(np.maximum(exponent, -60, out=exponent), out=exponent)
 
 
-class Layout:
-    """The terms, in order:
+class Encoder:
+    """Maps genomes to rows of regression terms, which are in order:
 
     - the coordinates of every gene;
     - curves of the coordinates that have a range;
@@ -66,7 +70,7 @@ class Layout:
             for index, gene in enumerate(self._genes.values())
             if isinstance(gene, Weights) and gene.mutable
         }
-        self._bins = [len(space.labels(name)) for name in space.descriptors] if grid else []
+        self._bins = space.grid_shape if grid else ()
         self._cells = min(math.prod(self._bins), MOST_CELLS) if self._bins else 0
 
         curves = np.repeat(owner[self._curved], len(HARMONICS))
@@ -97,21 +101,20 @@ class Layout:
         curves = np.sin(math.pi * raw[:, self._curved, None] * HARMONICS).reshape(len(raw), -1)
         terms = [raw, curves, *(blend(raw) for blend in self._blends.values())]
         if self._cells:
-            cells = np.ravel_multi_index(
-                tuple(np.array([*map(self._space.cell, genomes)]).T), self._bins
-            )
+            bins = np.array([self._space.cell(genome) for genome in genomes])
+            cells = np.ravel_multi_index(tuple(bins.T), self._bins)
             terms.append(np.eye(self._cells)[cells % self._cells])
         return np.hstack(terms)
 
 
 class _Blends:
-    """The leading components of a radial kernel over one gene's shares (Nystroem's method)."""
+    """The leading components of an RBF kernel over one gene's shares (Nystroem's method)."""
 
     def __init__(self, samples: Floats, columns: Ints) -> None:
         self._columns = columns
         mixes, rates = samples[:, columns], np.full(len(columns), BLEND_RATE)
         centring = np.eye(len(mixes)) - 1 / len(mixes)
-        variances, axes = np.linalg.eigh(centring @ radial(mixes, mixes, rates) @ centring)
+        variances, axes = np.linalg.eigh(centring @ rbf(mixes, mixes, rates) @ centring)
         kept = np.flatnonzero(variances > 1e-4 * max(variances[-1], 1))[-BLEND_TERMS:]
         axes = axes[:, kept] / np.sqrt(variances[kept])
         self.size = len(kept)
@@ -120,9 +123,33 @@ class _Blends:
         # run meets its genomes in other batches than the unbroken run did.
         @lru_cache(maxsize=16384)
         def terms(*mix: float) -> Floats:
-            return np.asarray(radial(np.array([mix]), mixes, rates)[0] @ axes)
+            return np.asarray(rbf(np.array([mix]), mixes, rates)[0] @ axes)
 
         self._terms = terms
 
     def __call__(self, raw: Floats) -> Floats:
         return np.array([self._terms(*mix) for mix in raw[:, self._columns].tolist()])
+
+
+def find_knots(tasks: Sequence[TaskEntry]) -> Knots:
+    """Scale half by value, which keeps clusters apart, and half by rank, which tames outliers."""
+    knots = {}
+    for name in sorted({name for task in tasks for name in task["features"]}):
+        seen = [task["features"][name] for task in tasks if name in task["features"]]
+        values, counts = np.unique(seen, return_counts=True)
+        if len(values) > 1:
+            ranks = np.cumsum(counts) - counts / 2
+            places = _z_scores(_z_scores(values, counts) + _z_scores(ranks, counts), counts)
+            knots[name] = values.tolist(), places.tolist()
+    return knots
+
+
+def place(knots: Knots, features: Mapping[str, float]) -> list[float]:
+    """Scale a task's features. A missing one is average; one out of range, the nearest seen."""
+    values = ((features.get(name, math.nan), knot) for name, knot in knots.items())
+    return [0.0 if math.isnan(value) else float(np.interp(value, *knot)) for value, knot in values]
+
+
+def _z_scores(values: Floats, counts: Ints) -> Floats:
+    centred = values - np.average(values, weights=counts)
+    return np.asarray(centred / math.sqrt(np.average(centred**2, weights=counts)))

@@ -8,34 +8,34 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from evoharness.search.surrogate.encoding import Floats
-from evoharness.search.surrogate.kernel import Kernel, Part, Points
+from evoharness.search.surrogate.kernel import GenomeKernel, Kernel, Points
 
-BASIS = 512
-"""Up to this many points the posterior is exact. Past it, its cost grows only linearly."""
-WAVES = 64
+INDUCING = 512
+"""The most inducing points. Up to this many points, the posterior is exact."""
+FREQUENCIES = 64
 CHUNK = 256
 """Rows at a time, so that the matrices stay in the processor's cache."""
 
 
-class Surrogate:
+class GaussianProcess:
     """Each draw is a function from the prior, corrected by the data (Matheron's rule).
 
-    So a draw can be asked about any genome later, at the price of a prediction.
+    So a draw can be evaluated on any genome later, for the cost of a prediction.
     """
 
     def __init__(
         self, kernel: Kernel, points: Points, draws: int, rng: np.random.Generator
     ) -> None:
         self.kernel = kernel
-        tasks = len(kernel.alike)
-        self._shared = _Features(kernel.shared, rng)
-        self._by_task = _Features(kernel.by_task, rng)
+        tasks = len(kernel.task_correlation)
+        self._shared = _RandomFeatures(kernel.shared, rng)
+        self._by_task = _RandomFeatures(kernel.by_task, rng)
         # Draw 0 is the function that is zero everywhere, so that its correction is the mean.
         drawn = np.arange(1 + draws) > 0
         self._levels = rng.standard_normal((tasks, 1 + draws)) * drawn
         self._shared_weights = rng.standard_normal((self._shared.size, 1 + draws)) * drawn
-        apart = rng.standard_normal((self._by_task.size, tasks, 1 + draws)) * drawn
-        self._task_weights = np.linalg.cholesky(kernel.alike) @ apart
+        independent = rng.standard_normal((self._by_task.size, tasks, 1 + draws)) * drawn
+        self._task_weights = np.linalg.cholesky(kernel.task_correlation) @ independent
 
         noise = kernel.noise / points.count
         prior = self._levels[points.task] + self._shared(points.terms) @ self._shared_weights
@@ -46,13 +46,13 @@ class Surrogate:
         prior += np.sqrt(noise)[:, None] * rng.standard_normal(prior.shape) * drawn
         basis, weights = _regress(kernel, points, noise, points.mean[:, None] - prior)
 
-        # The straight terms of the correction fold into the prior's own, and cost nothing more.
-        spread = kernel.alike[basis.task][:, :, None] * weights[:, None, :]
-        self._basis, self._weights, self._spread = basis.terms, weights, spread
+        # The linear terms of the correction are added to the prior's weights.
+        by_task = kernel.task_correlation[basis.task][:, :, None] * weights[:, None, :]
+        self._basis, self._weights, self._weights_by_task = basis.terms, weights, by_task
         width = basis.terms.shape[1]
         self._levels += np.eye(tasks)[basis.task].T @ weights
-        self._shared_weights[:width] += self._shared.straight(basis.terms).T @ weights
-        self._task_weights[:width] += np.tensordot(self._by_task.straight(basis.terms).T, spread, 1)
+        self._shared_weights[:width] += self._shared.linear(basis.terms).T @ weights
+        self._task_weights[:width] += np.tensordot(self._by_task.linear(basis.terms).T, by_task, 1)
 
     def predict(self, terms: Floats, *, draws: bool = True) -> Floats:
         """By genome, task and draw; draw 0 is the posterior mean."""
@@ -61,43 +61,47 @@ class Surrogate:
 
     def _predict(self, terms: Floats, draws: bool) -> Floats:
         wanted = None if draws else 1
-        shared = self.kernel.shared.radial(terms, self._basis) @ self._weights[:, :wanted]
+        shared = self.kernel.shared.rbf(terms, self._basis) @ self._weights[:, :wanted]
         shared += self._shared(terms) @ self._shared_weights[:, :wanted]
-        near = self.kernel.by_task.radial(terms, self._basis)
-        values = np.tensordot(near, self._spread[..., :wanted], 1)
+        near = self.kernel.by_task.rbf(terms, self._basis)
+        values = np.tensordot(near, self._weights_by_task[..., :wanted], 1)
         values += np.tensordot(self._by_task(terms), self._task_weights[..., :wanted], 1)
         return values + shared[:, None] + self._levels[:, :wanted]
 
 
-class _Features:
-    """Random features whose inner products approximate one part of the kernel."""
+class _RandomFeatures:
+    """The linear terms and random Fourier features: their inner products approximate a kernel."""
 
-    def __init__(self, part: Part, rng: np.random.Generator) -> None:
+    def __init__(self, part: GenomeKernel, rng: np.random.Generator) -> None:
         self._part = part
-        self._frequencies = rng.standard_normal((WAVES, len(part.rates))) * np.sqrt(part.rates)
-        self._phases = rng.uniform(0, 2 * math.pi, WAVES)
-        self.size = len(part.slopes) + WAVES
+        self._frequencies = rng.standard_normal((FREQUENCIES, len(part.rates))) * np.sqrt(
+            part.rates
+        )
+        self._phases = rng.uniform(0, 2 * math.pi, FREQUENCIES)
+        self.size = len(part.slopes) + FREQUENCIES
 
     def __call__(self, terms: Floats) -> Floats:
         angles = terms[:, : len(self._part.rates)] @ self._frequencies.T + self._phases
-        waves = math.sqrt(2 * self._part.height / WAVES) * np.cos(angles.astype(np.float32))
-        return np.hstack([self.straight(terms), waves])
+        waves = math.sqrt(2 * self._part.amplitude / FREQUENCIES) * np.cos(
+            angles.astype(np.float32)
+        )
+        return np.hstack([self.linear(terms), waves])
 
-    def straight(self, terms: Floats) -> Floats:
+    def linear(self, terms: Floats) -> Floats:
         return terms * np.sqrt(self._part.slopes)
 
 
 def _regress(
     kernel: Kernel, points: Points, noise: Floats, targets: Floats
 ) -> tuple[Points, Floats]:
-    """The points on which the posterior rests, and their weights for each column of targets."""
-    if len(points) <= BASIS:
+    """The inducing points, and their weights for each column of targets."""
+    if len(points) <= INDUCING:
         covariance = kernel(points, points)
         covariance[np.diag_indices(len(points))] += noise
         return points, _solve(covariance, targets)
-    basis = points[np.linspace(0, len(points) - 1, BASIS).astype(np.intp)]
+    basis = points[np.linspace(0, len(points) - 1, INDUCING).astype(np.intp)]
     precision = kernel(basis, basis)
-    moments = np.zeros((BASIS, targets.shape[1]))
+    moments = np.zeros((INDUCING, targets.shape[1]))
     for start in range(0, len(points), CHUNK):
         rows = slice(start, start + CHUNK)
         scale = noise[rows, None] ** -0.5
@@ -105,7 +109,7 @@ def _regress(
         cross *= scale
         precision += cross.T @ cross
         moments += cross.T @ (targets[rows] * scale)
-    precision[np.diag_indices(BASIS)] *= 1 + 1e-9
+    precision[np.diag_indices(INDUCING)] *= 1 + 1e-9
     return basis, _solve(precision, moments)
 
 

@@ -2,32 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
-from evoharness.runs.history import History
-from evoharness.runs.suite import Genome
+from evoharness.runs.history import History, Trial
 from evoharness.search.genome.space import Space
-from evoharness.search.router import find_knots, place
 from evoharness.search.settings import SearchSettings
 from evoharness.search.step import Step, derive_seed
-from evoharness.search.surrogate.encoding import Floats, Ints, Layout
-from evoharness.search.surrogate.gaussian_process import BASIS, Surrogate
-from evoharness.search.surrogate.kernel import Kernel, Points, Prior
+from evoharness.search.surrogate.encoding import Encoder, Floats, find_knots, place
+from evoharness.search.surrogate.gaussian_process import INDUCING, GaussianProcess
+from evoharness.search.surrogate.hyperprior import Hyperprior
+from evoharness.search.surrogate.kernel import Points
 
 WINDOW = 6000
-"""The latest trials that the surrogate rests on. It bounds the cost of a step."""
+"""Only this many of the latest trials are modelled, which bounds the cost of a step."""
 LEAST_REPEATS = 3
 """Trials beyond each task's first, before noise can be told from the tasks' levels."""
-RUNS = "(runs)"
+IS_SCORED = "(runs)"
 """The signal of whether a trial could be scored at all. It steers, and is never a score."""
 
 
-class Setting:
-    """What the beliefs of every step share."""
+class Surrogate:
+    """The part of the model that no trial changes: the tasks, the encoder and the prior."""
 
     def __init__(
         self, history: History, space: Space, genes: Sequence[str], settings: SearchSettings
@@ -35,170 +36,154 @@ class Setting:
         self.tasks = [task for task in history.run["tasks"] if task["split"] == "search"]
         self.task_index = {task["id"]: index for index, task in enumerate(self.tasks)}
         self.knots = find_knots(self.tasks)
-        self.layout = Layout(space, genes, grid=settings.grid)
+        self.encode = Encoder(space, genes, grid=settings.grid)
         places = np.array([place(self.knots, task["features"]) for task in self.tasks])
-        self.prior = Prior(self.layout, places, pooling=settings.pooling)
+        self.prior = Hyperprior(self.encode, places, pooling=settings.pooling)
         self._terms: dict[str, Floats] = {}
 
     def terms(self, step: Step, names: Sequence[str]) -> Floats:
+        """Encode recorded genomes, through a cache."""
         if len(self._terms) > 2 * WINDOW:
             self._terms = {}
         if new := [name for name in dict.fromkeys(names) if name not in self._terms]:
-            self._terms |= zip(new, self.layout([step.genome(name) for name in new]), strict=True)
+            self._terms |= zip(new, self.encode([step.genome(name) for name in new]), strict=True)
         return np.array([self._terms[name] for name in names])
 
 
 @dataclass(frozen=True)
+class Fit:
+    """One signal's hyperparameters, as fitted to `seen` trials."""
+
+    seen: int
+    latents: Annotated[list[float], Field(alias="causes")]
+    chance: float
+    """The probability that genes matter to the signal at all."""
+
+
+@dataclass(frozen=True)
 class Signal:
-    """One objective's trials, turned so that more is better."""
+    """One objective's trials, signed so that more is better."""
 
     levels: Floats
+    """The mean on each task."""
     scale: float
     """The standard deviation within a task; 0 if it never varied."""
-    seen: tuple[float, float]
-    """The least and the greatest value."""
-    standard: Floats
+    extremes: tuple[float, float]
+    z_scores: Floats
     points: Points
 
 
-class Beliefs:
+class Posterior:
     """Predictions are arrays by genome, task and draw, where draw 0 is the posterior mean."""
 
-    def __init__(self, step: Step, setting: Setting, draws: int, *, final: bool = False) -> None:
-        self.setting = setting
-        self._step, self._draws = step, draws
-        trials = [
-            t for t in step.trials(step.seen - WINDOW) if t.order.task_id in setting.task_index
-        ]
+    def __init__(
+        self, step: Step, surrogate: Surrogate, fits: Mapping[str, Fit], draws: int, growth: float
+    ) -> None:
+        """A signal's fit is renewed once the trials have grown by the factor `growth`."""
+        self.surrogate, self._step, self._draws = surrogate, step, draws
+        recent = step.trials(step.seen - WINDOW)
+        trials = [trial for trial in recent if trial.order.task_id in surrogate.task_index]
         scored = [trial for trial in trials if trial.values]
         self.tried = list(dict.fromkeys(trial.order.genome_id for trial in scored))
         self.signals: dict[str, Signal] = {}
-        self._twin: dict[str, str] = {}
-        self._surrogates: dict[str, Surrogate] = {}
+        self._modelled_as: dict[str, str] = {}
+        """Signals that vary. Those with equal z-scores, such as two pass rates, share one GP."""
+        self._processes: dict[str, GaussianProcess] = {}
         self._latest: dict[tuple[str, bool], tuple[Floats, Floats]] = {}
         if len(scored) - len({trial.order.task_id for trial in scored}) >= LEAST_REPEATS:
-            merge = _Merger(step, setting, [trial.order[:2] for trial in scored])
-            for name, objective in step.space.objectives.items():
-                self._add(name, merge(objective.sign * np.array([t.values[name] for t in scored])))
+            objectives = step.space.objectives.items()
+            self._add(scored, {n: [o.sign * t.values[n] for t in scored] for n, o in objectives})
             if len(scored) < len(trials):
-                merge = _Merger(step, setting, [trial.order[:2] for trial in trials])
-                self._add(RUNS, merge(np.array([float(bool(t.values)) for t in trials])))
-        self._learnt = self._learn(1.1 if final else 1.4)
-        self.weights = {name: self._weight(name) for name in self._twin}
-        """What one standard deviation of each signal that varies adds to a genome's worth."""
+                self._add(trials, {IS_SCORED: [float(bool(t.values)) for t in trials]})
+        # A stored fit of another length was made under an older prior, and is fitted anew.
+        self.fits = {n: fit for n, fit in fits.items() if len(fit.latents) == surrogate.prior.size}
+        for name in dict.fromkeys(self._modelled_as.values()):
+            self._refit(name, growth)
+        self.weights = {name: self._weight(name) for name in self._modelled_as}
+        """What one standard deviation of each signal that varies adds to a genome's utility."""
 
     def chance(self, name: str) -> float:
-        """That genes matter to this signal at all."""
-        return float(self._learnt[self._twin[name]]["chance"]) if name in self._twin else 0.0
+        return self.fits[self._modelled_as[name]].chance if name in self._modelled_as else 0.0
 
-    def kernel(self, name: str) -> Kernel:
-        return self._surrogate(self._twin[name]).kernel
+    def process(self, name: str) -> GaussianProcess:
+        name, step = self._modelled_as[name], self._step
+        if name not in self._processes:
+            rng = np.random.default_rng(derive_seed(step.run_seed, name, len(step.history.orders)))
+            kernel = self.surrogate.prior.kernel(np.array(self.fits[name].latents))
+            points = self.signals[name].points
+            self._processes[name] = GaussianProcess(kernel, points, self._draws, rng)
+        return self._processes[name]
 
     def terms(self, names: Sequence[str]) -> Floats:
-        return self.setting.terms(self._step, names)
-
-    def terms_of(self, genomes: Sequence[Genome]) -> Floats:
-        return self.setting.layout(genomes)
+        return self.surrogate.terms(self._step, names)
 
     def values(self, name: str, terms: Floats, *, draws: bool = True) -> Floats:
-        """One objective, in its own unit, turned so that more is better."""
-        signal = self.signals[name]
-        if name in self._twin:
-            standard = self._predict(self._twin[name], terms, draws)
-        else:
-            standard = np.zeros((len(terms), len(signal.levels), 1 + draws * self._draws))
-        return signal.levels[:, None] + signal.scale * standard
+        """One objective, in its own unit, signed so that more is better."""
+        signal, model = self.signals[name], self._modelled_as.get(name)
+        z = self._zeros(terms, draws) if model is None else self._predict(model, terms, draws)
+        return signal.levels[:, None] + signal.scale * z
 
-    def worth(self, terms: Floats, *, draws: bool = True, ignoring: float = 0.0) -> Floats:
+    def utility(self, terms: Floats, *, draws: bool = True, ignoring: float = 0.0) -> Floats:
         """The weighted sum of the signals, less those with under `ignoring` of the top weight."""
-        total = np.zeros((len(terms), len(self.setting.tasks), 1 + draws * self._draws))
-        for name in dict.fromkeys(self._twin.values()):
-            weight = sum(w for other, w in self.weights.items() if self._twin[other] == name)
+        total = self._zeros(terms, draws)
+        for name in dict.fromkeys(self._modelled_as.values()):
+            weight = sum(w for other, w in self.weights.items() if self._modelled_as[other] == name)
             if weight > ignoring * max(self.weights.values()):
                 total += weight * self._predict(name, terms, draws)
         return total
 
-    def _add(self, name: str, signal: Signal) -> None:
-        self.signals[name] = signal
-        if signal.scale:
-            # A pass or fail is often reported twice over. One surrogate then serves both.
-            self._twin[name] = next(
-                other
-                for other, known in self.signals.items()
-                if known.standard.shape == signal.standard.shape
-                and np.allclose(known.standard, signal.standard)
-            )
+    def _zeros(self, terms: Floats, draws: bool) -> Floats:
+        return np.zeros((len(terms), len(self.surrogate.tasks), 1 + draws * self._draws))
+
+    def _predict(self, name: str, terms: Floats, draws: bool) -> Floats:
+        """Cached, because callers ask for the utility and then each objective of the same terms."""
+        if (name, draws) not in self._latest or self._latest[name, draws][0] is not terms:
+            self._latest[name, draws] = terms, self.process(name).predict(terms, draws=draws)
+        return self._latest[name, draws][1]
+
+    def _add(self, trials: Sequence[Trial], columns: Mapping[str, list[float]]) -> None:
+        """Add signals with a value for each trial. Those of one genome and task make one point."""
+        keys = [(trial.order.genome_id, trial.order.task_id) for trial in trials]
+        index = {key: number for number, key in enumerate(dict.fromkeys(keys))}
+        point = np.array([index[key] for key in keys])
+        task = np.array([self.surrogate.task_index[task_id] for _, task_id in index])
+        terms, count = self.terms([name for name, _ in index]), np.bincount(point).astype(float)
+        per_task = np.bincount(task[point], minlength=len(self.surrogate.tasks))
+        for name, column in columns.items():
+            values = np.array(column)
+            sums = np.bincount(task[point], values, len(per_task))
+            levels = np.where(per_task, sums / np.maximum(per_task, 1), values.mean())
+            centred = values - levels[task[point]]
+            scale = math.sqrt(centred @ centred / (len(values) - np.count_nonzero(per_task)))
+            if scale <= 1e-9 * np.abs(values).max():
+                scale = 0.0
+            # Clipped, so that one outlier cannot bend the whole model.
+            z = np.clip(centred / scale, -6, 6) if scale else np.zeros(len(values))
+            mean = np.bincount(point, z) / count
+            scatter = np.bincount(point, (z - mean[point]) ** 2).astype(float)
+            points = Points(terms, task, count, mean, scatter)
+            self.signals[name] = Signal(levels, scale, (values.min(), values.max()), z, points)
+            if scale:
+                known = {
+                    n: s.z_scores for n, s in self.signals.items() if len(s.z_scores) == len(z)
+                }
+                self._modelled_as[name] = next(n for n in known if np.allclose(known[n], z))
+
+    def _refit(self, name: str, growth: float) -> None:
+        seen, prior, points = self._step.seen, self.surrogate.prior, self.signals[name].points
+        old = self.fits.get(name, Fit(0, [0.0] * prior.size, 0.0))
+        if seen >= growth * old.seen and seen > old.seen:
+            stride = math.ceil(len(points) / INDUCING)
+            blocks = [points[start::stride] for start in range(min(stride, 4))]
+            latents, chance = prior.fit(blocks, np.array(old.latents))
+            self.fits[name] = Fit(seen, latents.round(3).tolist(), chance)
 
     def _weight(self, name: str) -> float:
-        if name == RUNS:
+        if name == IS_SCORED:
             return 4 * self.signals[name].scale * self.chance(name)
         return (self._step.space.objectives[name].weight or 0.0) * (0.1 + 0.9 * self.chance(name))
 
-    def _learn(self, relearn_after: float) -> dict[str, Any]:
-        """Kernels are relearnt only as the data grows by a factor, and kept in the journal."""
-        step, prior = self._step, self.setting.prior
-        # A run that another release began may hold the causes of another prior.
-        learnt = {
-            n: k for n, k in step.recall("kernels", {}).items() if len(k["causes"]) == prior.size
-        }
-        for name in dict.fromkeys(self._twin.values()):
-            old = learnt.get(name, {"seen": 0, "causes": [0.0] * prior.size})
-            if step.seen >= relearn_after * old["seen"] and step.seen > old["seen"]:
-                points = self.signals[name].points
-                stride = -(-len(points) // BASIS)
-                blocks = [points[start::stride] for start in range(min(stride, 4))]
-                causes, chance = prior.learn(blocks, np.array(old["causes"]))
-                learnt[name] = {
-                    "seen": step.seen,
-                    "causes": causes.round(3).tolist(),
-                    "chance": chance,
-                }
-                step.memory["kernels"] = learnt
-        return learnt
 
-    def _predict(self, name: str, terms: Floats, draws: bool) -> Floats:
-        """Callers ask for the worth and then each objective of the same genomes."""
-        if (name, draws) not in self._latest or self._latest[name, draws][0] is not terms:
-            self._latest[name, draws] = terms, self._surrogate(name).predict(terms, draws=draws)
-        return self._latest[name, draws][1]
-
-    def _surrogate(self, name: str) -> Surrogate:
-        if name not in self._surrogates:
-            step = self._step
-            rng = np.random.default_rng(derive_seed(step.run_seed, name, len(step.history.orders)))
-            kernel = self.setting.prior.kernel(np.array(self._learnt[name]["causes"]))
-            self._surrogates[name] = Surrogate(kernel, self.signals[name].points, self._draws, rng)
-        return self._surrogates[name]
-
-
-def spread(predictions: Floats) -> Floats:
+def posterior_sd(predictions: Floats) -> Floats:
     """The posterior standard deviation, from the draws on the last axis."""
     return np.asarray(np.sqrt(((predictions[..., 1:] - predictions[..., :1]) ** 2).mean(axis=-1)))
-
-
-class _Merger:
-    """Merges the values of trials with the same genome and task into one point."""
-
-    def __init__(self, step: Step, setting: Setting, pairs: Sequence[tuple[str, str]]) -> None:
-        index = {pair: number for number, pair in enumerate(dict.fromkeys(pairs))}
-        self._point: Ints = np.array([index[pair] for pair in pairs])
-        self._task: Ints = np.array([setting.task_index[task_id] for _, task_id in index])
-        self._terms = setting.terms(step, [name for name, _ in index])
-        self._tasks = len(setting.tasks)
-
-    def __call__(self, values: Floats) -> Signal:
-        task = self._task[self._point]
-        trials = np.bincount(task, minlength=self._tasks)
-        sums = np.bincount(task, values, self._tasks)
-        levels = np.where(trials, sums / np.maximum(trials, 1), values.mean())
-        centred = values - levels[task]
-        scale = float(np.sqrt(centred @ centred / (len(values) - np.count_nonzero(trials))))
-        if scale <= 1e-9 * np.abs(values).max():
-            scale = 0.0
-        # One wild value must not be able to bend the whole model.
-        standard = np.clip(centred / scale, -6, 6) if scale else np.zeros(len(values))
-        count = np.bincount(self._point).astype(float)
-        mean = np.bincount(self._point, standard) / count
-        scatter = np.bincount(self._point, (standard - mean[self._point]) ** 2).astype(float)
-        points = Points(self._terms, self._task, count, mean, scatter)
-        return Signal(levels, scale, (values.min(), values.max()), standard, points)
