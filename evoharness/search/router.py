@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evoharness.runs.rows import RouterRow, TaskEntry
+from evoharness.runs.rows import TaskEntry
 from evoharness.search.genome.space import genome_id
 from evoharness.search.surrogate.encoding import Floats, Knots, place, rbf
 from evoharness.search.surrogate.kernel import Kernel
@@ -36,14 +36,12 @@ Policy = str | Rule
 """One genome's id, or a rule that routes among several."""
 
 
-def fit_rule(
-    members: list[str], utility: Floats, knots: Knots, places: Floats, kernel: Kernel
-) -> Rule:
+def fit_rule(members: list[str], utility: Floats, knots: Knots, kernel: Kernel) -> Rule:
     """`utility` is by member and task. The kernel says how much each feature matters."""
     levels = utility.mean(axis=1)
     weights = kernel.explained * np.linalg.solve(kernel.task_correlation, utility.T - levels)
-    rates = kernel.feature_rates.tolist()
-    return Rule(members, knots, rates, places.tolist(), levels.tolist(), weights.tolist())
+    rates, places = kernel.feature_rates.tolist(), kernel.features.tolist()
+    return Rule(members, knots, rates, places, levels.tolist(), weights.tolist())
 
 
 def complementary(utility: Floats, size: int, least_gain: float) -> list[int]:
@@ -76,9 +74,3 @@ def assign(policy: Policy, tasks: Sequence[TaskEntry]) -> dict[str, str]:
 
 def policy_id(policy: Policy) -> str:
     return policy if isinstance(policy, str) else "router-" + genome_id(vars(policy))
-
-
-def router_row(trial: int, tasks: Sequence[TaskEntry], policy: Policy) -> RouterRow:
-    members, rule = ([policy], None) if isinstance(policy, str) else (policy.members, vars(policy))
-    choices = assign(policy, tasks)
-    return RouterRow(kind="router", trial=trial, members=members, choices=choices, rule=rule)

@@ -49,7 +49,7 @@ class Summary:
 
     def as_json(self) -> dict[str, Any]:
         """The fields of `summary.json`, less the scores, which `analysis.scores` adds."""
-        history = self.history
+        history, router = self.history, self.history.router
         return {
             "trials": len(history.trials),
             "unscored_trials": sum(not trial.values for trial in history.trials.values()),
@@ -59,9 +59,7 @@ class Summary:
             "champion": self.champion,
             "champion_id": history.champion_id,
             "reason": self.reason,
-            "router": {k: history.router[k] for k in ("members", "choices")}
-            if history.router
-            else None,
+            "router": {key: router[key] for key in ("members", "choices")} if router else None,
             "inert_genes": history.run["inert_genes"],
             "ended_by": history.end["reason"] if history.end else None,
             "cost_usd": history.cost_usd,

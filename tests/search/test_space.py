@@ -7,7 +7,6 @@ import pytest
 import yaml
 
 from evoharness.errors import UsageError
-from evoharness.search.emitters import mutated
 from evoharness.search.genome.genes import InvalidGenome
 from evoharness.search.genome.space import Edit, declare, genome_id
 from tests.search.runs import SPACE
@@ -33,7 +32,7 @@ EVERY_KIND = {
 def walk(space, steps=400):
     rng, genome = Random(0), space.seed_genome
     for _ in range(steps):
-        genome = mutated(space, genome, rng)
+        genome = space.mutated(genome, rng)
         yield genome
         yield {**genome, **{name: space.genes[name].sample(rng) for name in space.mutable}}
 

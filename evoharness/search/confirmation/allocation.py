@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 
-from evoharness.search.confirmation.power import Conditions, Lineup, PowerAnalysis
+from evoharness.search.confirmation.power import Lineup, PowerAnalysis
 from evoharness.search.confirmation.sequential_test import (
     FEWEST_PAIRS,
     RECHECK_PAIRS,
@@ -53,10 +53,9 @@ class Allocation:
 
     def final_lineup(self, analysis: PowerAnalysis) -> Lineup | None:
         """The best use of the end of the limit."""
-        step = self.step
-        room = step.room
+        step, room = self.step, self.step.room
         if not step.allowance.exact and not step.history.decisions:
-            # The room is only an estimate, so the first test is rather cut short than forgone.
+            # The room is an estimate, so the first test is started even if it may be cut short.
             room = max(room, 2 * self._least)
         most = min(room, max(LARGEST_SHARE * self._total + self._spare, 2 * FEWEST_PAIRS))
         lineups = self._lineups(analysis, most, FINAL_STAKE, GROWTH * analysis.unsettled)
@@ -133,7 +132,7 @@ class Allocation:
             while arms * pairs <= most - (self._spare if pairs > self._least else 0):
                 searched = max(self._total - arms * pairs - self._spare, step.ordered)
                 growth = (searched / step.ordered) ** exponent
-                found = analysis.lineups(Conditions(pairs, alpha, stake, growth))
+                found = analysis.lineups(pairs, alpha, stake, growth)
                 lineups += [lineup for lineup in found if lineup.arms == arms]
                 pairs += max(2, pairs // 8)
         return [lineup for lineup in lineups if lineup.value > 0]

@@ -4,19 +4,16 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 
 from evoharness.search.confirmation.regression_budgets import mean_budget
-from evoharness.search.emitters import mutated
 from evoharness.search.genome.space import genome_id
 from evoharness.search.router import Policy, Rule, assign, complementary, fit_rule
 from evoharness.search.step import Candidate, Step
 from evoharness.search.surrogate.encoding import Floats
 from evoharness.search.surrogate.posterior import Posterior, posterior_sd
 
-NORMAL = NormalDist()
 REFINEMENTS = 8
 
 
@@ -33,35 +30,25 @@ class Effect:
     chance: float
     """The probability that genes matter to the objective at all."""
 
-    def power(self, pairs: int, alpha: float, growth: float = 1.0) -> float:
-        gain = self.gain * growth
-        error = self.noise / math.sqrt(pairs)
-        # A sign-flip test's null variance includes the gain itself.
-        critical = -NORMAL.inv_cdf(alpha) * math.hypot(self.noise, gain) / math.sqrt(pairs)
-        return self.chance * NORMAL.cdf((gain - critical) / math.hypot(error, self.sd))
-
 
 class Nominees:
     """The genomes that might be nominated, with the surrogate's means. The champion is first."""
 
     def __init__(self, step: Step, posterior: Posterior, router_size: int, *, refine: bool) -> None:
         self._step, self._posterior, self._router_size = step, posterior, router_size
-        history = step.history
+        history, self._surrogate = step.history, posterior.surrogate
         members = history.router["members"] if history.router else []
         self._names = list(dict.fromkeys([history.champion_id, *members, *posterior.tried]))
         self._new: dict[str, Candidate] = {}
-        self._terms = posterior.terms(self._names)
-        self._utility = posterior.utility(self._terms, draws=False)[..., 0]
-        self._tasks = np.arange(len(posterior.surrogate.tasks))
+        self._terms = self._surrogate.terms(self._names)
+        self._utility = posterior.utility(self._terms)[..., 0]
+        self._tasks = np.arange(len(self._surrogate.tasks))
         for _ in range(REFINEMENTS if refine and step.space.mutable else 0):
             self._refine()
-        self._values = {
-            name: posterior.values(name, self._terms, draws=False)[..., 0]
-            for name in step.space.objectives
-        }
+        self._values = {n: posterior.values(n, self._terms)[..., 0] for n in step.space.objectives}
         self.singles = self._singles()
         self.rule = self._rule()
-        routed = [self._names.index(history.routed_id(t)) for t in posterior.surrogate.task_index]
+        routed = [self._names.index(history.routed_id(t)) for t in self._surrogate.task_index]
         self._in_force = float(self._utility[routed, self._tasks].mean())
 
     def enrol(self, policy: Policy) -> None:
@@ -82,7 +69,7 @@ class Nominees:
         terms, effects = self._terms[used], []
         for name in self._values:
             if name in posterior.weights and self._promotable(name, changes, base)[0]:
-                values = posterior.values(name, terms)
+                values = posterior.values(name, terms, draws=True)
                 gains = values[where[:-1], tasks] - values[where[-1]]
                 scale = posterior.signals[name].scale
                 variance = 2 * posterior.process(name).kernel.noise * scale**2
@@ -99,18 +86,16 @@ class Nominees:
         for name in (self._names[row] for row in sorted(rows)):
             made = self._new.get(name)
             genome, parents = (made.genome, made.parents) if made else (step.genome(name), (name,))
-            for child in (mutated(step.space, genome, step.rng) for _ in range(32)):
+            for child in (step.space.mutated(genome, step.rng) for _ in range(32)):
                 if (child_id := genome_id(child)) not in known:
                     trigger = "the surrogate rates it above every genome tried"
                     children[child_id] = Candidate(child, "refinement", parents, trigger)
         if children:
-            terms = self._posterior.surrogate.encode([child.genome for child in children.values()])
+            terms = self._surrogate.encode([child.genome for child in children.values()])
             self._new |= children
             self._names += children
             self._terms = np.vstack([self._terms, terms])
-            self._utility = np.vstack(
-                [utility, self._posterior.utility(terms, draws=False)[..., 0]]
-            )
+            self._utility = np.vstack([utility, self._posterior.utility(terms)[..., 0]])
 
     def _promotable(self, gained: str, changes: dict[str, Floats], base: int) -> Floats:
         """For each row of `changes`, whether a gain in `gained` is expected within the budgets."""
@@ -121,7 +106,7 @@ class Nominees:
             # A loss in an objective that seems to be all noise is left to the fresh pairs.
             losses = -changes[name] * min(1.0, 2 * self._posterior.chance(name))
             budget = mean_budget(objectives, name, gained)
-            if name != gained and budget is not None:
+            if budget is not None:
                 allowed &= losses.mean(axis=1) <= budget + 0.02 * signals[name].scale
             if objective.task_budget is not None:
                 over = (losses > 0.8 * objective.task_budget).sum(axis=1)
@@ -142,16 +127,14 @@ class Nominees:
         return list(dict.fromkeys(singles))
 
     def _rule(self) -> Rule | None:
-        posterior, utility = self._posterior, self._utility
+        posterior, surrogate, utility = self._posterior, self._surrogate, self._utility
         attainable = float((utility.max(axis=0) - utility[0]).mean())
         rows = complementary(utility, self._router_size, 0.01 * attainable)
-        surrogate = posterior.surrogate
         leading = max(posterior.weights, key=lambda name: posterior.weights[name])
         # Drop the members that the fitted rule never picks, and fit it again.
         while len(rows) > 1 and surrogate.knots:
             members, kernel = [self._names[row] for row in rows], posterior.process(leading).kernel
-            places = surrogate.prior.features
-            rule = fit_rule(members, utility[rows], surrogate.knots, places, kernel)
+            rule = fit_rule(members, utility[rows], surrogate.knots, kernel)
             used = sorted(set(self._rows(rule)), key=rows.index)
             if used == rows:
                 return rule
@@ -160,6 +143,6 @@ class Nominees:
 
     def _rows(self, policy: Policy) -> list[int]:
         """The row that the policy takes for each task."""
-        choices = assign(policy, self._posterior.surrogate.tasks).values()
+        choices = assign(policy, self._surrogate.tasks).values()
         rows = {name: self._names.index(name) for name in set(choices)}
         return [rows[name] for name in choices]

@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from statistics import NormalDist
 
 from evoharness.search.confirmation.nomination import Effect, Nominees
 from evoharness.search.router import Policy
@@ -34,24 +36,18 @@ class Lineup:
         return self.arms * self.pairs
 
 
-@dataclass(frozen=True)
-class Conditions:
-    """What a test would be run under."""
-
-    pairs: int
-    alpha: float
-    """The run's remaining alpha."""
-    stake: float
-    growth: float
-    """How much gains are expected to grow before the test starts."""
-
-    def power(self, effects: Sequence[Effect], *, after_failure: bool = False) -> tuple[float, str]:
-        """The chance of a promotion, and the first objective with nearly the highest power."""
-        alpha = self.alpha * self.stake * (1 - self.stake if after_failure else 1)
-        powers = [effect.power(self.pairs, alpha, self.growth) for effect in effects]
-        # A lead means less when even the highest power is low, hence the square.
-        good = (i for i, power in enumerate(powers) if power >= 0.98 * max(powers) ** 2)
-        return next(((powers[i], effects[i].objective) for i in good), (0.0, ""))
+def _power(effects: Sequence[Effect], pairs: int, alpha: float, growth: float) -> tuple[float, str]:
+    """The chance of a promotion, and the first objective with nearly the highest power."""
+    normal, powers = NormalDist(), {}
+    for effect in effects:
+        gain = effect.gain * growth
+        # A sign-flip test's null variance includes the gain itself.
+        critical = -normal.inv_cdf(alpha) * math.hypot(effect.noise, gain) / math.sqrt(pairs)
+        sd = math.hypot(effect.noise / math.sqrt(pairs), effect.sd)
+        powers[effect.objective] = effect.chance * normal.cdf((gain - critical) / sd)
+    # A lead means less when even the highest power is low, hence the square.
+    least = 0.98 * max(powers.values(), default=0.0) ** 2
+    return next(((power, name) for name, power in powers.items() if power >= least), (0.0, ""))
 
 
 class PowerAnalysis:
@@ -73,21 +69,23 @@ class PowerAnalysis:
         first = [effect for effect in effects if effect.objective == effects[0].objective]
         return min(1.0, max((0.2 + 4 * effect.sd / effect.gain for effect in first), default=1.0))
 
-    def lineups(self, test: Conditions) -> Iterator[Lineup]:
-        rule, routed, pairs, growth = self._rule, self._routed_gain, test.pairs, test.growth
+    def lineups(self, pairs: int, alpha: float, stake: float, growth: float) -> Iterator[Lineup]:
+        """`alpha` is what the run has left. Gains grow by `growth` before the test starts."""
+        rule, routed = self._rule, self._routed_gain
+        test = partial(_power, pairs=pairs, alpha=alpha * stake, growth=growth)
         if rule:
-            power, objective = test.power(self._routed)
+            power, objective = test(self._routed)
             routed = min(routed, self._routed_cap(objective))
             yield Lineup(((rule, objective),), pairs, routed, power, growth * routed * power)
         for single, gain in self._gains.items():
-            power, objective = test.power(self._single[single])
+            power, objective = test(self._single[single])
             value = power * (gain + CHAMPION_BONUS * (gain - self._champion_gain))
             yield Lineup(((single, objective),), pairs, gain, power, growth * value)
-            after, routed_objective = test.power(self._routed_after[single])
+            after, routed_objective = test(self._routed_after[single])
             if rule and objective and routed_objective:
                 # The two tests share the champion's trials and the surrogate's errors, so the
                 # router is a second chance only as far as its power is higher.
-                instead = max(0.0, test.power(self._routed, after_failure=True)[0] - power)
+                instead = max(0.0, test(self._routed, alpha=alpha * stake * (1 - stake))[0] - power)
                 value += power * after * (routed - gain) + instead * routed
                 entries = (single, objective), (rule, routed_objective)
                 yield Lineup(entries, pairs, routed, power + instead, growth * value)

@@ -31,9 +31,10 @@ class Audit:
 
 
 def mean_budget(objectives: Mapping[str, Objective], name: str, gained: str) -> float | None:
-    """The mean loss in `name` that a gain in `gained` may cost."""
-    ranks = list(objectives)
-    earlier = ranks.index(name) < ranks.index(gained)
+    """The mean loss in `name` that a gain in `gained` may cost; None for any."""
+    if name == gained:
+        return None
+    earlier = list(objectives).index(name) < list(objectives).index(gained)
     return objectives[name].budget if earlier else objectives[name].trade_budget
 
 
@@ -49,7 +50,7 @@ def audit(
     suspects: dict[str, float] = {}
     for name, objective in objectives.items():
         budget = mean_budget(objectives, name, gained)
-        if name != gained and budget is not None:
+        if budget is not None:
             found = change(pairs, name)
             loss = -objective.sign * found.mean
             excess = loss - budget - 1e-12

@@ -16,11 +16,11 @@ from typing import Any
 import numpy as np
 
 from evoharness.runs.history import History, Order
-from evoharness.runs.rows import DecisionRow, Verdict
+from evoharness.runs.rows import DecisionRow, RouterRow, Verdict
 from evoharness.search.confirmation.regression_budgets import Audit, audit
 from evoharness.search.confirmation.sign_flip import gain_is_proved
 from evoharness.search.estimates import Pair, change
-from evoharness.search.router import Policy, Rule, assign, policy_id, router_row
+from evoharness.search.router import Policy, Rule, assign, policy_id
 from evoharness.search.step import Step, derive_seed
 
 FEWEST_PAIRS = 6
@@ -69,11 +69,11 @@ def decide(
     step: Step, policy: Policy, verdict: Verdict, objective: str, reason: str, **evidence: Any
 ) -> None:
     """Record a verdict, and the routed policy that follows from it."""
-    history, routed = step.history, isinstance(policy, Rule)
+    history, rule = step.history, policy if isinstance(policy, Rule) else None
     decision = DecisionRow(
         kind="decision",
         trial=step.seen,
-        subject="router" if routed else "genome",
+        subject="router" if rule else "genome",
         challenger=policy_id(policy),
         champion=history.champion_id,
         verdict=verdict,
@@ -83,8 +83,12 @@ def decide(
     )
     step.rows.append(decision)
     # A router was confirmed against the old champion only, so a new champion replaces it.
-    if verdict == "promoted" and (routed or history.router):
-        step.rows.append(router_row(step.seen, history.run["tasks"], policy))
+    if verdict == "promoted" and (rule or history.router):
+        members, stored = (rule.members, vars(rule)) if rule else ([decision["challenger"]], None)
+        choices = assign(policy, history.run["tasks"])
+        step.rows.append(
+            RouterRow(kind="router", trial=step.seen, members=members, choices=choices, rule=stored)
+        )
 
 
 class SequentialTest:
@@ -97,6 +101,7 @@ class SequentialTest:
         tasks = [task for task in step.history.run["tasks"] if task["split"] != "held_out"]
         Random(derive_seed(step.run_seed, challenge.epoch)).shuffle(tasks)
         self._choices = assign(self._policy, tasks)
+        self._cut_short = step.closing or (step.all_seen and step.room < 2)
 
     def advance(self) -> Challenge | None:
         """Look at the results and order more. Returns None once there is a verdict."""
@@ -107,16 +112,15 @@ class SequentialTest:
             self._orders(t, -1 - n) for t, more in challenge.rechecks.items() for n in range(more)
         ]
         settled = next((n for n, both in enumerate(main) if not self._settled(both)), len(main))
-        cut_short = step.closing or (step.all_seen and step.room < 2)
         looks = [n for n in challenge.looks if n <= settled]
-        if cut_short and settled not in looks:
+        if self._cut_short and settled not in looks:
             looks.append(settled)
-        if cut_short or (looks and looks[-1] > challenge.looked and all(map(self._settled, extra))):
-            following = self._look(main[: looks[-1]], extra, looks, cut_short=cut_short)
+        rechecking = not all(map(self._settled, extra))
+        if self._cut_short or (looks and looks[-1] > challenge.looked and not rechecking):
+            following = self._look(main[: looks[-1]], extra, looks)
             if following != challenge:
                 return following
-        waiting = [] if all(map(self._settled, extra)) else extra
-        for both in waiting or main[settled:]:
+        for both in extra if rechecking else main[settled:]:
             missing = step.missing(both)
             if len(step.orders) >= step.batch or len(missing) > step.room:
                 break
@@ -136,11 +140,11 @@ class SequentialTest:
         return Pair(both[0].task_id, new, old)
 
     def _look(
-        self, main: list[PairOrders], extra: list[PairOrders], looks: list[int], *, cut_short: bool
+        self, main: list[PairOrders], extra: list[PairOrders], looks: list[int]
     ) -> Challenge | None:
         step, challenge = self._step, self._challenge
         name, objectives = challenge.objective, step.space.objectives
-        last = cut_short or looks[-1] == challenge.most_pairs
+        last = self._cut_short or looks[-1] == challenge.most_pairs
         every = [self._pair(both) for both in main]
         pairs = [pair for pair in every if pair.scored]
         if len(pairs) < 2:
@@ -159,13 +163,12 @@ class SequentialTest:
             unscored = {p.task_id for p in every if p.champion} - {p.task_id for p in pairs}
             if unscored:
                 found = Audit(doubt=f"no trial of it on {', '.join(sorted(unscored))} was scored")
-            return self._after_proof(pairs, found, looks[-1], last=last, cut_short=cut_short)
+            return self._after_proof(pairs, found, looks[-1], last=last)
 
         gain = change(pairs, name)
         upper_bound = sign * gain.mean + 2 * gain.error
-        futility_z = -NormalDist().inv_cdf(self._alpha) * math.sqrt(
-            len(main) / challenge.most_pairs
-        )
+        share = len(main) / challenge.most_pairs
+        futility_z = -NormalDist().inv_cdf(self._alpha) * math.sqrt(share)
         if upper_bound <= 0 and len(pairs) >= FEWEST_PAIRS:
             return self._verdict("rejected", pairs, f"it is no better in {name}")
         if last or upper_bound < futility_z * gain.error:
@@ -173,7 +176,7 @@ class SequentialTest:
         return replace(challenge, looked=looks[-1])
 
     def _after_proof(
-        self, pairs: list[Pair], found: Audit, look: int, *, last: bool, cut_short: bool
+        self, pairs: list[Pair], found: Audit, look: int, *, last: bool
     ) -> Challenge | None:
         challenge = self._challenge
         if found.doubt:
@@ -182,7 +185,7 @@ class SequentialTest:
             return replace(challenge, looked=look)
         suspects = sorted(found.suspects, key=lambda task_id: -found.suspects[task_id])
         due = [t for t in suspects if challenge.rechecks.get(t, 0) < MOST_RECHECK_PAIRS]
-        if due and self._step.room >= 2 and not cut_short:
+        if due and self._step.room >= 2 and not self._cut_short:
             more = {due[0]: challenge.rechecks.get(due[0], 0) + RECHECK_PAIRS}
             return replace(challenge, rechecks=challenge.rechecks | more)
         if suspects and found.suspects[suspects[0]] > GRAVE_SUSPICION:

@@ -9,6 +9,7 @@ from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence, Sized
 from functools import lru_cache
 from random import Random
+from types import UnionType
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -89,7 +90,8 @@ class Texts(TextGene):
     max_chars: int = Field(default=400, gt=0)
 
     def check(self, value: Any) -> list[str]:
-        texts = list(dict.fromkeys(_text(item, self.max_chars) for item in _list(value)))
+        items = _require(value, list | tuple, "a list")
+        texts = list(dict.fromkeys(_text(item, self.max_chars) for item in items))
         if len(texts) > self.max_items:
             raise InvalidGenome(f"holds {len(texts)} texts; the most is {self.max_items}")
         if "" in texts:
@@ -118,7 +120,8 @@ class TextMap(BaseGene):
     max_chars: int = Field(default=1000, gt=0)
 
     def check(self, value: Any) -> dict[str, str]:
-        texts = {_text(k, 200): _text(v, self.max_chars) for k, v in _mapping(value).items()}
+        items = _require(value, Mapping, "a mapping").items()
+        texts = {_text(key, 200): _text(text, self.max_chars) for key, text in items}
         if self.keys is not None:
             _among(texts, self.keys)
         if len(texts) > self.max_items:
@@ -156,7 +159,7 @@ class Subset(OptionGene):
     kind: Literal["subset"]
 
     def check(self, value: Any) -> list[str]:
-        _among(_list(value), self.options)
+        _among(_require(value, list | tuple, "a list"), self.options)
         return [option for option in self.options if option in value]
 
     def mutate(self, value: list[str], rng: Random) -> list[str]:
@@ -199,7 +202,7 @@ class Weights(OptionGene):
     kind: Literal["weights"]
 
     def check(self, value: Any) -> dict[str, float]:
-        _among(_mapping(value), self.options)
+        _among(_require(value, Mapping, "a mapping"), self.options)
         weights = {option: _number(weight, 0, 1e9) for option, weight in value.items()}
         total = sum(weights.values())
         if total == 0:
@@ -314,9 +317,7 @@ class Flag(BaseGene):
     kind: Literal["flag"]
 
     def check(self, value: Any) -> bool:
-        if not isinstance(value, bool):
-            raise InvalidGenome(f"must be true or false, not {value!r}")
-        return value
+        return bool(_require(value, bool, "true or false"))
 
     def mutate(self, value: bool, rng: Random) -> bool:
         return not value
@@ -341,9 +342,7 @@ def _embed(text: str) -> tuple[float, ...]:
 
 
 def _text(value: Any, max_chars: int) -> str:
-    if not isinstance(value, str):
-        raise InvalidGenome(f"must be text, not {value!r}")
-    text = value.strip().encode(errors="replace").decode()
+    text: str = _require(value, str, "text").strip().encode(errors="replace").decode()
     if len(text) > max_chars:
         raise InvalidGenome(f"has {len(text)} characters; the most is {max_chars}")
     return text
@@ -355,15 +354,9 @@ def _number(value: Any, low: float, high: float) -> float:
     return float(value)
 
 
-def _list(value: Any) -> Sequence[Any]:
-    if not isinstance(value, list | tuple):
-        raise InvalidGenome(f"must be a list, not {value!r}")
-    return value
-
-
-def _mapping(value: Any) -> Mapping[Any, Any]:
-    if not isinstance(value, Mapping):
-        raise InvalidGenome(f"must be a mapping, not {value!r}")
+def _require(value: Any, kind: type | UnionType, noun: str) -> Any:
+    if not isinstance(value, kind):
+        raise InvalidGenome(f"must be {noun}, not {value!r}")
     return value
 
 

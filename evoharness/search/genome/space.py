@@ -145,6 +145,16 @@ class Space:
                     raise InvalidGenome(f"{name}.{option} changes nothing for this agent")
         return child
 
+    def mutated(self, genome: Genome, rng: Random) -> Genome:
+        """Mutate one gene, then each time with a chance of 1/2 another."""
+        child = dict(genome)
+        while self.mutable:
+            name = rng.choice(self.mutable)
+            child[name] = self.genes[name].mutate(child[name], rng)
+            if rng.random() < 0.5:
+                break
+        return child
+
     def redrawn(self, genome: Genome, rng: Random) -> Genome:
         """Return `genome` with every mutable gene drawn from anywhere in its range."""
         return {**genome, **{name: self.genes[name].sample(rng) for name in self.mutable}}

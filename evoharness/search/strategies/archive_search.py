@@ -177,15 +177,15 @@ class ArchiveSearch:
             return
         history, objectives = step.history, step.space.objectives
         names = list(dict.fromkeys([*history.elite_ids, *posterior.tried]))
-        terms = posterior.terms(names)
-        values = [posterior.values(n, terms, draws=False).mean(axis=(1, 2)) for n in objectives]
-        utility = posterior.utility(terms, draws=False).mean(axis=(1, 2))
+        terms = self._surrogate.terms(names)
+        values = [posterior.values(n, terms).mean(axis=(1, 2)) for n in objectives]
+        utility = posterior.utility(terms).mean(axis=(1, 2))
         cells = [tuple(history.genomes[n]["cell"]) if self._settings.grid else () for n in names]
         rows = select_elites(cells, np.transpose(values), utility, self._settings.front_size)
         estimates: dict[str, dict[str, Interval]] = {names[row]: {} for row in rows}
         terms = terms[rows]
         for name, objective in objectives.items():
-            drawn = posterior.values(name, terms).mean(axis=1)
+            drawn = posterior.values(name, terms, draws=True).mean(axis=1)
             bounds = drawn[:, :1] + np.outer(posterior_sd(drawn), (0, -1.96, 1.96))
             # Clipped to the values seen, or a share could be predicted below zero.
             bounds = objective.sign * np.clip(bounds, *posterior.signals[name].extremes)

@@ -13,11 +13,11 @@ from evoharness.runs.rows import Verdict
 from evoharness.runs.suite import SOLVED
 from evoharness.search.archive import snapshot_from_trials, snapshot_is_due
 from evoharness.search.confirmation.sequential_test import decide
-from evoharness.search.emitters import mutation
 from evoharness.search.estimates import Pair, change
 from evoharness.search.genome.space import genome_id
 from evoharness.search.settings import SearchSettings
 from evoharness.search.step import Step
+from evoharness.search.strategies.emitters import mutation
 from evoharness.search.strategies.proposals import ProposerEmitter
 
 KEEP_GAIN = 0.01

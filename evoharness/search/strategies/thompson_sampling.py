@@ -11,8 +11,8 @@ from random import Random
 
 import numpy as np
 
-from evoharness.search.emitters import crossover, mutation, scatter
 from evoharness.search.step import Candidate, Step, derive_seed
+from evoharness.search.strategies.emitters import crossover, mutation, scatter
 from evoharness.search.surrogate.posterior import Posterior
 
 DRAWS = 8
@@ -42,8 +42,8 @@ def explore(step: Step, task_ids: list[str], numbers: range) -> None:
 
 def leaders(posterior: Posterior) -> list[str]:
     """The best few tried genomes overall, then the best two for each task."""
-    terms = posterior.terms(posterior.tried)
-    utility = posterior.utility(terms, draws=False, ignoring=MINOR)[..., 0]
+    terms = posterior.surrogate.terms(posterior.tried)
+    utility = posterior.utility(terms, ignoring=MINOR)[..., 0]
     overall = np.argsort(-utility.mean(axis=1), kind="stable")[:4]
     by_task = np.argsort(-utility, axis=0, kind="stable")[:2]
     return [posterior.tried[row] for row in (*overall, *by_task.ravel())]
@@ -55,8 +55,8 @@ def sample(step: Step, posterior: Posterior, proposed: Sequence[str], numbers: r
     elites = step.history.elite_ids or best
     known = list(dict.fromkeys([*elites, *best, *(n for n in proposed if n in posterior.tried)]))
     children = [_child(step, best, elites) for _ in range(min(64 + 6 * len(numbers), 400))]
-    terms = np.vstack([posterior.terms(known), surrogate.encode([c.genome for c in children])])
-    utility = posterior.utility(terms, ignoring=MINOR)
+    terms = np.vstack([surrogate.terms(known), surrogate.encode([c.genome for c in children])])
+    utility = posterior.utility(terms, draws=True, ignoring=MINOR)
     draws = utility[..., :1] + EXPLORATION * (utility[..., 1:] - utility[..., :1])
     for number in numbers:
         task_id = _task(step, list(surrogate.task_index), number)

@@ -12,7 +12,8 @@ from evoharness.search.surrogate.kernel import GenomeKernel, Kernel, Points
 
 INDUCING = 512
 """The most inducing points. Up to this many points, the posterior is exact."""
-FREQUENCIES = 64
+FOURIER = 64
+"""The number of random Fourier features."""
 CHUNK = 256
 """Rows at a time, so that the matrices stay in the processor's cache."""
 
@@ -74,17 +75,13 @@ class _RandomFeatures:
 
     def __init__(self, part: GenomeKernel, rng: np.random.Generator) -> None:
         self._part = part
-        self._frequencies = rng.standard_normal((FREQUENCIES, len(part.rates))) * np.sqrt(
-            part.rates
-        )
-        self._phases = rng.uniform(0, 2 * math.pi, FREQUENCIES)
-        self.size = len(part.slopes) + FREQUENCIES
+        self._frequencies = rng.standard_normal((FOURIER, len(part.rates))) * np.sqrt(part.rates)
+        self._phases = rng.uniform(0, 2 * math.pi, FOURIER)
+        self.size = len(part.slopes) + FOURIER
 
     def __call__(self, terms: Floats) -> Floats:
         angles = terms[:, : len(self._part.rates)] @ self._frequencies.T + self._phases
-        waves = math.sqrt(2 * self._part.amplitude / FREQUENCIES) * np.cos(
-            angles.astype(np.float32)
-        )
+        waves = math.sqrt(2 * self._part.amplitude / FOURIER) * np.cos(angles.astype(np.float32))
         return np.hstack([self.linear(terms), waves])
 
     def linear(self, terms: Floats) -> Floats:

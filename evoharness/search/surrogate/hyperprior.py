@@ -10,7 +10,7 @@ from scipy.linalg import lapack
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from evoharness.search.surrogate.encoding import Encoder, Floats, Ints, rbf
+from evoharness.search.surrogate.encoding import Encoder, Floats, Ints
 from evoharness.search.surrogate.kernel import GenomeKernel, Kernel, Points
 
 NOISE_FLOOR = 0.003
@@ -26,7 +26,7 @@ class Hyperprior:
     """
 
     def __init__(self, encoder: Encoder, features: Floats, *, pooling: bool) -> None:
-        self.features = features
+        self._features = features
         terms, width, n_features = len(encoder.gene_of), encoder.width, features.shape[1]
         sizes = [terms, width, 1, terms, width, 1, n_features, 1, 1]
         self._cuts = np.cumsum(sizes)[:-1]
@@ -57,7 +57,7 @@ class Hyperprior:
                     latent(1.0, slopes[width:][gene[width:]])
             for slope in slopes[:width]:
                 latent(0.45, slope[None])
-        # A cell's effect on each task apart would take more trials to fit than it repays.
+        # A cell's effect on each task apart would take more trials to learn than it repays.
         self._mean[slots[3][encoder.gene_of < 0]] = -30
         latent(1.0, slots[0], slots[2], slots[3], slots[5])
         feature_rates, explained, noise = slots[6:]
@@ -73,12 +73,10 @@ class Hyperprior:
 
     def kernel(self, latents: Floats) -> Kernel:
         logs = np.minimum(self._mean + self._loadings @ latents, 10)
-        *parts, feature_rates, (odds,), (noise,) = np.split(np.exp(logs), self._cuts)
+        *parts, task_rates, (odds,), (noise,) = np.split(np.exp(logs), self._cuts)
         shared, by_task = (GenomeKernel(s, r, a[0]) for s, r, a in (parts[:3], parts[3:]))
         explained = float(odds / (1 + odds))
-        correlation = explained * rbf(self.features, self.features, feature_rates)
-        np.fill_diagonal(correlation, 1.0)
-        return Kernel(shared, by_task, feature_rates, explained, noise + NOISE_FLOOR, correlation)
+        return Kernel(shared, by_task, self._features, task_rates, explained, noise + NOISE_FLOOR)
 
     def fit(self, blocks: Sequence[Points], start: Floats) -> tuple[Floats, float]:
         """The MAP latents, and the probability that genes matter at all."""
@@ -99,48 +97,49 @@ class Hyperprior:
     def neg_log_posterior(self, latents: Floats, blocks: Sequence[Points]) -> tuple[float, Floats]:
         """With its gradient, taking the blocks as independent."""
         kernel = self.kernel(latents)
-        values, gradients = zip(*(self._neg_log_likelihood(kernel, b) for b in blocks), strict=True)
+        values, gradients = zip(*(_neg_log_likelihood(kernel, b) for b in blocks), strict=True)
         gradient = np.sum(gradients, 0) @ self._loadings + latents
         return float(sum(values) + latents @ latents / 2), gradient
 
-    def _neg_log_likelihood(self, kernel: Kernel, points: Points) -> tuple[float, Floats]:
-        """With its gradient in the logarithms of the hyperparameters."""
-        x, task = points.terms, points.task
-        correlation = kernel.task_correlation[task][:, task]
-        rbfs = kernel.shared.rbf(x, x), kernel.by_task.rbf(x, x)
-        by_task = rbfs[1] + kernel.by_task.linear(x, x)
-        covariance = by_task * correlation
-        covariance += rbfs[0]
-        covariance += kernel.shared.linear(x, x)
-        covariance += task[:, None] == task
-        covariance[np.diag_indices(len(x))] += kernel.noise / points.count
-        root = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)[0]
-        weights = lapack.dpotrs(root, points.mean, lower=True)[0]
-        repeats, scatter = points.count.sum() - len(x), points.scatter.sum() / kernel.noise
-        deviance = weights @ points.mean + scatter + repeats * math.log(kernel.noise)
-        deviance += 2 * np.log(root.diagonal()).sum() + np.log(points.count).sum()
 
-        # Each partial derivative is sum(sensitivity * dK) / 2, where sensitivity = K^-1 - w w^T.
-        half = lapack.dpotri(root, lower=True, overwrite_c=True)[0]
-        sensitivity = half + half.T
-        sensitivity[np.diag_indices(len(x))] /= 2
-        sensitivity -= np.outer(weights, weights)
-        gradient = []
-        outers = sensitivity, sensitivity * correlation
-        for part, curved, outer in zip((kernel.shared, kernel.by_task), rbfs, outers, strict=True):
-            curved *= outer
-            gradient.append(part.slopes * ((outer @ x) * x).sum(axis=0))
-            gradient.append(_rate_gradient(curved, x[:, : len(part.rates)], part.rates))
-            gradient.append(np.array([curved.sum()]))
-        member = np.eye(len(kernel.task_correlation))[task]
-        by_task *= sensitivity
-        between = (member.T @ by_task @ member) * kernel.task_correlation
-        np.fill_diagonal(between, 0.0)
-        gradient.append(_rate_gradient(between, self.features, kernel.feature_rates))
-        noise = (sensitivity.diagonal() / points.count).sum() + (repeats - scatter) / kernel.noise
-        explained = between.sum() * (1 - kernel.explained)
-        gradient.append(np.array([explained, noise * (kernel.noise - NOISE_FLOOR)]))
-        return float(deviance) / 2, np.concatenate(gradient) / 2
+def _neg_log_likelihood(kernel: Kernel, points: Points) -> tuple[float, Floats]:
+    """With its gradient in the logarithms of the hyperparameters."""
+    x, task = points.terms, points.task
+    correlation = kernel.task_correlation[task][:, task]
+    rbfs = kernel.shared.rbf(x, x), kernel.by_task.rbf(x, x)
+    by_task = rbfs[1] + kernel.by_task.linear(x, x)
+    covariance = by_task * correlation
+    covariance += rbfs[0]
+    covariance += kernel.shared.linear(x, x)
+    covariance += task[:, None] == task
+    covariance[np.diag_indices(len(x))] += kernel.noise / points.count
+    root = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)[0]
+    weights = lapack.dpotrs(root, points.mean, lower=True)[0]
+    repeats, scatter = points.count.sum() - len(x), points.scatter.sum() / kernel.noise
+    deviance = weights @ points.mean + scatter + repeats * math.log(kernel.noise)
+    deviance += 2 * np.log(root.diagonal()).sum() + np.log(points.count).sum()
+
+    # Each partial derivative is sum(sensitivity * dK) / 2, where sensitivity = K^-1 - w w^T.
+    half = lapack.dpotri(root, lower=True, overwrite_c=True)[0]
+    sensitivity = half + half.T
+    sensitivity[np.diag_indices(len(x))] /= 2
+    sensitivity -= np.outer(weights, weights)
+    gradient = []
+    outers = sensitivity, sensitivity * correlation
+    for part, curved, outer in zip((kernel.shared, kernel.by_task), rbfs, outers, strict=True):
+        curved *= outer
+        gradient.append(part.slopes * ((outer @ x) * x).sum(axis=0))
+        gradient.append(_rate_gradient(curved, x[:, : len(part.rates)], part.rates))
+        gradient.append(np.array([curved.sum()]))
+    member = np.eye(len(kernel.task_correlation))[task]
+    by_task *= sensitivity
+    between = (member.T @ by_task @ member) * kernel.task_correlation
+    np.fill_diagonal(between, 0.0)
+    gradient.append(_rate_gradient(between, kernel.features, kernel.feature_rates))
+    noise = (sensitivity.diagonal() / points.count).sum() + (repeats - scatter) / kernel.noise
+    explained = between.sum() * (1 - kernel.explained)
+    gradient.append(np.array([explained, noise * (kernel.noise - NOISE_FLOOR)]))
+    return float(deviance) / 2, np.concatenate(gradient) / 2
 
 
 def _rate_gradient(weights: Floats, x: Floats, rates: Floats) -> Floats:

@@ -7,6 +7,9 @@ task, which is correlated between tasks with similar features.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
 
 from evoharness.search.surrogate.encoding import Floats, Ints, rbf
 
@@ -47,20 +50,24 @@ class GenomeKernel:
         return rbf(a[:, :width], b[:, :width], self.rates, self.amplitude)
 
     def __call__(self, a: Floats, b: Floats) -> Floats:
-        covariance = self.rbf(a, b)
-        covariance += self.linear(a, b)
-        return covariance
+        return self.rbf(a, b) + self.linear(a, b)
 
 
 @dataclass(frozen=True)
 class Kernel:
     shared: GenomeKernel
     by_task: GenomeKernel
+    features: Floats
     feature_rates: Floats
     explained: float
-    """The share of the effect by task that the tasks' features account for."""
+    """The share of the effect by task that the tasks' scaled `features` account for."""
     noise: float
-    task_correlation: Floats
+
+    @cached_property
+    def task_correlation(self) -> Floats:
+        correlation = self.explained * rbf(self.features, self.features, self.feature_rates)
+        np.fill_diagonal(correlation, 1.0)
+        return correlation
 
     def __call__(self, a: Points, b: Points) -> Floats:
         covariance = self.by_task(a.terms, b.terms)

@@ -33,6 +33,7 @@ class Surrogate:
     def __init__(
         self, history: History, space: Space, genes: Sequence[str], settings: SearchSettings
     ) -> None:
+        self._history = history
         self.tasks = [task for task in history.run["tasks"] if task["split"] == "search"]
         self.task_index = {task["id"]: index for index, task in enumerate(self.tasks)}
         self.knots = find_knots(self.tasks)
@@ -41,12 +42,13 @@ class Surrogate:
         self.prior = Hyperprior(self.encode, places, pooling=settings.pooling)
         self._terms: dict[str, Floats] = {}
 
-    def terms(self, step: Step, names: Sequence[str]) -> Floats:
+    def terms(self, names: Sequence[str]) -> Floats:
         """Encode recorded genomes, through a cache."""
         if len(self._terms) > 2 * WINDOW:
             self._terms = {}
         if new := [name for name in dict.fromkeys(names) if name not in self._terms]:
-            self._terms |= zip(new, self.encode([step.genome(name) for name in new]), strict=True)
+            genomes = [self._history.genomes[name]["genome"] for name in new]
+            self._terms |= zip(new, self.encode(genomes), strict=True)
         return np.array([self._terms[name] for name in names])
 
 
@@ -69,7 +71,6 @@ class Signal:
     scale: float
     """The standard deviation within a task; 0 if it never varied."""
     extremes: tuple[float, float]
-    z_scores: Floats
     points: Points
 
 
@@ -114,16 +115,13 @@ class Posterior:
             self._processes[name] = GaussianProcess(kernel, points, self._draws, rng)
         return self._processes[name]
 
-    def terms(self, names: Sequence[str]) -> Floats:
-        return self.surrogate.terms(self._step, names)
-
-    def values(self, name: str, terms: Floats, *, draws: bool = True) -> Floats:
+    def values(self, name: str, terms: Floats, *, draws: bool = False) -> Floats:
         """One objective, in its own unit, signed so that more is better."""
         signal, model = self.signals[name], self._modelled_as.get(name)
         z = self._zeros(terms, draws) if model is None else self._predict(model, terms, draws)
         return signal.levels[:, None] + signal.scale * z
 
-    def utility(self, terms: Floats, *, draws: bool = True, ignoring: float = 0.0) -> Floats:
+    def utility(self, terms: Floats, *, draws: bool = False, ignoring: float = 0.0) -> Floats:
         """The weighted sum of the signals, less those with under `ignoring` of the top weight."""
         total = self._zeros(terms, draws)
         for name in dict.fromkeys(self._modelled_as.values()):
@@ -147,8 +145,10 @@ class Posterior:
         index = {key: number for number, key in enumerate(dict.fromkeys(keys))}
         point = np.array([index[key] for key in keys])
         task = np.array([self.surrogate.task_index[task_id] for _, task_id in index])
-        terms, count = self.terms([name for name, _ in index]), np.bincount(point).astype(float)
+        terms = self.surrogate.terms([name for name, _ in index])
+        count = np.bincount(point).astype(float)
         per_task = np.bincount(task[point], minlength=len(self.surrogate.tasks))
+        z_scores = {}
         for name, column in columns.items():
             values = np.array(column)
             sums = np.bincount(task[point], values, len(per_task))
@@ -162,12 +162,10 @@ class Posterior:
             mean = np.bincount(point, z) / count
             scatter = np.bincount(point, (z - mean[point]) ** 2).astype(float)
             points = Points(terms, task, count, mean, scatter)
-            self.signals[name] = Signal(levels, scale, (values.min(), values.max()), z, points)
+            self.signals[name] = Signal(levels, scale, (values.min(), values.max()), points)
             if scale:
-                known = {
-                    n: s.z_scores for n, s in self.signals.items() if len(s.z_scores) == len(z)
-                }
-                self._modelled_as[name] = next(n for n in known if np.allclose(known[n], z))
+                z_scores[name] = z
+                self._modelled_as[name] = next(n for n in z_scores if np.allclose(z_scores[n], z))
 
     def _refit(self, name: str, growth: float) -> None:
         seen, prior, points = self._step.seen, self.surrogate.prior, self.signals[name].points

@@ -2,26 +2,11 @@
 
 from __future__ import annotations
 
-from random import Random
-
-from evoharness.runs.suite import Genome
-from evoharness.search.genome.space import Space
 from evoharness.search.step import Candidate, Step
 
 
-def mutated(space: Space, genome: Genome, rng: Random) -> Genome:
-    """Mutate one gene, then each time with a chance of 1/2 another."""
-    child = dict(genome)
-    while space.mutable:
-        name = rng.choice(space.mutable)
-        child[name] = space.genes[name].mutate(child[name], rng)
-        if rng.random() < 0.5:
-            break
-    return child
-
-
 def mutation(step: Step, parent: str, trigger: str) -> Candidate:
-    child = mutated(step.space, step.genome(parent), step.rng)
+    child = step.space.mutated(step.genome(parent), step.rng)
     return Candidate(child, "mutation", (parent,), trigger)
 
 
