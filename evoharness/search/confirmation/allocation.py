@@ -70,6 +70,8 @@ class Allocation:
 
     def reserve(self, needed: int | None) -> int:
         """The room at which to stop searching."""
+        if not self.settings.confirmation:
+            return 0
         needed = self.trials_needed() if needed is None else needed
         return needed if self.step.allowance.exact else int(min(1.5 * needed, 0.6 * self._total))
 

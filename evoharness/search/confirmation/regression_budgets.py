@@ -63,10 +63,8 @@ def audit(
         if objective.task_budget is not None:
             over = _tasks_over(objective, name, [*pairs, *rechecks])
             critical = NormalDist().inv_cdf(1 - TASK_FALSE_ALARM / len({p.task_id for p in pairs}))
-            if (
-                len(sure := [t for t, z in over.items() if z >= critical])
-                > objective.tasks_over_budget
-            ):
+            sure = [task_id for task_id, z in over.items() if z >= critical]
+            if len(sure) > objective.tasks_over_budget:
                 lost = f"more than {objective.task_budget:g} in {name} on {', '.join(sure)}"
                 return Audit(f"it loses {lost}")
             if len(over) > objective.tasks_over_budget:

@@ -188,7 +188,7 @@ def declare(
 ) -> Space:
     """Read a declaration, for an agent that `provides` some needs and ignores the `inert` genes.
 
-    Names in `inert` that the declaration does not have are ignored: agents serve many genomes.
+    `inert` may name genes that are not declared, since one agent serves many genomes.
     """
     declared = parse(Declaration, config, "genome")
     genes = {

@@ -15,7 +15,7 @@ from evoharness.search.confirmation.nomination import Nominees
 from evoharness.search.confirmation.power import PowerAnalysis
 from evoharness.search.confirmation.sequential_test import Challenge, SequentialTest, decide
 from evoharness.search.genome.space import Space
-from evoharness.search.router import policy_id
+from evoharness.search.router import Policy, policy_id
 from evoharness.search.settings import SearchSettings
 from evoharness.search.step import Step
 from evoharness.search.strategies.proposals import ProposerEmitter
@@ -92,10 +92,7 @@ class ArchiveSearch:
         return posterior
 
     def _reserve(self, step: Step) -> int:
-        needed = step.state(ArchiveState).trials_needed
-        return (
-            Allocation(step, self._settings).reserve(needed) if self._settings.confirmation else 0
-        )
+        return Allocation(step, self._settings).reserve(step.state(ArchiveState).trials_needed)
 
     def _confirm(self, step: Step) -> None:
         state = step.state(ArchiveState)
@@ -133,13 +130,11 @@ class ArchiveSearch:
     def _promote_unconfirmed(self, step: Step, posterior: Posterior) -> None:
         nominees = Nominees(step, posterior, self._settings.router_size, refine=True)
         objective = next(iter(step.space.objectives))
-        for policy in (*nominees.singles[:1], nominees.rule):
-            if policy:
-                nominees.enrol(policy)
-                reason = (
-                    f"{policy_id(policy)} is promoted unconfirmed: the surrogate rates it best."
-                )
-                decide(step, policy, "promoted", objective, reason, pairs=0, gains={})
+        policies: list[Policy | None] = [*nominees.singles[:1], nominees.rule]
+        for policy in filter(None, policies):
+            nominees.enrol(policy)
+            reason = f"{policy_id(policy)} is promoted unconfirmed: the surrogate rates it best."
+            decide(step, policy, "promoted", objective, reason, pairs=0, gains={})
 
     def _search(self, step: Step, posterior: Posterior, room: int) -> None:
         state, task_ids = step.state(ArchiveState), list(self._surrogate.task_index)

@@ -15,14 +15,13 @@ from evoharness.search.step import Candidate, Step, derive_seed
 from evoharness.search.strategies.emitters import crossover, mutation, scatter
 from evoharness.search.surrogate.posterior import Posterior
 
-DRAWS = 8
 EXPLORATION = 1.3
-"""Widens each draw, since only the final answer counts and a poor trial costs no more."""
+"""Widens each draw: only the final answer counts, not the regret on the way."""
 RERUN_EVERY = 8
 """One trial in this many goes to an elite, so that an overrated one is found out."""
 SEED_GENOME_TASKS = 12
 MINOR = 0.05
-"""A signal with less than this share of the top weight is not utility a surrogate at every step."""
+"""To save time, the search ignores a signal with less than this share of the top weight."""
 
 
 def _task(step: Step, task_ids: list[str], number: int) -> str:

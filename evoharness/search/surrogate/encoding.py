@@ -54,14 +54,8 @@ class Encoder:
         rng = Random(0)
         samples = [space.redrawn(space.seed_genome, rng) for _ in range(200)]
         raw = self._raw(samples)
-        owner = np.array(
-            [
-                i
-                for i, (n, g) in enumerate(self._genes.items())
-                for _ in g.encode(space.seed_genome[n])
-            ],
-            int,
-        )
+        widths = [len(gene.encode(samples[0][name])) for name, gene in self._genes.items()]
+        owner = np.repeat(np.arange(len(widths)), widths)
         self.width = len(owner)
         self._curved = np.flatnonzero([len(set(x)) > 2 and x.min() >= 0 for x in raw.T])
         self._blends = {
@@ -119,8 +113,8 @@ class _Blends:
         axes = axes[:, kept] / np.sqrt(variances[kept])
         self.size = len(kept)
 
-        # One mix at a time: a product's last bits depend on the other rows in it, and a resumed
-        # run meets its genomes in other batches than the unbroken run did.
+        # One mix at a time: a product's last bits depend on its other rows, and a resumed run
+        # batches its genomes differently.
         @lru_cache(maxsize=16384)
         def terms(*mix: float) -> Floats:
             return np.asarray(rbf(np.array([mix]), mixes, rates)[0] @ axes)
