@@ -1,7 +1,7 @@
 -- Attempts as their suite wrote them. Apart from journal.sql, since keeping them as JSON would
--- slow every query.
+-- slow every query. A filter on `trial_id` is applied to every row, and a genome's id is no number.
 SELECT
-    run_id, id::BIGINT AS trial_id, generate_subscripts(attempts, 1) - 1 AS index,
+    run_id, try_cast(id AS BIGINT) AS trial_id, generate_subscripts(attempts, 1) - 1 AS index,
     unnest(attempts) AS fields
 FROM read_json(
     $paths,

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from evoharness.errors import UsageError
 from evoharness.runs.journal import JOURNAL
+from evoharness.suites.optimize.migration import migrate
 
 
 def find_runs(paths: Sequence[Path]) -> list[Path]:
@@ -25,8 +26,9 @@ def find_runs(paths: Sequence[Path]) -> list[Path]:
 
 
 def _runs_below(path: Path) -> Iterator[Path]:
-    for folder, subfolders, names in os.walk(path):
-        if JOURNAL in names:
+    for folder, subfolders, _ in os.walk(path):
+        migrate(Path(folder))
+        if os.path.lexists(Path(folder, JOURNAL)):
             # A run's texts may be many, and hold no run.
             subfolders.clear()
             if _has_started(Path(folder, JOURNAL)):

@@ -19,10 +19,7 @@ SELECT * EXCLUDE ($attempts), $attempts AS attempts FROM read_json(
         genome_id: 'VARCHAR', task_id: 'VARCHAR', seed: 'BIGINT', purpose: 'VARCHAR',
         outcome: 'VARCHAR', metrics: 'MAP(VARCHAR, DOUBLE)', detail: 'VARCHAR',
         spent_cpu_s: 'DOUBLE', elapsed_s: 'DOUBLE',
-        $attempts: 'STRUCT(
-            outcome VARCHAR, stage VARCHAR, reason VARCHAR, design VARCHAR, $details
-            cpu_s DOUBLE, cost_usd DOUBLE, source VARCHAR
-        )[]',
+        $attempts: 'STRUCT($attempt)[]',
         -- archive
         elites: 'STRUCT(
             genome_id VARCHAR, cell INTEGER[], trials BIGINT,

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import json
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from evoharness.analysis.query import query
 from evoharness.runs.suite import Genome, Task
 from evoharness.search.summary import load
+from evoharness.suites.optimize.migration import migrate
 
 
 class Run:
@@ -20,6 +23,7 @@ class Run:
     """
 
     def __init__(self, folder: str | PathLike[str]) -> None:
+        migrate(Path(folder))
         self._summary = load(Path(folder))
         self.folder = Path(folder).resolve()
 
@@ -34,6 +38,11 @@ class Run:
     def promotions(self) -> int:
         """How many times the champion changed."""
         return self._summary.promotions
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """`summary.json`, which a run writes each time that it ends."""
+        return dict(json.loads((self.folder / "summary.json").read_bytes()))
 
     def route(self, task: Task) -> Genome:
         """The genome for any task, from its features; the champion if no router was confirmed."""
@@ -66,3 +75,8 @@ class Run:
     @property
     def coverage(self) -> pl.DataFrame:
         return self.sql("coverage")
+
+
+def open_run(folder: str | PathLike[str]) -> Run:
+    """Open a finished or running run, read-only."""
+    return Run(folder)

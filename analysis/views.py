@@ -3,27 +3,31 @@
 from __future__ import annotations
 
 import glob
+import re
 import tempfile
 import uuid
 from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 from string import Template
+from typing import get_args, get_type_hints
 
 import duckdb
 
 from evoharness.errors import UsageError
 from evoharness.files import write_whole
 from evoharness.runs.journal import JOURNAL
-from evoharness.runs.rows import FORMAT
+from evoharness.runs.rows import FORMAT, Attempt
 
 DATABASE = "run.duckdb"
 _SQL = files("evoharness.analysis")
-_ATTEMPT_DETAILS = """
-    family VARCHAR, moves VARCHAR, goal VARCHAR, diagnosis VARCHAR, flow VARCHAR, fmax_mhz DOUBLE,
-    slack_ns DOUBLE, area_um2 DOUBLE, cells BIGINT, latency INTEGER, proof VARCHAR,
-    improved BOOLEAN, transcript VARCHAR, activation VARCHAR,"""
-"""The columns of `attempts` that no shipped query uses. They are a quarter of the time to read."""
+_SQL_TYPES = {
+    str: "VARCHAR",
+    str | None: "VARCHAR",
+    float: "DOUBLE",
+    int: "BIGINT",
+    bool: "BOOLEAN",
+}
 
 
 def shipped_queries() -> dict[str, str]:
@@ -111,9 +115,19 @@ def _reading(name: str, paths: str, only_for: str | None = None) -> str:
     needed = only_for is None or "attempts" in _shipped()[only_for]
     return template.substitute(
         paths=paths,
-        details="" if only_for else _ATTEMPT_DETAILS,
+        attempt=_attempt_columns(only_for is None),
         # No row has the second key, so the column keeps its type and costs nothing.
         attempts="attempts" if needed else "unread",
+    )
+
+
+def _attempt_columns(every: bool) -> str:
+    """Those that no shipped query names are a quarter of the time to read, so may be left out."""
+    named = set(re.findall(r"\w+", " ".join(_shipped().values())))
+    return ", ".join(
+        f"{name} {_SQL_TYPES.get(kind) or get_args(kind)[1]}"
+        for name, kind in get_type_hints(Attempt, include_extras=True).items()
+        if name != "index" and (every or name in named)
     )
 
 

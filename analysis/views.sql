@@ -67,7 +67,7 @@ WITH gathered AS (
         run_id,
         any_value(parse_dirpath(filename)) AS folder,
         any_value(created) AS created,
-        any_value(config) AS config,
+        arg_max(config, line) AS config,
         any_value(tools) AS tools,
         any_value(descriptors) AS descriptors,
         any_value(inert_genes) AS inert_genes,
@@ -85,7 +85,7 @@ WITH gathered AS (
 SELECT
     run_id, folder, created,
     config ->> 'experiment' AS experiment,
-    config ->> '$.search.name' AS search,
+    CASE WHEN experiment IS DISTINCT FROM 'optimize' THEN config ->> '$.search.name' END AS search,
     try_cast(config ->> 'seed' AS BIGINT) AS seed,
     coalesce((config -> 'overrides')::VARCHAR[], []) AS overrides,
     seed_genome_id, coalesce(promoted, seed_genome_id) AS champion_id, promotions,

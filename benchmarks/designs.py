@@ -14,13 +14,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from evoharness.cli.config import compose
-from evoharness.cli.eda import make_cache
 from evoharness.eda_flow.design import BUNDLED, Design, load_design
 from evoharness.eda_flow.flows.builtin import BuiltinFlow
 from evoharness.eda_flow.flows.timing import FlowSettings
 from evoharness.eda_flow.nangate45 import NANGATE45
 from evoharness.eda_flow.tools.process import scratch
 from evoharness.eda_flow.tools.yosys import run_yosys
+from evoharness.suites.setup import Setup
 
 # What `synth -retime` runs, and ABC's forward and backward retiming after mapping for speed.
 _RETIMINGS = ("-D 1", "-script +strash;dch;map;topo;retime,-M,4;strash;dch;map")
@@ -93,7 +93,7 @@ def main() -> None:
     out, *rest = sys.argv[1:]
     overrides = [word for word in rest if "=" in word]
     names = [word for word in rest if "=" not in word]
-    flow = BuiltinFlow(make_cache(compose(overrides, "optimize")), NANGATE45)
+    flow = BuiltinFlow(Setup(compose(overrides, "optimize")).cache, NANGATE45)
     print("| Design | Baseline MHz | Optimized MHz | Gain | Area um2 | Latency | Check | ABC MHz |")
     print("|---|--:|--:|--:|--:|--:|---|--:|")
     gains, abc_gains = [], []

@@ -3,6 +3,7 @@ defaults:
   - config
   - _self_
 
+experiment: optimize
 limits: {minutes: 10}
 optimize: {max_area_um2: null, target_mhz: null, patience: 24}
 genome:

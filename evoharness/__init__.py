@@ -1,22 +1,23 @@
 """Evolves the harness around an agent that does hardware work."""
 
-from __future__ import annotations
-
+from importlib import import_module
 from typing import TYPE_CHECKING
 
-from evoharness.runs.suite import Result, Task
+from evoharness.errors import UsageError
+from evoharness.runs.suite import Result, StopRun, Task
+
+__all__ = [
+    "Result", "StopRun", "Task", "UsageError", "check", "evolve", "open_run", "optimize", "resume",
+]  # fmt: skip
 
 if TYPE_CHECKING:
-    from os import PathLike
+    from evoharness.analysis.run import open_run
+    from evoharness.api import check, evolve, optimize, resume
+else:
 
-    from evoharness.analysis.run import Run
-
-__all__ = ["Result", "Task", "open_run"]
-
-
-def open_run(folder: str | PathLike[str]) -> Run:
-    """Open a finished or running run, read-only."""
-    # Imported here so that workers and `--help` do not pay for DuckDB and polars.
-    from evoharness.analysis.run import Run
-
-    return Run(folder)
+    def __getattr__(name: str) -> object:
+        """Import on first use, so that workers and `--help` start quickly."""
+        if name not in __all__:
+            raise AttributeError(f"module 'evoharness' has no attribute {name!r}")
+        module = "analysis.run" if name == "open_run" else "api"
+        return getattr(import_module(f"evoharness.{module}"), name)

@@ -1,4 +1,4 @@
-"""Checks what is read from `conf/`."""
+"""The base of every record that is read from a user's file or settings."""
 
 from __future__ import annotations
 
@@ -19,10 +19,15 @@ class Declared(BaseModel):
 
 
 def parse(model: type[M], values: Mapping[str, Any], section: str = "") -> M:
-    """Validate one section of the configuration, naming the first key at fault."""
+    """Validate one section of the settings, or raise one message that names each key at fault."""
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        fault = error.errors()[0]
-        key = ".".join(str(part) for part in (section, *fault["loc"]) if part != "")
-        raise UsageError(f"{key}: {fault['msg']}") from None
+        faults = []
+        for fault in error.errors():
+            key = ".".join(str(part) for part in (section, *fault["loc"]) if part != "")
+            reason = fault["msg"].removeprefix("Value error, ")
+            if fault["type"] == "extra_forbidden":
+                reason = "there is no such field"
+            faults.append(f"{key}: {reason}" if key else reason)
+        raise UsageError("; ".join(faults)) from None

@@ -13,7 +13,9 @@ WITH measured AS (
 ), by_seed AS (
     -- Two runs of one setting with one seed are not two samples.
     SELECT setting, split, policy, measure, avg(value) AS value, bool_and(fresh) AS fresh
-    FROM measured JOIN settings USING (run_id) GROUP BY setting, split, policy, measure, seed
+    FROM measured JOIN settings USING (run_id)
+    WHERE run_id IN (SELECT run_id FROM runs WHERE search IS NOT NULL)
+    GROUP BY setting, split, policy, measure, seed
 )
 SELECT
     setting, split, policy, measure, count(*) AS seeds, bool_and(fresh) AS fresh, avg(value) AS mean,

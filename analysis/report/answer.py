@@ -31,8 +31,12 @@ class Answer:
 
 def answer(source: Source, designs: Collection[DesignReport]) -> Answer:
     """Leads with the harness, unless only a design got better."""
-    found = _of_harnesses(source, bool(designs))
     fastest, proof = _of_designs(designs)
+    if source.optimizes:
+        yet = "" if source.run["ended"] else " so far"
+        unbeaten = Answer(f"Nothing has beaten the original design{yet}.")
+        return Answer(fastest, how_sure=(proof,)) if fastest else unbeaten
+    found = _of_harnesses(source, bool(designs))
     if fastest and not (source.promotions or source.routes):
         return Answer(fastest, (), (proof, *found.how_sure), second_line=found.headline)
     return replace(found, second_line=fastest)

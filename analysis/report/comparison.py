@@ -49,7 +49,7 @@ def comparison(database: duckdb.DuckDBPyConnection) -> Comparison:
         database,
         """WITH ranked AS (
             SELECT name AS measure, min(rank) AS rank, bool_and(maximize) AS maximize
-            FROM objectives GROUP BY name
+            FROM objectives JOIN runs USING (run_id) WHERE search IS NOT NULL GROUP BY name
         )
         FROM sweep LEFT JOIN ranked USING (measure)
         ORDER BY
@@ -85,7 +85,7 @@ def comparison(database: duckdb.DuckDBPyConnection) -> Comparison:
 
 def _headline(measures: list[Measure]) -> str:
     if not measures:
-        return "No trial has been scored yet."
+        return "No search has scored a trial yet."
     name, (best, *others) = measures[0].name, measures[0].rows
     where = f"{name} on {measures[0].split.replace('_', '-')} tasks"
     value = amount(best["mean"], name)

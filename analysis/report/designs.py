@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, fields
+from pathlib import Path
 
 from evoharness.analysis.report.figures import (
     BLUE,
@@ -88,7 +89,8 @@ def design_reports(source: Source) -> dict[str, DesignReport]:
             name=name,
             stride=stride,
         )
-        placed = layouts(source.run["folder"], name) if source.summary else ()
+        folder = Path(source.run["folder"], "" if source.optimizes else f"designs/{name}")
+        placed = layouts(folder) if source.summary else ()
         before = placed[0] if placed else None
         reports[name] = DesignReport(
             name,
@@ -186,6 +188,10 @@ def _front(source: Source, facts: Row, sample: list[Row], before: Layout | None)
         ORDER BY area_um2""",
         name=facts["design"],
     )
+    if "front" in source.summary:
+        # `optimize` has its own, in which latency counts too and every design was judged anew.
+        kept = sorted(source.summary["front"], key=lambda row: row["area_um2"])
+        front = [row | {"note": row["path"]} for row in kept]
     distinct = {(r["area_um2"], r["fmax_mhz"]): r for r in sample if r["outcome"] == "valid"}
     traces = [
         _marks("valid", [*distinct.values()], "area_um2", marker={"color": FAINT, "size": 6}),
@@ -206,8 +212,9 @@ def _front(source: Source, facts: Row, sample: list[Row], before: Layout | None)
 
 def _marks(name: str, rows: list[Row], across: str, **settings: object) -> Row:
     notes = [
-        f"{r['fmax_mhz']:,.0f} MHz, {r['area_um2']:,.0f} µm², latency {r['latency']}, "
-        f"trial {r['trial_id']}<br>{plain(r['note'] or '', 100)}"
+        f"{r['fmax_mhz']:,.0f} MHz, {r['area_um2']:,.0f} µm², latency {r['latency']}"
+        + (f", trial {r['trial_id']}" if "trial_id" in r else "")
+        + f"<br>{plain(r['note'] or '', 100)}"
         for r in rows
     ]
     x, y = ([round(row[key], 1) for row in rows] for key in (across, "fmax_mhz"))

@@ -27,6 +27,7 @@ from evoharness.analysis.report.source import Source
 from evoharness.analysis.views import connect
 from evoharness.errors import UsageError
 from evoharness.files import write_whole
+from evoharness.runs.limits import describe_end
 
 REPORT = "report.html"
 _ASSETS = files("evoharness.analysis.report") / "templates"
@@ -83,7 +84,9 @@ def run_page(folder: Path, version: str = "") -> str:
             lineage=lineage(source),
             success=source.rows("FROM success"),
             spending=source.rows("FROM spending"),
-            failures=source.rows("FROM failures"),
+            failures=source.rows(
+                "FROM failures" + (" WHERE level = 'attempt'" if source.optimizes else "")
+            ),
         )
 
 
@@ -105,6 +108,7 @@ def _render(template: str, version: str, **context: object) -> str:
         lstrip_blocks=True,
     )
     environment.globals["words"] = words
+    environment.filters["end"] = describe_end
     environment.filters["as_yaml"] = partial(yaml.safe_dump, allow_unicode=True, sort_keys=False)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     scripts = [get_plotlyjs(), _ASSETS.joinpath("report.js").read_text("utf-8")]

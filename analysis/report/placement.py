@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from evoharness.analysis.report.figures import (
     BLUE,
@@ -17,14 +17,17 @@ from evoharness.analysis.report.figures import (
     plain,
     points,
 )
+from evoharness.declared import Declared
 from evoharness.eda_flow.flows.timing import TimingPath
 from evoharness.errors import UsageError
 
 MOST_CELLS = 10_000
 
 
-class _Measured(BaseModel):
+class _Measured(Declared):
     """What the report needs of a `Timing`, which the run stores without its netlist."""
+
+    model_config = Declared.model_config | {"extra": "ignore"}
 
     label: str
     period_ns: float
@@ -45,9 +48,9 @@ class Layout:
     chart: Figure | None
 
 
-def layouts(run: str, design: str) -> tuple[Layout, ...]:
+def layouts(folder: Path) -> tuple[Layout, ...]:
     """Before and after, drawn to one scale; nothing until the run has written both."""
-    files = {title: Path(run, "designs", design, f"{title}.json") for title in ("before", "after")}
+    files = {title: folder / f"{title}.json" for title in ("before", "after")}
     if not all(file.is_file() for file in files.values()):
         return ()
     measured = {title: _read(file) for title, file in files.items()}

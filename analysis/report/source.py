@@ -11,6 +11,7 @@ from typing import Any
 import duckdb
 
 from evoharness.errors import UsageError
+from evoharness.runs.rows import OPTIMIZE
 
 Row = dict[str, Any]
 
@@ -41,6 +42,11 @@ class Source:
         )
         return run
 
+    @property
+    def optimizes(self) -> bool:
+        """Whether this is a run of `optimize`, in which each trial is one attempt."""
+        return bool(self.run["experiment"] == OPTIMIZE)
+
     @cached_property
     def summary(self) -> Row:
         """`summary.json`, unless the run has yet to write it or has gone on since."""
@@ -49,7 +55,8 @@ class Source:
             summary: Row = json.loads(file.read_bytes()) if file.is_file() else {}
         except ValueError as error:
             raise UsageError(f"{file} is damaged: {error}") from None
-        return summary if summary.get("trials") == self.run["trials"] else {}
+        count = summary.get("attempts" if self.optimizes else "trials")
+        return summary if count == self.run["trials"] else {}
 
     @cached_property
     def objectives(self) -> dict[str, bool]:

@@ -16,8 +16,8 @@ from ribs.schedulers import Scheduler
 
 from benchmarks.search.landscapes import FAMILIES, REPORTS, Landscape, timing_space
 from evoharness import Task
+from evoharness.runs.header import task_entries
 from evoharness.runs.suite import Genome
-from evoharness.search.header import task_entries
 from evoharness.search.router import complementary
 from evoharness.search.surrogate.encoding import Floats, find_knots, place, rbf
 

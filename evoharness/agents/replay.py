@@ -9,12 +9,13 @@ from __future__ import annotations
 from collections import defaultdict
 from concurrent.futures import Future
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from evoharness.runs.journal import JOURNAL, replay
 from evoharness.runs.rows import SCORED, Row, TrialRow
 from evoharness.runs.suite import Genome, LimitReached, Result, StopRun, Task
-from evoharness.runs.trial import Executor
+from evoharness.runs.trial import Executor, mapped
 from evoharness.search.genome.space import genome_id
 
 
@@ -45,16 +46,7 @@ class ReplayExecutor:
         if row["outcome"] not in SCORED:
             future.set_result(_as_recorded(self._outage(row), row))
             return future
-
-        def finish(rerun: Future[Result]) -> None:
-            if future.set_running_or_notify_cancel():
-                try:
-                    future.set_result(_as_recorded(rerun.result(), row))
-                except Exception as error:
-                    future.set_exception(error)
-
-        self._executor.submit(genome, task, seed).add_done_callback(finish)
-        return future
+        return mapped(self._executor.submit(genome, task, seed), partial(_as_recorded, row=row))
 
     def _outage(self, row: TrialRow) -> Result:
         """With its attempts and their texts, which the proposer may have read."""

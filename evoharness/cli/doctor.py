@@ -10,20 +10,19 @@ from importlib import metadata
 
 from evoharness.cli.arguments import Parser
 from evoharness.cli.config import compose
-from evoharness.cli.eda import make_cache, make_flow
 from evoharness.eda_flow.nangate45 import liberty_path
 from evoharness.eda_flow.tools.versions import require_tools
 from evoharness.errors import UsageError
+from evoharness.suites.setup import Setup
 
 
 def main(argv: list[str]) -> int:
     parser = Parser("doctor", "Exits 2 if something that the default run needs is missing.")
     parser.add_overrides("signoff.flow.root=DIR")
-    config = compose(parser.parse_args(argv).overrides)
-    cache = make_cache(config)
-    orfs = make_flow(config.flow if config.flow["name"] == "orfs" else config.signoff.flow, cache)
+    setup = Setup(compose(parser.parse_args(argv).overrides))
+    orfs = setup.flow if setup.config.flow["name"] == "orfs" else setup.signoff_flow
     print(f"evoharness {metadata.version('evoharness')}, Python {sys.version.split()[0]}")
-    print(f"Cache: {cache.folder}\n\nNeeded for the timing experiments:")
+    print(f"Cache: {setup.cache.folder}\n\nNeeded for the timing experiments:")
     needed = [_show(name, partial(_tool, name)) for name in ("yosys", "iverilog", "opensta", "cc")]
     needed.append(_show("Nangate45", lambda: str(liberty_path())))
     print("\nOptional:")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from evoharness.agents.export import export
+from evoharness.analysis.export import export
 from evoharness.cli.arguments import Parser
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from evoharness.cli.arguments import Parser
-from evoharness.cli.stopping import command
+from evoharness.display import command
 from evoharness.eda_flow.intake import init_design
 from evoharness.eda_flow.tools.versions import require_tools
 

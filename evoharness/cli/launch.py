@@ -15,9 +15,11 @@ from hydra.experimental.callback import Callback
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
-from evoharness.cli.config import CONF, plain_errors, quoted, settle
+from evoharness.cli.config import CONF, plain_errors, quoted, resolved
 from evoharness.cli.main import complain, experiments
+from evoharness.cli.terminal import showing
 from evoharness.errors import UsageError
+from evoharness.settings.config import Config, settle
 
 
 def launch(argv: list[str]) -> None:
@@ -31,7 +33,7 @@ def launch(argv: list[str]) -> None:
 
 
 def _job(composed: DictConfig) -> None:
-    from evoharness.cli.evolve import start
+    from evoharness.assembly.search import start_search
 
     job = HydraConfig.get()
     folder = Path(job.runtime.output_dir)
@@ -42,8 +44,9 @@ def _job(composed: DictConfig) -> None:
                 "With custom, name your suite too: suite._target_=my_module.MySuite"
             )
         with plain_errors():
-            config = settle(composed, list(job.overrides.task))
-        start(config, folder)
+            config = settle(Config, resolved(composed), job.overrides.task)
+        with showing(folder) as display:
+            start_search(config, folder, display)
     except (UsageError, OSError) as error:
         # In a sweep Hydra goes on with the other jobs, and then says which one failed.
         if job.mode == RunMode.MULTIRUN:

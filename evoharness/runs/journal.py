@@ -6,34 +6,35 @@ import json
 import os
 import threading
 import uuid
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from io import FileIO
 from pathlib import Path
-from typing import Any, Generic, TypeVar, cast
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from evoharness.errors import UsageError
-from evoharness.runs.rows import FORMAT, RunRow
+from evoharness.files import write_whole
+from evoharness.runs.rows import FORMAT, Row
 from evoharness.runs.suite import StopRun, text_id
 
 JOURNAL = "journal.jsonl"
 PART_OF_A_STEP = frozenset({"genome", "archive", "decision", "router"})
 """These count only with the `step` row after them: a step is redone whole or not at all."""
 
-R = TypeVar("R", bound=Mapping[str, Any])
-"""A row. Each has a `kind`, and the first has the `format`."""
+Apply = Callable[[Any, int], None]
+"""Takes a row and its offset in the file."""
 
 
-def replay(path: Path, apply: Callable[[R, int], None]) -> int:
+def replay(path: Path, apply: Apply) -> int:
     """Give `apply` each row that counts, with its offset, and return where the last one ends.
 
     A torn end is what a kill or a full disk leaves, and is passed over. A torn middle is damage.
     """
     if not path.is_file():
         raise UsageError(f"{path.parent} is not a run's folder: it has no {path.name}")
-    held: list[tuple[R, int]] = []
+    held: list[tuple[Row, int]] = []
     offset = end = 0
     with path.open("rb") as lines:
         for number, line in enumerate(lines, 1):
@@ -59,25 +60,34 @@ def replay(path: Path, apply: Callable[[R, int], None]) -> int:
     return end
 
 
-def read_header(folder: Path) -> RunRow:
-    """The run's first row, with the latest limits in its `config`."""
-    rows: dict[str, Any] = {}
+def stored_config(folder: Path) -> dict[str, Any]:
+    """The settings with which the run last started or resumed."""
+    config: dict[str, Any] = {}
 
-    def keep_last(row: dict[str, Any], offset: int) -> None:
-        rows[row["kind"]] = row
+    def update(row: Row, _offset: int) -> None:
+        if row["kind"] == "run":
+            config.update(row["config"])
+        elif row["kind"] == "limits":
+            config.update(row.get("config", {}), limits=row["limits"])
 
-    replay(folder / JOURNAL, keep_last)
-    if "run" not in rows:
+    replay(folder / JOURNAL, update)
+    if not config:
         raise UsageError(f"{folder} holds no run yet: start it again")
-    if "limits" in rows:
-        rows["run"]["config"]["limits"] = rows["limits"]["limits"]
-    return cast(RunRow, rows["run"])
+    return config
 
 
-class Journal(Generic[R]):
+def read_text(folder: Path, name: str) -> str:
+    """Raises `KeyError` unless `name` is the id of a text that the run has stored."""
+    path = folder / "texts" / name
+    if not (len(name) == len(text_id("")) and name.isalnum() and path.is_file()):
+        raise KeyError(name)
+    return path.read_bytes().decode()
+
+
+class Journal:
     """The one writer. Each row goes to `apply` once it is on disk, exactly as on replay."""
 
-    def __init__(self, path: Path, file: FileIO, apply: Callable[[R, int], None]) -> None:
+    def __init__(self, path: Path, file: FileIO, apply: Apply) -> None:
         self.folder = path.parent
         self._path = path
         self._file = file
@@ -86,16 +96,19 @@ class Journal(Generic[R]):
         self._end = replay(path, apply)
         self._run_id = self.read_row(0)["run_id"] if self._end else uuid.uuid4().hex[:12]
 
-    def append(self, rows: Sequence[R]) -> None:
-        lines = [_line({"kind": row["kind"], "run_id": self._run_id, **row}) for row in rows]
-        with self._lock, _stopping_if_unwritable(self.folder):
-            # Anything past the last row that counts would swallow the next one.
-            if self._file.seek(0, os.SEEK_END) != self._end:
-                self._file.truncate(self._end)
-            unwritten = memoryview(b"".join(lines))
-            while unwritten:
-                unwritten = unwritten[self._file.write(unwritten) :]
-            os.fsync(self._file.fileno())
+    def append(self, rows: Sequence[Row]) -> None:
+        lines = [encode(row, self._run_id) for row in rows]
+        with self._lock:
+            try:
+                # Anything past the last row that counts would swallow the next one.
+                if self._file.seek(0, os.SEEK_END) != self._end:
+                    self._file.truncate(self._end)
+                unwritten = memoryview(b"".join(lines))
+                while unwritten:
+                    unwritten = unwritten[self._file.write(unwritten) :]
+                os.fsync(self._file.fileno())
+            except OSError as error:
+                raise StopRun(f"cannot write to {self.folder}: {error.strerror}") from error
             for line in lines:
                 self._apply(json.loads(line), self._end)
                 self._end += len(line)
@@ -108,27 +121,19 @@ class Journal(Generic[R]):
     def store(self, text: str) -> str:
         """Keep a large text, and return its id."""
         path = self.folder / "texts" / text_id(text)
-        with self._lock, _stopping_if_unwritable(self.folder):
+        try:
             if not path.exists():
-                path.parent.mkdir(exist_ok=True)
-                draft = path.with_name(".draft")
-                with draft.open("wb") as file:
-                    file.write(text.encode(errors="replace"))
-                    file.flush()
-                    os.fsync(file.fileno())
-                draft.replace(path)
+                write_whole(path, text, sync=True)
+        except UsageError as error:
+            raise StopRun(str(error)) from error
         return path.name
 
     def read_text(self, name: str) -> str:
-        """Raises `KeyError` unless `name` is the id of a stored text."""
-        path = self.folder / "texts" / name
-        if not (len(name) == len(text_id("")) and name.isalnum() and path.is_file()):
-            raise KeyError(name)
-        return path.read_bytes().decode()
+        return read_text(self.folder, name)
 
 
 @contextmanager
-def writing(path: Path, apply: Callable[[R, int], None]) -> Iterator[Journal[R]]:
+def writing(path: Path, apply: Apply) -> Iterator[Journal]:
     """Replay the journal at `path`, if there is one, and hold it against any other writer."""
     folder = path.parent
     lock = FileLock(path.with_suffix(".lock"), blocking=False)
@@ -148,14 +153,8 @@ def writing(path: Path, apply: Callable[[R, int], None]) -> Iterator[Journal[R]]
         lock.release()
 
 
-@contextmanager
-def _stopping_if_unwritable(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise StopRun(f"cannot write to {folder}: {error.strerror}") from error
-
-
-def _line(row: dict[str, Any]) -> bytes:
-    text = json.dumps(row, separators=(",", ":"), ensure_ascii=False, allow_nan=False)
+def encode(row: Row, run_id: str) -> bytes:
+    """One line of the journal."""
+    fields = {"kind": row["kind"], "run_id": run_id, **row}
+    text = json.dumps(fields, separators=(",", ":"), ensure_ascii=False, allow_nan=False)
     return text.encode(errors="replace") + b"\n"

@@ -12,6 +12,12 @@ from evoharness.runs.history import History
 
 RECENT = 12
 """The fewest trials behind an estimate of what the next will cost, once there are as many."""
+_FORMS = {
+    "trials": "{:,} trials",
+    "minutes": "{:g} minutes",
+    "cpu_hours": "{:g} CPU-hours",
+    "usd": "${:g}",
+}
 
 
 class Limits(Declared):
@@ -21,6 +27,15 @@ class Limits(Declared):
     minutes: float | None = Field(default=None, gt=0)
     cpu_hours: float | None = Field(default=None, gt=0)
     usd: float | None = Field(default=None, gt=0)
+
+    def describe(self) -> str:
+        given = self.model_dump(exclude_none=True)
+        return ", ".join(_FORMS[name].format(value) for name, value in given.items()) or "none"
+
+    def share_used(self, trials: int, elapsed_s: float, cpu_s: float, usd: float) -> float:
+        """Of the limit that is nearest its end."""
+        used = {"trials": trials, "minutes": elapsed_s / 60, "cpu_hours": cpu_s / 3600, "usd": usd}
+        return min(1, max((used[name] / limit for name, limit in self if limit), default=0))
 
 
 @dataclass(frozen=True)
@@ -34,6 +49,11 @@ class Allowance:
     @property
     def exact(self) -> bool:
         return self.limit == "trials"
+
+
+def describe_end(reason: str) -> str:
+    """The reason in a journal's `end` row, as a clause."""
+    return f"limits.{reason} was reached" if reason in Limits.model_fields else reason
 
 
 def deadline_s(limits: Limits) -> float:

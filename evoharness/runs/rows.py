@@ -5,13 +5,16 @@ Trial rows are in the order in which the trials ended, which is not the order of
 
 from __future__ import annotations
 
-from typing import Any, Literal, TypedDict
+from typing import Annotated, Any, Literal, NotRequired, TypedDict, get_args
 
 from evoharness.runs.suite import Outcome, Split
 
 FORMAT = 1
+OPTIMIZE = "optimize"
+"""The `experiment` in the settings of a run that speeds one design up, and searches nothing."""
 SCORED: frozenset[Outcome] = frozenset({"passed", "failed", "timeout", "malformed"})
 """The outcomes that are the harness's own doing. The others say nothing about it."""
+UNSCORED: frozenset[Outcome] = frozenset(get_args(Outcome)) - SCORED
 
 Purpose = Literal["search", "confirm", "held_out"]
 Verdict = Literal["promoted", "rejected", "undecided"]
@@ -37,6 +40,8 @@ class RunRow(TypedDict):
     """`name`, and `labels` with one for each bin."""
     inert_genes: list[str]
     seed_genome_id: str
+    migrated_bytes: NotRequired[int]
+    """The size of the `optimize.jsonl` that this journal was converted from, if any."""
 
 
 class LimitsRow(TypedDict):
@@ -45,6 +50,8 @@ class LimitsRow(TypedDict):
     kind: Literal["limits"]
     trial: int
     limits: dict[str, Any]
+    config: NotRequired[dict[str, Any]]
+    """All the settings from here on. Only `optimize` may go on with others."""
 
 
 class GenomeRow(TypedDict):
@@ -78,6 +85,38 @@ class ProposalRow(TypedDict):
     transcript: str | None
 
 
+class Attempt(TypedDict, total=False):
+    """One answer of an agent, and how it was judged. docs/queries.md describes each field.
+
+    The columns of the `attempts` view are made from these. A suite fills those that apply to it,
+    and may add fields of its own.
+    """
+
+    index: int
+    outcome: str
+    stage: str
+    reason: str
+    design: str
+    family: str
+    moves: str
+    goal: str
+    diagnosis: str
+    flow: str
+    fmax_mhz: float
+    slack_ns: float
+    area_um2: float
+    cells: int
+    latency: Annotated[int, "INTEGER"]
+    proof: str | None
+    """Set only for a design that passed the deep check."""
+    improved: bool
+    transcript: str
+    activation: str
+    cpu_s: float
+    cost_usd: float
+    source: str
+
+
 class TrialRow(TypedDict):
     kind: Literal["trial"]
     id: int
@@ -88,7 +127,7 @@ class TrialRow(TypedDict):
     outcome: Outcome
     metrics: dict[str, float]
     detail: str
-    attempts: list[dict[str, Any]]
+    attempts: list[Attempt]
     cost_usd: float
     spent_cpu_s: float
     elapsed_s: float
@@ -148,19 +187,20 @@ class StepRow(TypedDict):
 
     kind: Literal["step"]
     seen: int
-    """The step knew the results of the trials with ids below this, and no others."""
+    """The step knew the results of the trials with ids below this; a search's knew no others."""
     orders: list[tuple[str, str, int, Purpose]]
     """Genome, task, seed and purpose. Trial ids count on from the step before."""
     memory: dict[str, Any]
-    """What the strategy changed in its own notes."""
+    """What the planner changed in its own notes."""
 
 
 class EndRow(TypedDict):
-    """A limit ended the run. Raising it lets the run go on."""
+    """The run ended. Raising its limit lets it go on."""
 
     kind: Literal["end"]
     trial: int
     reason: str
+    """The name of a limit, or a planner's own words."""
     elapsed_s: float
 
 

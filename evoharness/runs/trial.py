@@ -6,20 +6,24 @@ import json
 import math
 import time
 import traceback
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, get_args
+from typing import Any, Protocol, TypeVar, cast, get_args
 
 import numpy as np
 
-from evoharness.runs.rows import SCORED
+from evoharness.runs.history import Order
+from evoharness.runs.rows import SCORED, Attempt, TrialRow
 from evoharness.runs.suite import Genome, Outcome, Result, StopRun, Suite, Task
+
+T = TypeVar("T")
+U = TypeVar("U")
 
 
 class Executor(Protocol):
-    """Its workers call `run_trial`. A future that raises anything but `StopRun` is a tool error."""
+    """Its workers call `run_trial`."""
 
     def submit(self, genome: Genome, task: Task, seed: int) -> Future[Result]: ...
 
@@ -37,6 +41,21 @@ class InlineExecutor:
         except StopRun as stop:
             future.set_exception(stop)
         return future
+
+
+def mapped(source: Future[T], convert: Callable[[T], U]) -> Future[U]:
+    """The future of `convert` on the source's result, or of whatever either raises."""
+    future: Future[U] = Future()
+
+    def finish(_: Future[T]) -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(convert(source.result()))
+            except Exception as error:
+                future.set_exception(error)
+
+    source.add_done_callback(finish)
+    return future
 
 
 def run_trial(suite: Suite, genome: Genome, task: Task, seed: int) -> Result:
@@ -71,6 +90,24 @@ def with_metrics(result: Result, required: Sequence[str]) -> Result:
     return replace(result, metrics=finite)
 
 
+def trial_row(trial_id: int, order: Order, result: Result, elapsed_s: float) -> TrialRow:
+    return TrialRow(
+        kind="trial",
+        id=trial_id,
+        genome_id=order.genome_id,
+        task_id=order.task_id,
+        seed=order.seed,
+        purpose=order.purpose,
+        outcome=result.outcome,
+        metrics=dict(result.metrics),
+        detail=result.detail,
+        attempts=cast(list[Attempt], list(result.attempts)),
+        cost_usd=result.cost_usd,
+        spent_cpu_s=result.spent_cpu_s or 0.0,
+        elapsed_s=round(elapsed_s, 4),
+    )
+
+
 def _plain(result: Result, measured_cpu_s: float) -> Result:
     if not isinstance(result, Result):
         raise TypeError(f"it is {type(result).__name__}, not a Result")
@@ -103,9 +140,9 @@ def _spend(name: str, value: float) -> float:
     return float(value)
 
 
-def json_object(attempt: Mapping[str, Any]) -> Any:
+def json_object(fields: Mapping[str, Any]) -> Any:
     """JSON has no NaN, so one becomes null."""
     text = json.dumps(
-        dict(attempt), default=lambda v: v.item() if isinstance(v, np.generic) else str(v)
+        dict(fields), default=lambda v: v.item() if isinstance(v, np.generic) else str(v)
     )
     return json.loads(text, parse_constant=lambda _: None)

@@ -1,13 +1,19 @@
-"""What every strategy shares: the lag, retries, and the held-out trials at the end."""
+"""A search's planner: what every strategy shares, such as retries and the held-out trials."""
 
 from __future__ import annotations
 
+import threading
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Protocol
 
 from evoharness.runs.history import History, Order
 from evoharness.runs.limits import Limits, allowance
+from evoharness.runs.loop import Plan
 from evoharness.runs.rows import Row
+from evoharness.runs.suite import Result, Task
+from evoharness.runs.trial import Executor
 from evoharness.search.genome.space import Space
 from evoharness.search.settings import SearchSettings
 from evoharness.search.step import Candidate, Step, derive_seed
@@ -29,8 +35,8 @@ def held_out_trials(tasks: int, total: int, settings: SearchSettings) -> int:
     return min(3 * settings.trials_per_task * tasks, int(HELD_OUT_SHARE * total))
 
 
-@dataclass(frozen=True)
-class Planner:
+@dataclass
+class SearchPlanner:
     history: History
     space: Space
     strategy: Strategy
@@ -38,17 +44,35 @@ class Planner:
     limits: Limits
     seed: int
     workers: int
+    tasks: Mapping[str, Task]
+    executor: Executor
+    max_unscored: int = 24
+    _waiting: bool = False
+    """The last step could order nothing before it had seen every running trial."""
 
-    @property
-    def next_seen(self) -> int:
-        """The next step knows all but the latest few trials, so one slow trial idles no worker."""
+    def plan(self, elapsed_s: float) -> Future[Plan] | None:
+        """A step knows all but the latest few trials, so one slow trial idles no worker."""
         ordered = len(self.history.orders)
         # A short run cannot afford to plan many of its trials blind.
         lag = min(max(self.workers * 3 // 2, ordered // 8), max(8, 4 * self.workers))
-        return max(self.history.seen, ordered - lag)
+        seen = ordered if self._waiting else max(self.history.seen, ordered - lag)
+        if self.history.unbroken < seen:
+            return None
+        return _in_background(self._plan, seen, elapsed_s)
 
-    def plan(self, seen: int, elapsed_s: float) -> list[Row]:
-        """The rows of the next step; none if it must wait or, having seen all, is finished."""
+    def submit(self, trial_id: int) -> Future[Result]:
+        order = self.history.orders[trial_id]
+        genome = self.history.genomes[order.genome_id]["genome"]
+        return self.executor.submit(genome, self.tasks[order.task_id], order.seed)
+
+    def _plan(self, seen: int, elapsed_s: float) -> Plan:
+        rows = self._next_step(seen, elapsed_s)
+        self._waiting = not rows
+        if rows or seen < len(self.history.orders):
+            return rows
+        return allowance(self.history, self.limits, seen, elapsed_s).limit or "trials"
+
+    def _next_step(self, seen: int, elapsed_s: float) -> list[Row]:
         step = self._step(seen, elapsed_s)
         self._retry(step)
         if step.common.ended_under != self.history.limits:
@@ -63,11 +87,6 @@ class Planner:
         else:
             step.orders += self._held_out(step)[: step.room]
         return step.finish()
-
-    def nearest_limit(self, elapsed_s: float) -> str:
-        return (
-            allowance(self.history, self.limits, self.history.unbroken, elapsed_s).limit or "trials"
-        )
 
     def close(self, elapsed_s: float) -> list[Row]:
         step = self._step(self.history.unbroken, elapsed_s)
@@ -120,3 +139,17 @@ class Planner:
         )
         union = [order(elite["genome_id"], task_id, 0) for elite in ranked for task_id in task_ids]
         return step.missing(list(dict.fromkeys(policies + union))[: len(policies)])
+
+
+def _in_background(work: Callable[..., Plan], *arguments: object) -> Future[Plan]:
+    """On a daemon thread, so that neither the workers nor Ctrl-C wait for a slow proposer."""
+    future: Future[Plan] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work(*arguments))
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, name="planner", daemon=True).start()
+    return future

@@ -6,10 +6,10 @@ import math
 from collections.abc import Sequence
 from statistics import NormalDist
 
+from evoharness.runs.header import task_entries
 from evoharness.runs.limits import Limits
 from evoharness.runs.suite import Task
 from evoharness.search.confirmation.allocation import FINAL_STAKE, LARGEST_SHARE, least_pairs
-from evoharness.search.header import task_entries
 from evoharness.search.planner import held_out_trials
 from evoharness.search.settings import SearchSettings
 

@@ -4,13 +4,19 @@ from __future__ import annotations
 
 import hashlib
 import json
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from evoharness.agents.backends.job import Agent, Job, Work
+from evoharness.eda_flow.tools.meter import metered
+from evoharness.errors import UsageError
+from evoharness.runs.rows import Attempt
 from evoharness.runs.suite import Genome, Outcome, Result, Split, Task, text_id
 from evoharness.search.genome.space import genome_id
+from evoharness.suites.base import BaseSuite, Needs
+from evoharness.suites.setup import Setup
 
 MODEL_GENES = frozenset({"max_turns", "force_answer", "effort", "model"})
 """The genes that `harnessed` can apply only where it runs the conversation."""
@@ -25,8 +31,23 @@ class Grade:
     """Goes into the journal, which the proposer reads, so it never gives the answer away."""
 
 
-def job_key(genome: Genome, task: Task, seed: int) -> str:
-    return f"{genome_id(genome)}/{task.id}/{seed}"
+class SingleJobSuite(BaseSuite):
+    @classmethod
+    def prepare(cls, setup: Setup) -> Needs:
+        if setup.team.agent is None:
+            raise UsageError(
+                f"The {setup.config.experiment} experiment needs agent=claude or agent=command: "
+                "the default agent, rewriter, only speeds designs up."
+            )
+        return Needs({"agent": setup.team.agent})
+
+    def run(self, genome: Genome, task: Task, seed: int) -> Result:
+        with metered() as meter:
+            result = self._trial(genome, task, f"{genome_id(genome)}/{task.id}/{seed}")
+        return replace(result, spent_cpu_s=meter.spent_s)
+
+    @abstractmethod
+    def _trial(self, genome: Genome, task: Task, job_key: str) -> Result: ...
 
 
 def harnessed(job: Job, genome: Genome, agent: Agent, texts: Mapping[str, Sequence[str]]) -> Job:
@@ -57,17 +78,11 @@ def result_of(
     named = {"transcript": work.transcript, "activation": work.activation, **texts}
     stored = {name: text for name, text in named.items() if text}
     counts = {"turns": work.turns, "cost_usd": work.cost_usd, **metrics}
-    attempt = {
-        "index": 0,
-        "outcome": grade.outcome,
-        "reason": grade.reason,
-        "forced": work.forced,
-        **counts,
-        **facts,
-        **{name: text_id(text) for name, text in stored.items()},
-    }
+    attempt = Attempt(index=0, outcome=grade.outcome, reason=grade.reason)
+    own = {"forced": work.forced, **counts, **facts}
+    own |= {name: text_id(text) for name, text in stored.items()}
     return Result(
-        grade.outcome, counts, grade.reason, [attempt], list(stored.values()), work.cost_usd
+        grade.outcome, counts, grade.reason, [{**attempt, **own}], [*stored.values()], work.cost_usd
     )
 
 

@@ -2,9 +2,9 @@ import sys
 
 import pytest
 
+from evoharness.assembly.search import with_money_limit
 from evoharness.cli.config import compose
 from evoharness.cli.main import COMMANDS, main
-from evoharness.cli.models import with_money_limit
 from tests.cli.running import CUSTOM, evoharness
 
 LOOPBACK = "agent.base_url=http://127.0.0.1:9"
@@ -101,7 +101,7 @@ def test_files_already_in_the_folder_are_never_overwritten(call, tmp_path):
 
 def test_only_the_user_can_lift_the_money_limit_of_a_paid_run():
     def usd(*overrides):
-        return with_money_limit(compose([*CUSTOM, *overrides])).limits["usd"]
+        return with_money_limit(compose([*CUSTOM, *overrides])).limits.usd
 
     assert (usd(), usd("agent=claude"), usd("agent=claude", "limits.usd=null")) == (None, 10, None)
 

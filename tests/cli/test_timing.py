@@ -42,8 +42,10 @@ def test_a_run_ends_with_a_faster_design_that_check_accepts_and_optimize_can_use
 
     out = tmp_path / "out"
     evoharness("optimize", design, "--out", out, "--run", moved, "limits.trials=1", cached)
-    (pick,) = rows(out, "pick", "optimize.jsonl")
-    assert pick["genome"] == summary(moved)["champion"]
+    genomes = {row["id"]: row["genome"] for row in rows(out, "genome")}
+    (picked,) = {row["genome_id"] for row in rows(out, "trial")}
+    assert genomes[picked] == summary(moved)["champion"]
+    assert sum("round" in row["memory"] for row in rows(out, "step")) == 1
 
     (design / "tiny.v").write_text(PIPELINED)
     assert "design tiny changed" in evoharness("resume", moved, "limits.trials=30", status=2)
@@ -66,15 +68,15 @@ def test_a_file_saved_as_utf_16_is_told_so(design, cached, tmp_path):
 def test_optimize_survives_a_kill_and_leaves_its_evidence(design, cached, tmp_path):
     out = tmp_path / "out"
     with spawn("optimize", design, "--out", out, "optimize.patience=3", cached) as process:
-        before = wait_until(lambda: rows(out, "attempt", "optimize.jsonl"))
+        before = wait_until(lambda: rows(out, "trial"))
         process.kill()
     evoharness("resume", out)
-    attempts = rows(out, "attempt", "optimize.jsonl")
+    attempts = rows(out, "trial")
     assert attempts[: len(before)] == before
-    assert sorted(a["index"] for a in attempts) == list(range(len(attempts)))
+    assert sorted(a["id"] for a in attempts) == list(range(len(attempts)))
     result = summary(out)
     best = result["best_designs"]["tiny"]
-    assert best["fmax_mhz"] == max(a.get("fmax_mhz", 0) for a in attempts)
+    assert best["fmax_mhz"] == max(a["attempts"][0].get("fmax_mhz", 0) for a in attempts)
     assert (out / result["front"][0]["path"]).read_text() == (out / "best.v").read_text()
     assert "create_clock" in (out / "constraints.sdc").read_text()
     assert (out / "result.txt").read_text().count("Critical path:") == 2

@@ -168,5 +168,5 @@ def test_the_model_is_a_gene_and_dollars_an_objective_only_when_several_are_list
     assert "cost_usd" not in space().objectives
     several = space(model="claude-opus-5-6", models=["claude-haiku-5-5"])
     assert several.genes["model"].options == ("claude-opus-5-6", "claude-haiku-5-5")
-    assert several.seed["model"] == "claude-opus-5-6"
+    assert several.seed_genome["model"] == "claude-opus-5-6"
     assert "cost_usd" in several.objectives

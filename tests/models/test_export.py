@@ -1,7 +1,7 @@
 import pytest
 import yaml
 
-from evoharness.agents.export import export
+from evoharness.analysis.export import export
 from evoharness.errors import UsageError
 from evoharness.runs.journal import JOURNAL, writing
 

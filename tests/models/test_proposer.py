@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from evoharness.agents.backends.account import Account
-from evoharness.agents.backends.settings import ClaudeSettings, CommandSettings, ProposerSettings
-from evoharness.agents.proposer.model_proposer import ModelProposer, ready_proposer
+from evoharness.agents.backends.settings import ProposerSettings
+from evoharness.agents.proposer.model_proposer import ModelProposer
+from evoharness.agents.team import Team
 from evoharness.errors import UsageError
 from evoharness.search.genome.genes import InvalidGenome
 from evoharness.search.genome.space import Edit
@@ -143,13 +143,13 @@ def test_a_failed_proposal_has_no_edits_and_names_its_cause(tmp_path, reply, cau
 
 
 def test_it_is_on_with_claude_and_never_because_a_key_is_set(tmp_path):
-    account = Account(tmp_path, 10.0)
     with ScriptedServer([answer(GOOD)]) as server:
-        claude = ClaudeSettings(base_url=server.url, models=["claude-haiku-5-5"])
-        assert ready_proposer(ProposerSettings(), CommandSettings(), account) is None
-        assert ready_proposer(ProposerSettings(enabled=False), claude, account) is None
+        claude = {"name": "claude", "base_url": server.url, "models": ["claude-haiku-5-5"]}
+        team = Team(claude, tmp_path, 10.0)
+        assert Team({"name": "command"}, tmp_path, 10.0).proposer(ProposerSettings()) is None
+        assert team.proposer(ProposerSettings(enabled=False)) is None
         with pytest.raises(UsageError, match="No price"):
-            ready_proposer(ProposerSettings(model="unheard-of"), claude, account)
-        ready_proposer(ProposerSettings(model="claude-opus-5-6"), claude, account).propose(EVIDENCE)
+            team.proposer(ProposerSettings(model="unheard-of"))
+        team.proposer(ProposerSettings(model="claude-opus-5-6")).propose(EVIDENCE)
     assert server.requests[0].body["model"] == "claude-opus-5-6"
-    assert account.spent().by_role.keys() == {"preflight", "proposer"}
+    assert team.account.spent().by_role.keys() == {"preflight", "proposer"}

@@ -9,7 +9,7 @@ import pytest
 
 from evoharness import Task, open_run
 from evoharness.errors import UsageError
-from evoharness.runs.journal import read_header
+from evoharness.runs.journal import stored_config, writing
 from evoharness.runs.limits import Limits
 from evoharness.runs.suite import StopRun
 from evoharness.search.settings import SearchSettings
@@ -85,6 +85,18 @@ def test_a_full_disk_stops_the_run_and_loses_nothing(unbroken, tmp_path, monkeyp
     assert story(tmp_path) == story(unbroken)
 
 
+def test_a_disk_that_fills_up_under_a_text_stops_the_run_and_leaves_no_half(tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with writing(tmp_path / "journal.jsonl", print) as journal:
+        with monkeypatch.context() as patch, pytest.raises(StopRun, match="No space left"):
+            patch.setattr(os, "fsync", full)
+            journal.store("a design")
+        assert not list((tmp_path / "texts").iterdir())
+        assert journal.read_text(journal.store("a design")) == "a design"
+
+
 def test_a_finished_run_is_left_alone_until_its_limit_is_raised(copied):
     before = (copied / "journal.jsonl").read_bytes()
     run(Flaky(), copied, **OPTIONS)
@@ -92,7 +104,7 @@ def test_a_finished_run_is_left_alone_until_its_limit_is_raised(copied):
     summary = run(Flaky(), copied, 180, **OPTIONS | {"workers": 3})
     assert (copied / "journal.jsonl").read_bytes().startswith(before)
     assert 160 < summary.as_json()["trials"] <= 180
-    assert read_header(copied)["config"]["limits"] == Limits(trials=180).model_dump()
+    assert stored_config(copied)["limits"] == Limits(trials=180).model_dump()
 
 
 def test_a_lowered_limit_ends_a_stopped_run_at_once(copied):
@@ -119,7 +131,7 @@ def test_a_change_is_refused_by_name_and_writes_nothing(unbroken, copied, suite,
 
 
 def test_a_second_writer_is_refused_and_a_reader_is_not(tmp_path):
-    def meddle(progress):
+    def meddle(*_):
         with pytest.raises(UsageError, match="already running"):
             run(Toy(), tmp_path)
         seen.append(load(tmp_path).as_json()["trials"])

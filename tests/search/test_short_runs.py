@@ -8,9 +8,10 @@ from statistics import median
 import pytest
 
 from evoharness import Result, Task
+from evoharness.runs import loop
 from evoharness.runs.limits import Limits
 from evoharness.runs.suite import LimitReached
-from evoharness.search import engine
+from evoharness.search import engine, planner
 from tests.search.runs import Toy, rows, run
 
 DEADLINE_S = 570
@@ -57,8 +58,9 @@ def timed_run(suite, folder, seed, monkeypatch):
         return future
 
     monkeypatch.setattr(engine, "time", suite)
+    monkeypatch.setattr(loop, "time", suite)
     # The simulated clock would race with a planner on a thread of its own.
-    monkeypatch.setattr(engine, "_in_background", at_once)
+    monkeypatch.setattr(planner, "_in_background", at_once)
     return run(suite, folder, limits=Limits(minutes=10), seed=seed, workers=2)
 
 

@@ -17,7 +17,7 @@ def space(name, **options):
 
 def genome(name, **genes):
     declared = space(name)
-    return declared.check({**declared.seed, **genes})
+    return declared.check({**declared.seed_genome, **genes})
 
 
 def shell_agent(folder, script):

@@ -11,7 +11,6 @@ from evoharness.agents.backends.errors import FatalError
 from evoharness.agents.backends.job import Job, Work
 from evoharness.agents.backends.prices import Price
 from evoharness.agents.backends.settings import ClaudeSettings
-from evoharness.agents.backends.stops import stopping_the_run
 from evoharness.errors import UsageError
 
 _PROBE = Job("Be brief.", "Reply with the word: ready", {"word": "The word."}, "", "preflight")
@@ -33,8 +32,7 @@ class ClaudeAgent:
 
     def work(self, job: Job) -> Work:
         client = Client(self.settings, self.account, self.role)
-        with stopping_the_run():
-            return Conversation(job, self.settings, client).run()
+        return Conversation(job, self.settings, client).run()
 
     def preflight(self) -> None:
         """Check the price, the key and each model, with one tiny request. Raises `UsageError`."""

@@ -14,7 +14,6 @@ from evoharness.agents.backends.account import Account
 from evoharness.agents.backends.activation import in_places
 from evoharness.agents.backends.job import Job, Work
 from evoharness.agents.backends.settings import CommandSettings
-from evoharness.agents.backends.stops import stopping_the_run
 from evoharness.eda_flow.design import read_source
 from evoharness.eda_flow.tools.process import ToolRun, run_tool, scratch
 from evoharness.errors import UsageError
@@ -40,17 +39,16 @@ class CommandAgent:
     def work(self, job: Job) -> Work:
         asked = [job.key, job.instructions, job.task, job.files]
         key = hashlib.sha256(json.dumps(asked, sort_keys=True).encode()).hexdigest()
-        with stopping_the_run():
-            if record := self.account.stored(key):
-                work = Work(**json.loads(record))
-                if self.settings.replay or work.outcome != "provider_error":
-                    return work
-            elif self.settings.replay:
-                raise StopRun(f"{self.settings.replay} has no result for the next job.")
-            if problem := self._problem():
-                raise StopRun(problem)
-            work = self._run(job)
-            self.account.store(key, json.dumps(asdict(work)))
+        if record := self.account.stored(key):
+            work = Work(**json.loads(record))
+            if self.settings.replay or work.outcome != "provider_error":
+                return work
+        elif self.settings.replay:
+            raise StopRun(f"{self.settings.replay} has no result for the next job.")
+        if problem := self._problem():
+            raise StopRun(problem)
+        work = self._run(job)
+        self.account.store(key, json.dumps(asdict(work)))
         return work
 
     def preflight(self) -> None:

@@ -66,6 +66,10 @@ class ClaudeSettings(ClientSettings):
         return {**declaration, "genes": genes}
 
 
+class RewriterSettings(Declared):
+    name: Literal["rewriter"]
+
+
 class CommandSettings(Declared):
     model_config = Declared.model_config | {"coerce_numbers_to_str": True}
 

@@ -9,10 +9,8 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from evoharness.agents.backends.account import Account
-from evoharness.agents.backends.claude import ClaudeAgent
 from evoharness.agents.backends.job import Agent, Job, Tool
-from evoharness.agents.backends.settings import ClaudeSettings, ProposerSettings
+from evoharness.agents.backends.settings import ProposerSettings
 from evoharness.agents.proposer import proposer_prompt
 from evoharness.search.genome.space import Edit
 from evoharness.search.proposer import Evidence, Proposal
@@ -61,23 +59,6 @@ class ModelProposer:
             edits = []
         rationale = work.answer.get("rationale", "") if edits else f"{work.outcome}: {work.detail}"
         return Proposal(rationale[:2000], edits, work.cost_usd, work.transcript)
-
-
-def ready_proposer(
-    settings: ProposerSettings, agent: object, account: Account
-) -> ModelProposer | None:
-    """The proposer, past its preflight, for a run with these settings of its `agent`; or None."""
-    if not (isinstance(agent, ClaudeSettings) if settings.enabled is None else settings.enabled):
-        return None
-    if isinstance(agent, ClaudeSettings):
-        shared, checked = agent, agent.choices
-    else:
-        shared, checked = ClaudeSettings(replay=account.replay), ()
-    pinned = shared.model_copy(update={"model": settings.model or shared.model, "models": ()})
-    model = ClaudeAgent(pinned, account, "proposer")
-    if pinned.model not in checked:
-        model.preflight()
-    return ModelProposer(model, settings)
 
 
 def _edits(answer: Mapping[str, str]) -> list[Edit]:

@@ -21,6 +21,7 @@ import distributed
 
 from evoharness.errors import UsageError
 from evoharness.runs.executors.child import Child, WorkerLost, capture, pack, release
+from evoharness.runs.trial import mapped
 
 T = TypeVar("T")
 
@@ -62,19 +63,9 @@ class DaskPool(Generic[T]):
             self._stack = stack.pop_all()
 
     def submit(self, *args: Any) -> Future[T]:
-        future: Future[T] = Future()
-
-        def finish(task: Future[bytes]) -> None:
-            if future.set_running_or_notify_cancel():
-                try:
-                    future.set_result(release(*pickle.loads(task.result())))
-                except Exception as error:
-                    future.set_exception(error)
-
         # Pickled here, or Dask would search the arguments for keys and tasks of its own.
         task = self._executor.submit(_run, self._packed, self._name, pickle.dumps(args))
-        task.add_done_callback(finish)
-        return future
+        return mapped(task, lambda outcome: release(*pickle.loads(outcome)))
 
     def close(self) -> None:
         self._executor.shutdown(wait=False)

@@ -10,7 +10,7 @@ from statistics import fmean
 from evoharness.errors import UsageError
 from evoharness.runs.history import Trial
 from evoharness.runs.journal import Journal
-from evoharness.runs.rows import ProposalRow, Row
+from evoharness.runs.rows import ProposalRow
 from evoharness.runs.suite import StopRun
 from evoharness.runs.trial import json_object
 from evoharness.search.genome.genes import InvalidGenome
@@ -34,7 +34,7 @@ SHOWN_BLOCKED = 12
 @dataclass(frozen=True)
 class ProposerEmitter:
     proposer: Proposer
-    journal: Journal[Row]
+    journal: Journal
 
     def emit(self, step: Step, parents: Sequence[str], trigger: str) -> str | None:
         """Return the id of the new genome, or None if the proposal was blocked."""

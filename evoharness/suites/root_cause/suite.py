@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
 from evoharness.agents.backends.job import Agent, Job
-from evoharness.eda_flow.cache import Cache
-from evoharness.eda_flow.tools.meter import metered
 from evoharness.errors import UsageError
 from evoharness.runs.suite import Genome, Result, Task
 from evoharness.suites.root_cause.bugs import BUNDLED, LOG, Bug, load_bugs
@@ -26,10 +24,10 @@ from evoharness.suites.root_cause.tools import RULES, Inspector
 from evoharness.suites.single_job import (
     MODEL_GENES,
     Grade,
+    SingleJobSuite,
     dealt,
     digest,
     harnessed,
-    job_key,
     result_of,
     unanswered,
 )
@@ -43,22 +41,15 @@ _ANSWER = {
 _ANSWER_IN_A_FILE = {"location": f"{_ANSWER['location']} Below it, write `Change:` and your fix."}
 
 
-class RootCauseSuite:
-    def __init__(
-        self,
-        agent: Agent,
-        cache: Cache | None = None,
-        path: str | None = None,
-        scoring: Scoring = "exact",
-    ) -> None:
-        """No tool runs in a trial, so the cache that every suite is offered goes unused."""
+class RootCauseSuite(SingleJobSuite):
+    def __init__(self, agent: Agent, path: str | None = None, scoring: Scoring = "exact") -> None:
         if scoring not in get_args(Scoring):
             raise UsageError(f"suite.scoring is exact or graded, not {scoring!r}.")
         self._agent = agent
         self._scoring = scoring
         self._bugs = load_bugs(BUNDLED if path is None else Path(str(path)).expanduser())
         splits = dealt([name for name, bug in self._bugs.items() if not bug.declared.split])
-        self.tasks: Sequence[Task] = [
+        self.tasks = [
             Task(name, _features(bug), bug.declared.split or splits[name])
             for name, bug in self._bugs.items()
         ]
@@ -66,12 +57,7 @@ class RootCauseSuite:
         content = {n: [bug.files, bug.declared.model_dump()] for n, bug in self._bugs.items()}
         self.tools = {"tasks": digest(content)}
 
-    def run(self, genome: Genome, task: Task, seed: int) -> Result:
-        with metered() as meter:
-            result = self._trial(genome, task, seed)
-        return replace(result, spent_cpu_s=meter.spent_s)
-
-    def _trial(self, genome: Genome, task: Task, seed: int) -> Result:
+    def _trial(self, genome: Genome, task: Task, job_key: str) -> Result:
         bug = self._bugs[task.id]
         job = Job(
             instructions="",
@@ -79,7 +65,7 @@ class RootCauseSuite:
             answer=_ANSWER_IN_A_FILE,
             answer_file="ANSWER.txt",
             answer_is_code=False,
-            key=job_key(genome, task, seed),
+            key=job_key,
             files=bug.files,
         )
         inspector = Inspector(bug.files, genome, job.task)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from pydantic_core import to_jsonable_python
@@ -12,27 +13,34 @@ from pydantic_core import to_jsonable_python
 from evoharness.agents.backends.job import Agent, Job, Work
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.refusal import Refusal
-from evoharness.eda_flow.tools.meter import metered
 from evoharness.eda_flow.tools.process import ToolError
+from evoharness.eda_flow.tools.versions import require_tools
 from evoharness.errors import UsageError
 from evoharness.runs.suite import Genome, Result, Task
+from evoharness.suites.base import Needs
 from evoharness.suites.rtl_tasks.answers import answer_format, as_files
 from evoharness.suites.rtl_tasks.benchmark import Admitted, open_benchmark
 from evoharness.suites.rtl_tasks.problem import FAMILIES, Problem, Unusable
 from evoharness.suites.rtl_tasks.tools import Workbench
+from evoharness.suites.setup import Setup
 from evoharness.suites.single_job import (
     MODEL_GENES,
     Grade,
+    SingleJobSuite,
     dealt,
     digest,
     harnessed,
-    job_key,
     result_of,
     unanswered,
 )
 
 
-class RtlTasksSuite:
+class RtlTasksSuite(SingleJobSuite):
+    @classmethod
+    def prepare(cls, setup: Setup) -> Needs:
+        arguments = {**super().prepare(setup).arguments, "cache": setup.cache}
+        return Needs(arguments, partial(require_tools, "iverilog"))
+
     def __init__(
         self, agent: Agent, cache: Cache, path: str | None = None, max_tasks: int | None = None
     ) -> None:
@@ -54,7 +62,7 @@ class RtlTasksSuite:
         if not self._admitted:
             reasons = "".join(f"\n  {name}: {why}" for name, why in self.left_out.items())
             raise UsageError(f"No problem in {path} can be scored here:{reasons}")
-        self.tasks: Sequence[Task] = [
+        self.tasks = [
             Task(name, _features(self._admitted[name].problem), split)
             for name, split in dealt(list(self._admitted)).items()
         ]
@@ -62,12 +70,7 @@ class RtlTasksSuite:
         content = to_jsonable_python({name: a.problem for name, a in self._admitted.items()})
         self.tools = {**benchmark.tools, "tasks": digest(content)}
 
-    def run(self, genome: Genome, task: Task, seed: int) -> Result:
-        with metered() as meter:
-            result = self._trial(genome, task, seed)
-        return replace(result, spent_cpu_s=meter.spent_s)
-
-    def _trial(self, genome: Genome, task: Task, seed: int) -> Result:
+    def _trial(self, genome: Genome, task: Task, job_key: str) -> Result:
         admitted = self._admitted[task.id]
         problem = admitted.problem
         job = Job(
@@ -75,7 +78,7 @@ class RtlTasksSuite:
             task=_task_text(problem),
             answer={"design": answer_format(problem)},
             answer_file=problem.targets[0] if len(problem.targets) == 1 else "answer.sv",
-            key=job_key(genome, task, seed),
+            key=job_key,
             files=problem.given,
         )
         lessons = [text for family, text in genome["lessons"].items() if family == problem.family]

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from evoharness.eda_flow.judge import Judged
 
@@ -17,10 +17,6 @@ class Point(NamedTuple):
     def of(cls, judged: Judged) -> Point:
         timing = judged.timing
         return cls(timing.fmax_mhz, timing.area_um2, max(judged.verdict.latency.values()))
-
-    @classmethod
-    def of_record(cls, record: Mapping[str, Any]) -> Point:
-        return cls(*(record[name] for name in cls._fields))
 
     def covered_by(self, others: Iterable[Point]) -> bool:
         """Whether one of `others` is at least as good in every way."""

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from evoharness.agents.designers.designer import Designer
+from evoharness.display import short
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design, load_design
 from evoharness.eda_flow.flows.timing import Flow
 from evoharness.eda_flow.judge import Judge, Judged
 from evoharness.errors import UsageError
 from evoharness.runs.suite import Genome, Result, Task, text_id
+from evoharness.suites.base import BaseSuite, Needs
+from evoharness.suites.setup import Setup
+from evoharness.suites.timing.best import fastest, fastest_sources, sign_off, write_design
+from evoharness.suites.timing.plateau import TYPICAL_ATTEMPTS
 from evoharness.suites.timing.trial import run_trial
+from evoharness.suites.timing.wording import describe_gain
 
 BASELINE = "baseline"
 
@@ -36,8 +42,17 @@ def task_features(design: Design, judged: Judged) -> dict[str, float]:
     return {**judged.timing.features, "latency_left": float(left)}
 
 
-class TimingSuite:
+class TimingSuite(BaseSuite):
     """`target_mhz` replaces every design's own target."""
+
+    jobs_per_trial = TYPICAL_ATTEMPTS
+
+    @classmethod
+    def prepare(cls, setup: Setup) -> Needs:
+        arguments = {"designer": setup.team.designer(), "flow": setup.flow, "cache": setup.cache}
+        return Needs(
+            arguments | {"workers": setup.config.workers}, setup.prepare_eda(), uses_flow=True
+        )
 
     def __init__(
         self,
@@ -87,3 +102,23 @@ class TimingSuite:
         judge = self.judges[name]
         target_mhz = self._target_mhz or judge.design.target_mhz
         return run_trial(self._designer, genome, judge, self.starts[name, start], target_mhz, seed)
+
+    def finish(self, setup: Setup) -> Mapping[str, object]:
+        folder, to_sign_off = setup.folder, setup.config.signoff.designs
+        sources = fastest_sources(folder, max(1, to_sign_off))
+        best = {}
+        for name, judge in self.judges.items():
+            starts = [judged for (design, _), judged in self.starts.items() if design == name]
+            after = fastest([*starts, *map(judge.check, sources[name][:1])])
+            path = f"designs/{name}/best.v"
+            best[name] = write_design(folder / "designs" / name, starts[0], after) | {"path": path}
+            setup.display.say(
+                f"{name}: {describe_gain(starts[0], after)}\n  {short(folder / path)}"
+            )
+        if not to_sign_off:
+            return {"best_designs": best}
+        signed = {
+            name: sign_off(setup, judge, sources[name], folder / "signoff" / name)
+            for name, judge in self.judges.items()
+        }
+        return {"best_designs": best, "signoff": signed}

@@ -9,8 +9,9 @@ from typing import cast
 from evoharness.agents.designers.designer import Brief, Designer, Lesson
 from evoharness.eda_flow.judge import Judge, Judged
 from evoharness.eda_flow.tools.meter import metered
+from evoharness.runs.rows import UNSCORED, Attempt
 from evoharness.runs.suite import Genome, Outcome, Result
-from evoharness.suites.timing.attempt import UNSCORED, Attempt, make_attempt
+from evoharness.suites.timing.attempt import lesson_of, make_attempt, moves_of
 from evoharness.suites.timing.plateau import plateau
 
 
@@ -28,29 +29,32 @@ def run_trial(
 ) -> Result:
     rng = random.Random(seed)
     attempts: list[Attempt] = []
+    texts: list[str] = []
     best, moves = start, cast(tuple[str, ...], ())
     stop = None
     with metered() as meter:
         while stop is None:
             family = draw_family(genome["fix_families"], rng)
-            lessons = remembered([attempt.lesson for attempt in attempts], genome)
+            lessons = remembered([lesson_of(attempt) for attempt in attempts], genome)
             brief = Brief(
                 judge, target_mhz, start, best, moves, family, lessons, rng.getrandbits(63)
             )
-            attempt = make_attempt(designer, genome, brief)
+            made = make_attempt(designer, genome, brief)
+            attempt = made.attempt | Attempt(index=len(attempts))
             attempts.append(attempt)
-            if attempt.improved and attempt.judged:
-                best, moves = attempt.judged, attempt.submission.moves
-            if attempt.outcome in UNSCORED:
-                stop = attempt.reason
+            texts += made.texts
+            if made.deep_checked:
+                best, moves = made.deep_checked, moves_of(attempt)
+            if attempt["outcome"] in UNSCORED:
+                stop = attempt["reason"]
             else:
-                stop = plateau(start.timing.fmax_mhz, [a.fmax_mhz for a in attempts])
+                stop = plateau(start.timing.fmax_mhz, [a.get("fmax_mhz") for a in attempts])
     margin = best.timing.slack_ns(target_mhz) * target_mhz / 1000
     outcome = _outcome(attempts, margin)
-    cost_usd = sum(attempt.submission.cost_usd for attempt in attempts)
+    cost_usd = sum(attempt["cost_usd"] for attempt in attempts)
     metrics = {
         "margin": margin,
-        "pass_rate": sum(attempt.outcome == "valid" for attempt in attempts) / len(attempts),
+        "pass_rate": sum(attempt["outcome"] == "valid" for attempt in attempts) / len(attempts),
         "cpu_s": meter.charged_s,
         "cost_usd": cost_usd,
     }
@@ -58,16 +62,16 @@ def run_trial(
         outcome,
         {} if outcome in UNSCORED else metrics,
         detail=stop,
-        attempts=[a.record(i, judge.design.name, target_mhz) for i, a in enumerate(attempts)],
-        texts=[text for attempt in attempts for text in attempt.texts.values()],
+        attempts=attempts,
+        texts=texts,
         cost_usd=cost_usd,
         spent_cpu_s=meter.spent_s,
     )
 
 
 def _outcome(attempts: Sequence[Attempt], margin: float) -> Outcome:
-    last = attempts[-1].outcome
-    never_submitted = last in {"timeout", "malformed"} and not any(a.judged for a in attempts)
+    last = attempts[-1]["outcome"]
+    never_submitted = last in {"timeout", "malformed"} and not any("stage" in a for a in attempts)
     if last in UNSCORED or never_submitted:
         return cast(Outcome, last)
     return "passed" if margin >= 0 else "failed"

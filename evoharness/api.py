@@ -1,0 +1,75 @@
+"""The commands as functions, for a script or a notebook. docs/python.md has examples.
+
+Each takes the command line's settings as keywords, with the same defaults. `log` is given what
+the command would print. A mistake raises `UsageError`, and a run that cannot go on `StopRun`.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Unpack
+
+from evoharness.analysis.run import Run
+from evoharness.assembly.check import Checked, check_file
+from evoharness.assembly.optimize import run_optimize
+from evoharness.assembly.resume import resume_run
+from evoharness.assembly.search import start_search
+from evoharness.display import Display, silent
+from evoharness.runs.suite import Suite
+from evoharness.settings.config import Config, OptimizeConfig, settle
+from evoharness.settings.keywords import Place, Settings, compose, default_run_dir, dotted, plain
+from evoharness.suites.setup import OptimizeSetup
+
+Log = Callable[[str], object]
+
+
+def evolve(
+    experiment: str | Suite,
+    /,
+    *,
+    run_dir: Place | None = None,
+    log: Log = silent,
+    **settings: Unpack[Settings],
+) -> Run:
+    """Evolve harnesses for a bundled experiment, by name, or for your own suite."""
+    name, suite = (experiment, None) if isinstance(experiment, str) else ("custom", experiment)
+    values, overrides = compose(settings, f"experiment/{name}")
+    config = settle(Config, values, [f"+experiment={name}", *overrides])
+    folder = Path(run_dir or default_run_dir(name)).absolute()
+    start_search(config, folder, Display(log), suite)
+    return Run(folder)
+
+
+def optimize(
+    design: Place,
+    out: Place,
+    *,
+    run: Place | None = None,
+    log: Log = silent,
+    **settings: Unpack[Settings],
+) -> Run:
+    """Speed one design up, leaving `best.v` in `out`. Called again, it goes on."""
+    values, overrides = compose(settings, "optimize")
+    config = settle(OptimizeConfig, values | plain({"design": design, "run": run}), overrides)
+    run_optimize(OptimizeSetup(config, Path(out), Display(log)))
+    return Run(out)
+
+
+def resume(
+    folder: Place,
+    own_suite: Suite | None = None,
+    /,
+    *,
+    log: Log = silent,
+    **changes: Unpack[Settings],
+) -> Run:
+    """Go on with a stopped or finished run. One that was given a suite object needs it again."""
+    resume_run(Path(folder), dotted(plain(changes)), Display(log), own_suite)
+    return Run(folder)
+
+
+def check(design: Place, file: Place, **settings: Unpack[Settings]) -> Checked:
+    """Put one file through the full gate, then time it."""
+    return check_file(settle(Config, *compose(settings)), os.fspath(design), Path(file))

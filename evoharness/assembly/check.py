@@ -1,0 +1,71 @@
+"""`check`: the full gate on one file, then its timing."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from evoharness.eda_flow.design import load_design, read_source
+from evoharness.eda_flow.gate.verdict import Proof
+from evoharness.eda_flow.judge import Judge
+from evoharness.eda_flow.tools.process import ToolError
+from evoharness.errors import UsageError
+from evoharness.settings.config import Config
+from evoharness.suites.setup import Setup
+from evoharness.suites.timing.wording import describe_check
+
+
+@dataclass(frozen=True)
+class Checked:
+    """The fields of `check --json`, and the `text` of `check`. A refused design has no figures."""
+
+    accepted: bool
+    stage: str
+    reason: str
+    latency: dict[str, int] | None
+    warnings: tuple[str, ...]
+    flow: str
+    target_mhz: float
+    text: str = field(repr=False)
+    proof: Proof | None = None
+    label: str | None = None
+    fmax_mhz: float | None = None
+    slack_ns: float | None = None
+    hold_slack_ns: float | None = None
+    area_um2: float | None = None
+    cells: int | None = None
+
+
+def check_file(config: Config, design: str, file: Path) -> Checked:
+    setup = Setup(config)
+    judge = Judge(load_design(design), setup.flow, setup.cache)
+    source, target_mhz = read_source(file), judge.design.target_mhz
+    setup.prepare_eda()
+    try:
+        judged = judge.check(source)
+    except ToolError as error:
+        raise UsageError(f"A tool failed, so there is no verdict: {error}") from error
+    verdict = judged.verdict
+    checked = Checked(
+        verdict.accepted,
+        verdict.stage,
+        verdict.reason,
+        verdict.latency or None,
+        verdict.warnings,
+        judge.flow.name,
+        target_mhz,
+        describe_check(judged, target_mhz),
+    )
+    if not verdict.accepted:
+        return checked
+    timing = judged.timing
+    return replace(
+        checked,
+        proof=verdict.proof,
+        label=timing.label,
+        fmax_mhz=timing.fmax_mhz,
+        slack_ns=timing.slack_ns(target_mhz),
+        hold_slack_ns=timing.hold_slack_ns,
+        area_um2=timing.area_um2,
+        cells=timing.cells,
+    )

@@ -1,0 +1,120 @@
+"""Starts or resumes `optimize`."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from contextlib import closing
+from copy import deepcopy
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from evoharness.eda_flow.design import load_design
+from evoharness.eda_flow.judge import Judge
+from evoharness.eda_flow.tools.process import ToolError
+from evoharness.errors import UsageError
+from evoharness.files import write_whole
+from evoharness.runs.header import refuse_changes
+from evoharness.runs.history import History
+from evoharness.runs.journal import JOURNAL, writing
+from evoharness.runs.limits import describe_end
+from evoharness.runs.loop import Loop
+from evoharness.runs.rows import RunRow, TrialRow
+from evoharness.runs.suite import Genome, StopRun, Task, text_id
+from evoharness.search.summary import load
+from evoharness.suites.optimize.designs import KeptDesigns
+from evoharness.suites.optimize.history import OptimizeHistory, header
+from evoharness.suites.optimize.migration import migrate
+from evoharness.suites.optimize.planner import OptimizePlanner
+from evoharness.suites.optimize.results import OUTPUTS, write_results
+from evoharness.suites.setup import OptimizeSetup
+from evoharness.suites.timing.attempt import make_attempt
+from evoharness.suites.timing.plateau import TYPICAL_ATTEMPTS
+from evoharness.suites.timing.suite import measure_start
+from evoharness.suites.timing.wording import describe_design
+
+
+def run_optimize(setup: OptimizeSetup) -> None:
+    migrate(setup.folder)
+    taken = [name for name in OUTPUTS if (setup.folder / name).exists()]
+    if taken and not (setup.folder / JOURNAL).exists():
+        raise UsageError(f"{setup.folder} already has a {taken[0]}. Choose another --out.")
+    try:
+        _run(setup, time.monotonic())
+    except ToolError as error:
+        raise StopRun(f"a tool failed: {error}") from error
+
+
+def _run(setup: OptimizeSetup, started_s: float) -> None:
+    config, team, say = setup.config, setup.team, setup.display.say
+    design = load_design(config.design)
+    judge = Judge(design, setup.flow, setup.cache)
+    seed_genome = _seed_genome(setup)
+    route = _router(config.run, seed_genome)
+    versions = setup.prepare_eda()
+    tools = versions() | {"design": text_id(design.model_dump_json())}
+    first = header(config.model_dump(), tools, design.name, seed_genome)
+    history = OptimizeHistory()
+    with writing(setup.folder / JOURNAL, history.apply) as journal:
+        if history.started:
+            refuse_changes(_identity(history.run), _identity(first))
+        if team.agent:
+            team.agent.preflight()
+            say(team.agent.estimate(config.limits.trials, TYPICAL_ATTEMPTS))
+        rows = history.settings_rows(first["config"], seed_genome)
+        journal.append(rows if history.started else [first, *rows])
+        limits = f"Limits: {config.limits.describe()}"
+        say(f"Optimizing {design.name} with agent={config.agent['name']}. {limits}")
+        original = measure_start(judge)
+        say(f"Original: {describe_design(original)}")
+        designs = KeptDesigns(judge, original, config.optimize.max_area_um2, history, journal)
+
+        def show(_history: History, _trial: TrialRow | None, elapsed_s: float) -> None:
+            designs.update()
+            best = designs.judged[designs.best]
+            write_whole(setup.folder / "best.v", best.source)
+            speed = f"best {best.timing.fmax_mhz:,.0f} MHz ({best.timing.flow})"
+            status = f"{speed}, {len(history.trials)} attempts"
+            setup.show_progress(status, history, len(history.rounds), elapsed_s)
+
+        attempt = partial(make_attempt, team.designer(thorough=True))
+        with closing(setup.pool(attempt, versions)) as pool:
+            planner = OptimizePlanner(
+                config, history, designs, route, pool.submit, remember_all=team.agent is None
+            )
+            # Here limits.trials counts rounds, which only the planner knows of.
+            others = config.limits.model_copy(update={"trials": None})
+            end = Loop(planner, journal, history, others, config.workers, started_s, show).run()
+        write_results(setup, history, designs, describe_end(end["reason"]))
+
+
+def _identity(row: RunRow) -> dict[str, Any]:
+    """All that must stay the same when `optimize` goes on."""
+    config = row["config"]
+    fixed = {"agent": config["agent"], "flow": config["flow"], "tools": row["tools"]}
+    return fixed | {"optimize.max_area_um2": config["optimize"]["max_area_um2"]}
+
+
+def _seed_genome(setup: OptimizeSetup) -> Genome:
+    """The rewriter goes without the tools that only a model can call."""
+    declaration = deepcopy(setup.config.genome)
+    if not setup.team.agent:
+        tools = declaration["genes"]["tools"]
+        tools["seed"] = [tool for tool in tools["seed"] if tool not in tools["option_needs"]]
+    return setup.team.space(declaration).seed_genome
+
+
+def _router(run: str | None, seed_genome: Genome) -> Callable[[Task], Genome]:
+    if run is None:
+        return lambda _: seed_genome
+    migrate(Path(run))
+    summary = load(Path(run))
+    if "fix_families" not in summary.champion:
+        raise UsageError(f"--run {run} did not evolve harnesses for timing.")
+
+    def route(task: Task) -> Genome:
+        routed = summary.route(task)
+        return {gene: routed.get(gene, value) for gene, value in seed_genome.items()}
+
+    return route

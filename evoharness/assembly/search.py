@@ -1,0 +1,172 @@
+"""Starts or resumes a search: checks everything, runs it, and writes what it came to."""
+
+from __future__ import annotations
+
+import json
+import time
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from evoharness.agents.replay import ReplayExecutor
+from evoharness.display import Display, command, short
+from evoharness.errors import UsageError
+from evoharness.files import write_whole
+from evoharness.runs.history import History
+from evoharness.runs.journal import JOURNAL
+from evoharness.runs.rows import TrialRow
+from evoharness.runs.suite import Suite
+from evoharness.runs.trial import run_trial
+from evoharness.search.engine import evolve
+from evoharness.search.genome.space import Space, diff
+from evoharness.search.preview import forecast
+from evoharness.search.summary import Summary
+from evoharness.settings.config import Config
+from evoharness.settings.keywords import default_usd
+from evoharness.suites.base import BaseSuite, Needs, prepare_suite
+from evoharness.suites.setup import Setup
+
+LAUNCH = "launch.json"
+"""The settings of a run that is still measuring its tasks, and so has no journal to resume from."""
+OUTPUTS = ("summary.json", "report.html", "run.duckdb", "designs", "signoff", "optimize.jsonl")
+
+
+def start_search(
+    config: Config, folder: Path, display: Display, suite: Suite | None = None
+) -> None:
+    if (folder / JOURNAL).exists() and (folder / JOURNAL).stat().st_size:
+        raise UsageError(f"{folder} already holds a run. Use `resume`, or another run_dir.")
+    if taken := [name for name in OUTPUTS if (folder / name).exists()]:
+        raise UsageError(f"{folder} already has a {taken[0]}. Choose another run_dir.")
+    config = with_money_limit(config)
+    write_whole(folder / LAUNCH, config.model_dump_json())
+    try:
+        run_search(Setup(config, folder, display), suite)
+    except UsageError:
+        (folder / LAUNCH).unlink(missing_ok=True)
+        raise
+
+
+def with_money_limit(config: Config) -> Config:
+    """An experiment may lift the dollar limit, but where a model is paid only the user may."""
+    paid = config.agent["name"] == "claude" or config.proposer.enabled
+    lifted = any(o.lstrip("+").startswith("limits.usd=") for o in config.overrides)
+    if not paid or lifted or config.limits.usd is not None:
+        return config
+    limits = config.limits.model_copy(update={"usd": default_usd()})
+    return config.model_copy(update={"limits": limits})
+
+
+def run_search(setup: Setup, given: Suite | None) -> None:
+    started_s = time.monotonic()
+    config, limits, team = setup.config, setup.config.limits, setup.team
+    ended_by_money = limits.usd and config.agent["name"] == "claude"
+    if not (limits.trials or limits.minutes or limits.cpu_hours or ended_by_money):
+        raise UsageError("Nothing would end this run. Set limits.trials, minutes or cpu_hours.")
+    # A faulty declaration is refused now, before the suite spends minutes on its tasks.
+    team.space(config.genome)
+    needs, build = prepare_suite(setup, given)
+    if team.agent:
+        team.agent.preflight()
+    proposer = team.proposer(config.proposer)
+    _announce(setup, needs)
+    suite = build()
+    space = team.space(config.genome, suite.inert_genes)
+    _preview(setup, suite, space)
+    with closing(setup.pool(partial(run_trial, suite), needs.versions)) as pool:
+        summary = evolve(
+            suite,
+            space,
+            config.search,
+            limits,
+            setup.folder,
+            seed=config.seed,
+            workers=config.workers,
+            executor=ReplayExecutor(pool, team.account.replay) if team.account.replay else pool,
+            config=config.model_dump(),
+            tools={**needs.versions(), **suite.tools},
+            proposer=proposer,
+            on_progress=_Progress(setup),
+            started_s=started_s,
+        )
+    _finish(setup, suite, summary)
+
+
+class _Progress:
+    def __init__(self, setup: Setup) -> None:
+        self._setup, self._best_mhz, self._best = setup, 0.0, ""
+
+    def __call__(self, history: History, trial: TrialRow | None, elapsed_s: float) -> None:
+        if trial is None:
+            from evoharness.analysis.views import write_database
+
+            write_database(self._setup.folder)
+            (self._setup.folder / LAUNCH).unlink(missing_ok=True)
+        for attempt in trial["attempts"] if trial else ():
+            mhz = attempt.get("fmax_mhz")
+            if attempt.get("improved") and isinstance(mhz, int | float) and mhz > self._best_mhz:
+                self._best_mhz, self._best = mhz, f"best {mhz:,.0f} MHz ({attempt.get('flow')}), "
+        trials, elites = len(history.trials), len(history.elite_ids)
+        status = f"{self._best}{trials} trials, {elites} elites, {history.promotions} promoted"
+        self._setup.show_progress(status, history, trials, elapsed_s)
+
+
+def _announce(setup: Setup, needs: Needs) -> None:
+    config = setup.config
+    parts = [f"search={config.search.name}"]
+    if needs.uses_flow or setup.team.agent:
+        parts.append(f"agent={config.agent['name']}")
+    if needs.uses_flow:
+        parts.append(f"flow={config.flow['name']}")
+    setup.display.say(
+        f"Running {config.experiment}: {', '.join(parts)}, workers={config.workers}, "
+        f"seed={config.seed}\nLimits: {config.limits.describe()}\nFolder: {short(setup.folder)}"
+    )
+
+
+def _preview(setup: Setup, suite: BaseSuite, space: Space) -> None:
+    config, say = setup.config, setup.display.say
+    outlook = forecast(suite.tasks, config.search, config.limits)
+    held_out = sum(task.split == "held_out" for task in suite.tasks)
+    say(f"Tasks: {len(suite.tasks)}, with {held_out} held out. {outlook}")
+    for name, reason in suite.left_out.items():
+        say(f"Left out {name}: {reason}")
+    if space.inert:
+        say(f"Inert with this agent, so never changed: {', '.join(space.inert)}")
+    if setup.team.agent:
+        say(setup.team.agent.estimate(config.limits.trials, suite.jobs_per_trial))
+
+
+def _finish(setup: Setup, suite: BaseSuite, summary: Summary) -> None:
+    # DuckDB and Plotly are slow to import, and a mistake in the settings should not wait for them.
+    from evoharness.analysis.report.page import write_report
+    from evoharness.analysis.scores import split_scores
+
+    folder, say = setup.folder, setup.display.say
+    fields = summary.as_json() | split_scores(folder)
+    fields["cost_usd"] = setup.team.spent_usd(fields["cost_usd"])
+    say(
+        "\nEnded by limits.{ended_by}: {trials:,} trials of {genomes:,} harnesses, "
+        "{elites} elites, {promotions} promotions, {spent_cpu_s:,.0f} CPU-s, "
+        "${cost_usd:.2f}".format(**fields)
+    )
+    if fields["unscored_trials"]:
+        say(f"{fields['unscored_trials']} trials hit an error and were not scored.")
+    if suite.left_out:
+        fields["left_out"] = suite.left_out
+    fields |= suite.finish(setup)
+    say(f"Champion: {fields['champion_id']}\n  {fields['reason']}")
+    seed_genome = summary.genome(summary.history.run["seed_genome_id"])
+    for gene, (old, new) in diff(seed_genome, summary.champion).items():
+        say(f"  {gene}: {json.dumps(old):.100} -> {json.dumps(new):.160}")
+    if fields["router"] and len(members := fields["router"]["members"]) > 1:
+        say(f"Router: confirmed, among {', '.join(members)}")
+    titles = {"results": "Tasks", "validation": "Validation tasks", "held_out": "Held-out tasks"}
+    for key, title in titles.items():
+        if results := fields[key]:
+            names = ("seed", "champion", "routed", "union")
+            solved = ", ".join(f"{name} {results[name]['tasks_solved']}" for name in names)
+            say(f"{title} solved at least once, of {results['tasks']}: {solved}")
+    write_whole(folder / "summary.json", json.dumps(fields, indent=2) + "\n")
+    say(f"Report: {short(write_report([folder]))}")
+    say(f"Ask it: {command('query', short(folder), 'SELECT * FROM decisions')}")

@@ -1,0 +1,133 @@
+"""The checked settings of a run, whether they came from the command line or from Python."""
+
+from __future__ import annotations
+
+import os
+import pkgutil
+from collections.abc import Mapping, Sequence
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+import yaml
+from pydantic import Field, field_validator
+
+from evoharness.agents.backends.settings import ProposerSettings
+from evoharness.declared import Declared, parse
+from evoharness.errors import UsageError
+from evoharness.runs.limits import Limits
+from evoharness.search.settings import SearchSettings
+
+Section = dict[str, Any]
+"""Settings whose keys depend on the part that was chosen. That part checks them."""
+
+
+class ExecutorConfig(Declared):
+    name: Literal["local", "dask"]
+    address: str | None = None
+
+    @field_validator("name")
+    @classmethod
+    def _is_installed(cls, name: str) -> str:
+        if name == "dask" and find_spec("distributed") is None:
+            raise ValueError("executor=dask needs Dask. Get it with: pip install distributed")
+        return name
+
+
+class SignoffConfig(Declared):
+    designs: int = Field(ge=0)
+    flow: Section
+
+
+class Config(Declared):
+    """Stored with a run, and all that `resume` needs. A user may add keys, to label a run."""
+
+    model_config = Declared.model_config | {"extra": "allow", "coerce_numbers_to_str": True}
+
+    experiment: str | None
+    seed: int = Field(ge=0)
+    workers: int = Field(ge=1)
+    cache_dir: str | None
+    cache_gb: float = Field(gt=0)
+    limits: Limits
+    agent: Section
+    proposer: ProposerSettings
+    flow: Section
+    signoff: SignoffConfig
+    search: SearchSettings
+    executor: ExecutorConfig
+    genome: Section
+    suite: Section
+    overrides: list[str]
+    working_dir: str
+    """Relative paths in the settings, and a user's own modules, are found from here."""
+
+
+class Goal(Declared):
+    max_area_um2: float | None = Field(gt=0)
+    target_mhz: float | None = Field(gt=0)
+    """Stop on reaching this."""
+    patience: int = Field(ge=1)
+    """Stop after this many designs in a row with no gain."""
+
+
+class OptimizeConfig(Config):
+    design: str
+    run: str | None
+    """An earlier run, whose router picks the harness."""
+    optimize: Goal
+
+
+C = TypeVar("C", bound=Config)
+
+
+def settle(model: type[C], values: Section, overrides: Sequence[str]) -> C:
+    """Check composed settings, and fill in what depends on this machine."""
+    values = values | {"overrides": list(overrides), "working_dir": str(Path.cwd())}
+    del values["run_dir"]
+    seed_genome = values.pop("seed_genome")
+    if values["workers"] is None:
+        values["workers"] = min(8, _cores())
+    config = parse(model, values)
+    if seed_genome:
+        _set_seed_genome(config.genome, seed_genome)
+    return config
+
+
+def constructor(section: Mapping[str, Any]) -> partial[Any]:
+    """What the section's `_target_` names, with the other keys as its arguments, as in Hydra."""
+    arguments = {key: _built(value) for key, value in section.items() if key != "_target_"}
+    return partial(pkgutil.resolve_name(str(section.get("_target_"))), **arguments)
+
+
+def read_mapping(path: Path, key: str) -> Section:
+    """A user's YAML file, which the setting `key` names."""
+    try:
+        with path.open("rb") as file:
+            values = yaml.safe_load(file)
+    except (OSError, yaml.YAMLError) as error:
+        raise UsageError(f"{key}: {error}") from None
+    if not isinstance(values, dict):
+        raise UsageError(f"{key}: {path} must map names to their values")
+    return values
+
+
+def _built(value: Any) -> Any:
+    if isinstance(value, dict):
+        if "_target_" in value:
+            return constructor(value)()
+        return {key: _built(item) for key, item in value.items()}
+    return [_built(item) for item in value] if isinstance(value, list) else value
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _set_seed_genome(declaration: Section, given: object) -> None:
+    genes = given if isinstance(given, dict) else read_mapping(Path(str(given)), "seed_genome")
+    for name, value in genes.items():
+        if not declaration.get("genes", {}).get(name):
+            raise UsageError(f"seed_genome: {name!r} is not a declared gene")
+        declaration["genes"][name]["seed"] = value

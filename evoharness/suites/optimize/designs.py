@@ -1,0 +1,70 @@
+"""The designs that `optimize` keeps: the fastest, and the front.
+
+The journal's figures only say where to look. A stored design counts once this process has seen it
+judged, so that a changed gate or flow can never leave a refused design or a stale figure.
+"""
+
+from __future__ import annotations
+
+from evoharness.eda_flow.judge import Judge, Judged
+from evoharness.errors import UsageError
+from evoharness.runs.journal import Journal
+from evoharness.suites.optimize.history import OptimizeHistory
+from evoharness.suites.timing.attempt import with_flow_genes
+from evoharness.suites.timing.front import Point, front_of
+
+DesignId = int | None
+"""The trial that made a design; None for the original."""
+
+
+class KeptDesigns:
+    def __init__(
+        self,
+        judge: Judge,
+        original: Judged,
+        max_area_um2: float | None,
+        history: OptimizeHistory,
+        journal: Journal,
+    ) -> None:
+        self.judge, self.original, self._max_area_um2 = judge, original, max_area_um2
+        self._history, self._journal = history, journal
+        self.judged: dict[DesignId, Judged] = {None: original}
+        self.best: DesignId = None
+        self.front: dict[Point, DesignId] = {}
+        """Fastest first."""
+
+    def update(self) -> None:
+        """Find the best design and the front, judging again those that an earlier process made."""
+        while True:
+            points = self._points()
+            self.best = max(points, key=lambda name: points[name].fmax_mhz)
+            names = {point: name for name, point in reversed(points.items())}
+            self.front = {point: names[point] for point in front_of(names)}
+            if self.judged.keys() >= {self.best, *self.front.values()}:
+                return
+            for name in (self.best, *self.front.values()):
+                self.holds(name)
+
+    def holds(self, name: DesignId) -> bool:
+        """Whether today's gate accepts a design, and it fits the area cap."""
+        if name is None:
+            return True
+        if name not in self.judged:
+            judge = with_flow_genes(self.judge, self._history.genome_of(name))
+            try:
+                source = self._journal.read_text(self._history.attempts[name]["source"])
+            except KeyError as text:
+                raise UsageError(f"{self._journal.folder / 'texts'} has lost {text}") from None
+            self.judged[name] = judge.check(source)
+        judged, cap = self.judged[name], self._max_area_um2
+        return judged.verdict.accepted and (cap is None or judged.timing.area_um2 <= cap)
+
+    def _points(self) -> dict[DesignId, Point]:
+        """Of the deep-checked designs, oldest first, so that a tie goes to the earlier one."""
+        points: dict[DesignId, Point] = {None: Point.of(self.original)}
+        for name, attempt in self._history.attempts.items():
+            if attempt.get("proof") and name not in self.judged:
+                points[name] = Point(attempt["fmax_mhz"], attempt["area_um2"], attempt["latency"])
+            elif attempt.get("proof") and self.holds(name):
+                points[name] = Point.of(self.judged[name])
+        return points

@@ -1,0 +1,107 @@
+"""Converts the `optimize.jsonl` of release 0.2.0 into a journal. The old file stays as it is."""
+
+from __future__ import annotations
+
+import json
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, cast
+
+from filelock import FileLock, Timeout
+
+from evoharness.errors import UsageError
+from evoharness.files import write_whole
+from evoharness.runs.journal import JOURNAL, encode, replay
+from evoharness.runs.rows import OPTIMIZE, Attempt, EndRow, Row
+from evoharness.runs.trial import trial_row
+from evoharness.search.genome.space import declare
+from evoharness.suites.optimize.history import Assignment, OptimizeHistory, as_result, header
+
+OLD_JOURNAL = "optimize.jsonl"
+_WAIT_S = 10
+
+
+def migrate(folder: Path) -> None:
+    """Give a folder of 0.2.0's `optimize` its journal. Any other folder is left alone."""
+    old, new = folder / OLD_JOURNAL, folder / JOURNAL
+    if not old.is_file():
+        return
+    try:
+        if not _first_row(new):
+            # It is the lock that 0.2.0 holds while it runs.
+            with FileLock(old.with_suffix(".lock"), timeout=_WAIT_S):
+                if not _first_row(new) and (lines := _converted(old)):
+                    write_whole(new, lines, sync=True)
+        size = old.stat().st_size
+        if _first_row(new).get("migrated_bytes", size) != size:
+            raise UsageError(
+                f"Release 0.2.0 went on in {folder} after it was converted. Move {JOURNAL} away to "
+                f"convert it again, or {OLD_JOURNAL} to keep what this release did."
+            )
+    except Timeout:
+        raise UsageError(f"another process is already running {folder}") from None
+    except OSError as error:
+        raise UsageError(
+            f"{folder} is from release 0.2.0, and its journal cannot be converted there: "
+            f"{error.strerror}. Copy the folder to a place where you may write."
+        ) from None
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise UsageError(f"The journal in {folder} is damaged: {error!r}") from None
+
+
+def _first_row(path: Path) -> Any:
+    if not path.is_file():
+        return {}
+    with path.open("rb") as lines:
+        line = lines.readline()
+    return json.loads(line) if line.endswith(b"\n") else {}
+
+
+def _converted(old: Path) -> bytes:
+    stored: list[Any] = []
+    replay(old, lambda row, _: stored.append(row))
+    history, lines = OptimizeHistory(), []
+
+    def add(rows: list[Row]) -> None:
+        for row in rows:
+            history.apply(row, 0)
+            lines.append(encode(row, stored[0]["run_id"]))
+
+    for row in stored:
+        if row["kind"] == "optimize":
+            config = row["config"] | {"experiment": OPTIMIZE}
+            provides = () if config["agent"]["name"] == "rewriter" else {"model_agent"}
+            seed_genome = declare(config["genome"], provides=provides).seed_genome
+            if not history.started:
+                named = (later["design"] for later in stored if later["kind"] == "attempt")
+                tools = row["identity"]["tools"] | {"design": row["identity"]["design"]}
+                first = header(config, tools, next(named, Path(config["design"]).name), seed_genome)
+                written = datetime.fromtimestamp(old.stat().st_mtime, UTC)
+                first["created"] = written.isoformat(timespec="seconds")
+                first["migrated_bytes"] = old.stat().st_size
+                add([first])
+            add(history.settings_rows(config, seed_genome))
+        elif row["kind"] == "pick":
+            add(history.round_rows(row["genome"], row["features"], row["start_mhz"]))
+        elif row["kind"] == "order":
+            assignment = Assignment(base=row["base"], family=row["family"], known=row["known"])
+            add(history.order_rows(assignment, row["seed"]))
+        else:
+            fields = {name: row[name] for name in Attempt.__annotations__ if name in row}
+            result = as_result(cast(Attempt, fields | {"index": 0}), row["spent_cpu_s"])
+            add([trial_row(row["index"], history.orders[row["index"]], result, row["elapsed_s"])])
+    # The old journal has no row for its end: only the summary says that it got there.
+    summary = old.with_name("summary.json")
+    ended = json.loads(summary.read_bytes()) if stored and summary.is_file() else {}
+    if ended.get("attempts") == len(history.trials):
+        reason = ended["ended_by"]
+        if reason.startswith("limits."):
+            reason = reason.removeprefix("limits.").split()[0]
+        add(
+            [
+                EndRow(
+                    kind="end", trial=ended["attempts"], reason=reason, elapsed_s=history.elapsed_s
+                )
+            ]
+        )
+    return b"".join(lines)

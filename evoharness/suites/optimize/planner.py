@@ -1,0 +1,113 @@
+"""Plans `optimize`: one attempt for each free worker, from the best design so far."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+
+from evoharness.agents.designers.designer import Brief
+from evoharness.eda_flow.rewrites.recipes import FAMILIES
+from evoharness.runs.loop import Plan
+from evoharness.runs.rows import Row
+from evoharness.runs.suite import Genome, Result, Task
+from evoharness.runs.trial import mapped
+from evoharness.settings.config import OptimizeConfig
+from evoharness.suites.optimize.designs import KeptDesigns
+from evoharness.suites.optimize.history import Assignment, OptimizeHistory, as_result
+from evoharness.suites.timing.attempt import Made, lesson_of, moves_of
+from evoharness.suites.timing.suite import task_features
+from evoharness.suites.timing.trial import draw_family, remembered
+
+_LAST_RESORT_WEIGHT = 1e-9
+
+
+@dataclass(frozen=True)
+class OptimizePlanner:
+    config: OptimizeConfig
+    history: OptimizeHistory
+    designs: KeptDesigns
+    route: Callable[[Task], Genome]
+    start_attempt: Callable[..., Future[Made]]
+    """Runs `make_attempt` on a worker, with the designer filled in."""
+    remember_all: bool
+    """Ignore the genome's cap on lessons, for an agent to which they cost nothing."""
+    max_unscored: int = 5
+
+    def plan(self, elapsed_s: float) -> Future[Plan] | None:
+        running = len(self.history.orders) - len(self.history.trials)
+        if running >= self.config.workers:
+            return None
+        self.designs.update()
+        plan = self._reason_to_stop() or self._next_step() or "no move is left to try"
+        if isinstance(plan, str) and running:
+            return None
+        future: Future[Plan] = Future()
+        future.set_result(plan)
+        return future
+
+    def submit(self, trial_id: int) -> Future[Result]:
+        history, designs, goal = self.history, self.designs, self.config.optimize
+        genome, assignment = history.genome_of(trial_id), history.assignments[trial_id]
+        base = assignment["base"] if designs.holds(assignment["base"]) else designs.best
+        known = filter(history.tried, list(history.attempts)[: assignment["known"]])
+        lessons = [lesson_of(history.attempts[earlier]) for earlier in known]
+        brief = Brief(
+            designs.judge,
+            goal.target_mhz or designs.judge.design.target_mhz,
+            designs.original,
+            designs.judged[base],
+            () if base is None else moves_of(history.attempts[base]),
+            assignment["family"],
+            lessons if self.remember_all else remembered(lessons, genome),
+            history.orders[trial_id].seed,
+        )
+
+        def keep(made: Made) -> Result:
+            if made.deep_checked:
+                designs.judged[trial_id] = made.deep_checked
+            return replace(as_result(made.attempt, made.spent_cpu_s), texts=made.texts)
+
+        return mapped(self.start_attempt(genome, brief, goal.max_area_um2, [*designs.front]), keep)
+
+    def close(self, elapsed_s: float) -> list[Row]:
+        return []
+
+    def _reason_to_stop(self) -> str | None:
+        history, best, goal = self.history, self.designs.best, self.config.optimize
+        if goal.target_mhz and self.designs.judged[best].timing.fmax_mhz >= goal.target_mhz:
+            return "the target clock was reached"
+        ended = list(history.attempts)
+        since_best = ended if best is None else ended[ended.index(best) + 1 :]
+        if (stale := sum(map(history.tried, since_best))) >= goal.patience:
+            return f"{stale} designs in a row brought no gain"
+        most_rounds = self.config.limits.trials
+        if most_rounds and history.plateaued and len(history.rounds) >= most_rounds:
+            return "trials"
+        return None
+
+    def _next_step(self) -> list[Row]:
+        history, best, design = self.history, self.designs.best, self.designs.judge.design
+        # A family is closed once it has nothing left for the best design, or while it is tried.
+        families = set(FAMILIES) - {
+            assignment["family"]
+            for trial_id, assignment in enumerate(history.assignments)
+            if assignment["base"] == best
+            and (
+                trial_id not in history.trials
+                or history.attempts[trial_id]["outcome"] == "exhausted"
+            )
+        }
+        if not families:
+            return []
+        if history.plateaued:
+            judged = self.designs.judged[best]
+            features = task_features(design, judged)
+            genome = self.route(Task(design.name, features))
+            return history.round_rows(genome, features, judged.timing.fmax_mhz)
+        weights = history.genomes[history.rounds[-1]["genome_id"]]["genome"]["fix_families"]
+        rng = random.Random(f"{self.config.seed}/{len(history.orders)}")
+        family = draw_family({f: weights.get(f) or _LAST_RESORT_WEIGHT for f in families}, rng)
+        assignment = Assignment(base=best, family=family, known=len(history.trials))
+        return history.order_rows(assignment, rng.getrandbits(63))

@@ -1,0 +1,145 @@
+"""`optimize` as a run, with the real tools on a tiny design."""
+
+import shutil
+import sys
+from dataclasses import replace
+
+import pytest
+
+import evoharness
+from evoharness import StopRun, UsageError
+from evoharness.analysis.export import export
+from evoharness.analysis.report.page import run_page, write_report
+from evoharness.eda_flow.flows.builtin import BuiltinFlow
+from evoharness.eda_flow.judge import Judge
+from evoharness.suites import setup
+from tests.cli.running import rows
+from tests.cli.toy_suite import Toy
+from tests.models.scripted_server import KEY, ScriptedServer, call
+from tests.tiny import BASELINE, PIPELINED, write_tiny
+
+ONE_ROUND = {"workers": 1, "limits": {"trials": 1}}
+
+
+@pytest.fixture(scope="module")
+def design(tmp_path_factory):
+    return write_tiny(tmp_path_factory.mktemp("design") / "tiny")
+
+
+@pytest.fixture(scope="module")
+def optimize(design, cache):
+    def call(out, **settings):
+        return evoharness.optimize(design, out, cache_dir=cache.folder, **ONE_ROUND | settings)
+
+    return call
+
+
+@pytest.fixture(scope="module")
+def finished(optimize, tmp_path_factory):
+    return optimize(tmp_path_factory.mktemp("finished"))
+
+
+@pytest.fixture
+def out(finished, tmp_path):
+    return shutil.copytree(finished.folder, tmp_path / "out")
+
+
+def course(run):
+    return run.attempts.sort("trial_id").drop("run_id", "cpu_s").to_dicts()
+
+
+def best_mhz(run):
+    return run.summary["best_designs"]["tiny"]["fmax_mhz"]
+
+
+def test_it_opens_as_a_run_whose_report_is_about_the_design(finished, tmp_path):
+    assert len(finished.attempts) == finished.summary["attempts"] > 3
+    assert finished.attempts["fmax_mhz"].max() == best_mhz(finished)
+    assert finished.summary["ended_by"] == "limits.trials was reached"
+    page = run_page(finished.folder).partition("</main>")[0].partition("<main>")[2]
+    assert f"to {best_mhz(finished):,.0f}\xa0MHz" in page
+    assert "Placements are written" not in page
+    assert "champion" not in page.lower()
+    assert "tier1_check" in export(finished.folder, tmp_path)[-1].read_text()
+
+
+def test_a_journal_cut_anywhere_resumes_to_the_same_attempts(finished, out, optimize):
+    whole = (out / "journal.jsonl").read_bytes()
+    first_line = whole.index(b"\n") + 1
+    for cut in (0, first_line, len(whole) * 7 // 10, len(whole) * 9 // 10):
+        (out / "journal.jsonl").write_bytes(whole[:cut])
+        assert course(optimize(out)) == course(finished)
+        assert (out / "best.v").read_text() == (finished.folder / "best.v").read_text()
+
+
+def test_the_latest_settings_are_those_that_resume_uses(finished, out, optimize):
+    optimize(out, optimize={"target_mhz": 100}, limits={"trials": 2})
+    resumed = evoharness.resume(out)
+    assert resumed.summary["ended_by"] == "the target clock was reached"
+    assert course(resumed) == course(finished)
+
+
+def test_a_design_that_the_gate_now_refuses_is_dropped_everywhere(finished, out, monkeypatch):
+    def check(judge, source, real=Judge.check):
+        judged = real(judge, source)
+        refusal = replace(judged.verdict, accepted=False, reason="it loses data")
+        return replace(judged, verdict=refusal) if source == refused else judged
+
+    refused = (out / "best.v").read_text()
+    monkeypatch.setattr(Judge, "check", check)
+    resumed = evoharness.resume(out)
+    assert best_mhz(resumed) == resumed.summary["front"][0]["fmax_mhz"] < best_mhz(finished)
+    assert refused not in [file.read_text() for file in out.rglob("*.v")]
+    assert "it loses data" in (out / "result.txt").read_text()
+    assert f"to {best_mhz(resumed):,.0f}\xa0MHz" in run_page(out)
+
+
+def test_stored_figures_give_way_to_those_of_the_flow_as_it_is_now(finished, out, monkeypatch):
+    def tier2(flow, *arguments, real=BuiltinFlow.tier2):
+        timing = real(flow, *arguments)
+        return replace(timing, period_ns=2 * timing.period_ns)
+
+    monkeypatch.setattr(BuiltinFlow, "tier2", tier2)
+    speeds = [row["fmax_mhz"] for row in evoharness.resume(out).summary["front"]]
+    assert speeds == pytest.approx([row["fmax_mhz"] / 2 for row in finished.summary["front"]])
+
+
+def test_other_tools_or_another_area_cap_are_refused_by_name(out, optimize, monkeypatch):
+    before = (out / "journal.jsonl").read_bytes()
+    with pytest.raises(UsageError, match=r"optimize\.max_area_um2 changed"):
+        optimize(out, optimize={"max_area_um2": 300})
+    monkeypatch.setattr(setup, "require_tools", lambda *names: dict.fromkeys(names, "99"))
+    with pytest.raises(UsageError, match=r"tools\.iverilog changed"):
+        evoharness.resume(out)
+    assert (out / "journal.jsonl").read_bytes() == before
+
+
+def test_a_search_and_an_optimize_never_share_a_folder_or_a_comparison(out, optimize, tmp_path):
+    search = evoharness.evolve(Toy(), run_dir=tmp_path / "search", limits={"trials": 9})
+    with pytest.raises(UsageError, match="holds a search"):
+        optimize(search.folder)
+    with pytest.raises(UsageError, match="already holds a run"):
+        evoharness.evolve(Toy(), run_dir=out)
+    assert "Over 1 seed, the mean margin" in write_report([tmp_path]).read_text()
+
+
+def test_five_outages_in_a_row_stop_it_with_their_cause(optimize, tmp_path):
+    agent = {"name": "command", "command": [sys.executable, "-c", "exit('no licence')"]}
+    with pytest.raises(StopRun, match="no licence"):
+        optimize(tmp_path, agent=agent)
+    assert len(rows(tmp_path, "trial")) == 5
+    assert (tmp_path / "best.v").read_text() == BASELINE
+    assert "Nothing has beaten the original design so far" in run_page(tmp_path)
+
+
+def test_a_model_is_paid_until_the_limit_and_its_run_replays(optimize, tmp_path, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    with ScriptedServer(lambda _: call("submit", verilog=PIPELINED)) as server:
+        agent = {"name": "claude", "base_url": server.url}
+        paid = optimize(tmp_path / "paid", agent=agent)
+        assert paid.summary["cost_usd"] == pytest.approx(server.billed_usd)
+        broke = optimize(tmp_path / "broke", agent=agent, limits={"usd": 0.001})
+    assert broke.summary["ended_by"] == "limits.usd was reached"
+    assert (paid.folder / "best.v").read_text() == PIPELINED
+    replayed = optimize(tmp_path / "replayed", agent=agent | {"replay": paid.folder})
+    assert course(replayed) == course(paid)
