@@ -17,6 +17,7 @@ from evoharness.assembly.optimize import run_optimize
 from evoharness.assembly.resume import resume_run
 from evoharness.assembly.search import start_search
 from evoharness.display import Display, silent
+from evoharness.errors import UsageError
 from evoharness.runs.suite import Suite
 from evoharness.settings.config import Config, OptimizeConfig, settle
 from evoharness.settings.keywords import Place, Settings, compose, default_run_dir, dotted, plain
@@ -35,6 +36,8 @@ def evolve(
 ) -> Run:
     """Evolve harnesses for a bundled experiment, by name, or for your own suite."""
     name, suite = (experiment, None) if isinstance(experiment, str) else ("custom", experiment)
+    if suite is not None and "suite" in settings:
+        raise UsageError("suite= is for a bundled experiment: your own suite is already built.")
     values, overrides = compose(settings, f"experiment/{name}")
     config = settle(Config, values, [f"+experiment={name}", *overrides])
     folder = Path(run_dir or default_run_dir(name)).absolute()

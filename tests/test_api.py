@@ -119,6 +119,7 @@ def test_a_plain_suite_may_have_its_own_genes_attempts_and_optional_attributes(t
         (Toy(), {"limits": {"trails": 3, "usd": -1}}, r"limits.usd: .*limits.trails: there is no"),
         (Toy(), {"agent": "claud"}, "There are: claude, command, rewriter"),
         (Toy(), {"seed": object()}, "Settings are numbers"),
+        (Toy(), {"suite": {"size": 4}}, "already built"),
         (Toy(), {"signoff": 2}, "signoff: "),
         (Toy(), {"genome": 2}, "genome: "),
         (Toy(), {"genome": 2, "seed_genome": {"a": 1}}, "genome: "),

@@ -125,12 +125,12 @@ def _claim(source: Source, name: str, scores: list[Row]) -> str:
     if not scores:
         return "."
     objective = scores[0]["objective"]
-    seed = source.scores["search", "seed", objective]
+    of_seed = source.scores["search", "seed", objective]
     # Means over different tasks cannot be set side by side; the gain is over those in common.
-    if any(score["tasks"] != seed["tasks"] for score in scores):
+    if any(score["tasks"] != of_seed["tasks"] for score in scores):
         gain = change(scores[0]["gain"], objective) + unit_of_change(objective)
         return f": {name} changed by {gain}."
-    before, after, *routed = (amount(score["mean"], objective) for score in (seed, *scores))
+    before, after, *routed = (amount(score["mean"], objective) for score in (of_seed, *scores))
     routing = f", and to {routed[0]} with routing" if routed else ""
     return f": {name} went from {before} to {after}{routing}."
 

@@ -19,7 +19,7 @@ from evoharness.analysis.report.figures import (
     plain,
     points,
 )
-from evoharness.analysis.report.placement import Layout, layouts
+from evoharness.analysis.report.placement import Layout, layouts, placement_charts
 from evoharness.analysis.report.progress import MOST_POINTS, STRIP, promotion_marks
 from evoharness.analysis.report.source import Row, Source
 
@@ -50,7 +50,8 @@ class DesignReport:
     """`attempts`, `valid`, `refused`, `flow` and `target_mhz`."""
     best: Best | None
     signed_off: Best | None
-    layouts: tuple[Layout, ...]
+    layouts: dict[str, Layout]
+    placements: dict[str, Figure]
     by_attempt: Figure
     front: Figure
     thinned: bool
@@ -90,14 +91,15 @@ def design_reports(source: Source) -> dict[str, DesignReport]:
             stride=stride,
         )
         folder = Path(source.run["folder"], "" if source.optimizes else f"designs/{name}")
-        placed = layouts(folder) if source.summary else ()
-        before = placed[0] if placed else None
+        placed = layouts(folder) if source.summary else {}
+        before = placed.get("before")
         reports[name] = DesignReport(
             name,
             facts,
             _best(source.summary.get("best_designs", {}).get(name) or facts["best"]),
             _best(source.summary.get("signoff", {}).get(name)),
             placed,
+            placement_charts(placed),
             _by_attempt(source, facts, sample, colours, before),
             _front(source, facts, sample, before),
             thinned=stride > 1,

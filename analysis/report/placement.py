@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -24,7 +23,7 @@ from evoharness.errors import UsageError
 MOST_CELLS = 10_000
 
 
-class _Measured(Declared):
+class Layout(Declared):
     """What the report needs of a `Timing`, which the run stores without its netlist."""
 
     model_config = Declared.model_config | {"extra": "ignore"}
@@ -36,47 +35,33 @@ class _Measured(Declared):
     paths: tuple[TimingPath, ...]
     placement: tuple[tuple[float, float, bool], ...] = ()
 
-
-@dataclass(frozen=True)
-class Layout:
-    title: str
-    label: str
-    fmax_mhz: float
-    area_um2: float
-    cells: int
-    path: TimingPath | None
-    chart: Figure | None
+    @property
+    def fmax_mhz(self) -> float:
+        return 1000 / self.period_ns
 
 
-def layouts(folder: Path) -> tuple[Layout, ...]:
-    """Before and after, drawn to one scale; nothing until the run has written both."""
+def layouts(folder: Path) -> dict[str, Layout]:
+    """Before and after; nothing until the run has written both."""
     files = {title: folder / f"{title}.json" for title in ("before", "after")}
     if not all(file.is_file() for file in files.values()):
-        return ()
-    measured = {title: _read(file) for title, file in files.items()}
-    side_um = max((max(x, y) for m in measured.values() for x, y, _ in m.placement), default=0)
-    return tuple(
-        Layout(
-            title,
-            m.label,
-            1000 / m.period_ns,
-            m.area_um2,
-            m.cells,
-            m.paths[0] if m.paths else None,
-            _chart(m, side_um) if m.placement else None,
-        )
-        for title, m in measured.items()
-    )
+        return {}
+    return {title: _read(file) for title, file in files.items()}
 
 
-def _read(file: Path) -> _Measured:
+def placement_charts(both: dict[str, Layout]) -> dict[str, Figure]:
+    """Drawn to one scale."""
+    side_um = max((max(x, y) for m in both.values() for x, y, _ in m.placement), default=0)
+    return {title: _chart(layout, side_um) for title, layout in both.items() if layout.placement}
+
+
+def _read(file: Path) -> Layout:
     try:
-        return _Measured.model_validate_json(file.read_bytes())
+        return Layout.model_validate_json(file.read_bytes())
     except ValidationError as error:
         raise UsageError(f"{file} is damaged: {error.errors()[0]['msg']}") from None
 
 
-def _chart(measured: _Measured, side_um: float) -> Figure:
+def _chart(measured: Layout, side_um: float) -> Figure:
     cells = measured.placement[:: len(measured.placement) // MOST_CELLS + 1]
     size = min(9, max(2.5, 380 / side_um))
     traces = [

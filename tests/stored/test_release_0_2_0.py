@@ -102,6 +102,11 @@ def test_an_optimize_made_with_other_tools_opens_and_does_not_go_on(old, here):
     assert len(open_run(old).attempts) == summary(old)["attempts"]
 
 
+def test_a_summary_that_the_user_spoilt_does_not_hide_the_attempts(old):
+    (old / "summary.json").write_text("mine")
+    assert len(open_run(old).attempts) == 18
+
+
 def test_two_processes_may_open_it_at_once(old):
     words = ["query", old, "SELECT count(*) FROM attempts", "--csv"]
     with spawn(*words) as first, spawn(*words) as second:

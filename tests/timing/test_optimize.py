@@ -123,6 +123,13 @@ def test_a_search_and_an_optimize_never_share_a_folder_or_a_comparison(out, opti
     assert "Over 1 seed, the mean margin" in write_report([tmp_path]).read_text()
 
 
+def test_on_dask_it_makes_the_same_attempts_and_signs_off_its_front(finished, optimize, tmp_path):
+    # The built-in flow stands in for the routed one, so the sign-off must pick the same design.
+    run = optimize(tmp_path, executor="dask", signoff={"designs": 2, "flow": "builtin"})
+    assert course(run) == course(finished)
+    assert run.summary["signoff"]["tiny"]["fmax_mhz"] == best_mhz(finished)
+
+
 def test_five_outages_in_a_row_stop_it_with_their_cause(optimize, tmp_path):
     agent = {"name": "command", "command": [sys.executable, "-c", "exit('no licence')"]}
     with pytest.raises(StopRun, match="no licence"):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, cast
@@ -91,17 +92,11 @@ def _converted(old: Path) -> bytes:
             result = as_result(cast(Attempt, fields | {"index": 0}), row["spent_cpu_s"])
             add([trial_row(row["index"], history.orders[row["index"]], result, row["elapsed_s"])])
     # The old journal has no row for its end: only the summary says that it got there.
-    summary = old.with_name("summary.json")
-    ended = json.loads(summary.read_bytes()) if stored and summary.is_file() else {}
-    if ended.get("attempts") == len(history.trials):
-        reason = ended["ended_by"]
+    with suppress(FileNotFoundError, ValueError, LookupError):
+        summary = json.loads(old.with_name("summary.json").read_bytes())
+        trials, reason = len(history.trials), summary["ended_by"]
         if reason.startswith("limits."):
             reason = reason.removeprefix("limits.").split()[0]
-        add(
-            [
-                EndRow(
-                    kind="end", trial=ended["attempts"], reason=reason, elapsed_s=history.elapsed_s
-                )
-            ]
-        )
+        if stored and summary["attempts"] == trials:
+            add([EndRow(kind="end", trial=trials, reason=reason, elapsed_s=history.elapsed_s)])
     return b"".join(lines)
