@@ -18,7 +18,6 @@ from evoharness.eda_flow.design import BUNDLED, Design, load_design
 from evoharness.eda_flow.flows.builtin import BuiltinFlow
 from evoharness.eda_flow.flows.timing import FlowSettings
 from evoharness.eda_flow.nangate45 import NANGATE45
-from evoharness.eda_flow.tools.process import scratch
 from evoharness.eda_flow.tools.yosys import run_yosys
 from evoharness.suites.setup import Setup
 
@@ -39,43 +38,41 @@ def abc_retimed(design: Design, stages: int, side: str, retiming: str) -> str:
     assert design.clock and design.reset
     reset = design.reset
     chparam = "".join(f"chparam -set {k} {v} {design.top}\n" for k, v in design.parameters.items())
-    with scratch() as folder:
+    files = {"in.v": design.baseline}
 
-        def yosys(script: str) -> None:
-            run = run_yosys(script, folder, cpu_limit_s=600)
-            if run.returncode:
-                raise YosysFailed(run.output[-2000:])
+    def yosys(script: str, result: str) -> str:
+        run = run_yosys(script, files, cpu_limit_s=600)
+        if run.returncode:
+            raise YosysFailed(run.output[-2000:])
+        return run.written[result].decode()
 
-        (folder / "in.v").write_text(design.baseline)
-        read = f"read_verilog -sv in.v\n{chparam}hierarchy -top {design.top}\nproc\n"
-        yosys(f"{read}write_json ports.json")
-        ports = json.loads((folder / "ports.json").read_text())["modules"][design.top]["ports"]
-        edge = "negedge" if reset.active_low else "posedge"
-        events = f"posedge {design.clock}" + (f" or {edge} {reset.name}" * reset.asynchronous)
-        lines, pins = [], []
-        for name, port in ports.items():
-            width = len(port["bits"])
-            lines.append(f"{port['direction']} [{width - 1}:0] {name};")
-            if port["direction"] != side or name in (design.clock, reset.name) or not stages:
-                pins.append(f".{name}({name})")
-                continue
-            lines.append(
-                f"wire [{width - 1}:0] {name}_core; reg [{width * stages - 1}:0] {name}_q;"
-            )
-            head, tail = (name, f"{name}_core") if side == "input" else (f"{name}_core", name)
-            lines.append(
-                f"always @({events}) if ({'!' * reset.active_low}{reset.name}) {name}_q <= 0; "
-                f"else {name}_q <= {{{name}_q, {head}}};"
-            )
-            lines.append(f"assign {tail} = {name}_q[{width * stages - 1} -: {width}];")
-            pins.append(f".{name}({name}_core)")
-        body = "\n".join([*lines, f"{design.top} core({', '.join(pins)});"])
-        (folder / "wrap.v").write_text(f"module wrapped({', '.join(ports)});\n{body}\nendmodule\n")
-        yosys(
-            f"{read}read_verilog wrap.v\nsynth -flatten -noabc -top wrapped\ndffunmap\n"
-            f"abc -dff {retiming}\nopt_clean -purge\nwrite_verilog -noattr out.v"
+    read = f"read_verilog -sv in.v\n{chparam}hierarchy -top {design.top}\nproc\n"
+    written = json.loads(yosys(f"{read}write_json ports.json", "ports.json"))
+    ports = written["modules"][design.top]["ports"]
+    edge = "negedge" if reset.active_low else "posedge"
+    events = f"posedge {design.clock}" + (f" or {edge} {reset.name}" * reset.asynchronous)
+    lines, pins = [], []
+    for name, port in ports.items():
+        width = len(port["bits"])
+        lines.append(f"{port['direction']} [{width - 1}:0] {name};")
+        if port["direction"] != side or name in (design.clock, reset.name) or not stages:
+            pins.append(f".{name}({name})")
+            continue
+        lines.append(f"wire [{width - 1}:0] {name}_core; reg [{width * stages - 1}:0] {name}_q;")
+        head, tail = (name, f"{name}_core") if side == "input" else (f"{name}_core", name)
+        lines.append(
+            f"always @({events}) if ({'!' * reset.active_low}{reset.name}) {name}_q <= 0; "
+            f"else {name}_q <= {{{name}_q, {head}}};"
         )
-        return (folder / "out.v").read_text()
+        lines.append(f"assign {tail} = {name}_q[{width * stages - 1} -: {width}];")
+        pins.append(f".{name}({name}_core)")
+    body = "\n".join([*lines, f"{design.top} core({', '.join(pins)});"])
+    files["wrap.v"] = f"module wrapped({', '.join(ports)});\n{body}\nendmodule\n"
+    return yosys(
+        f"{read}read_verilog wrap.v\nsynth -flatten -noabc -top wrapped\ndffunmap\n"
+        f"abc -dff {retiming}\nopt_clean -purge\nwrite_verilog -noattr out.v",
+        "out.v",
+    )
 
 
 def best_abc_mhz(flow: BuiltinFlow, design: Design, stages: int) -> float:

@@ -31,7 +31,7 @@ def timed_gate(design: Design, source: str, cache: Cache) -> tuple[Verdict, str]
         if verdict.accepted:
             netlist = BuiltinFlow(cache, NANGATE45).tier1(design, verdict.screened).netlist
             with metered() as meter:
-                verdict = check(design, verdict, netlist, cache)
+                verdict = check(design, verdict, netlist, NANGATE45, cache)
             times_s.append(meter.spent_s)
     return verdict, " ".join(f"{time_s:5.2f}" for time_s in times_s)
 

@@ -16,12 +16,12 @@ from collections.abc import Iterator
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design, load_design
 from evoharness.eda_flow.flows.builtin import BuiltinFlow
-from evoharness.eda_flow.gate.aig import FALSE, Aig
 from evoharness.eda_flow.gate.checks import check_deep, check_netlist, check_source
+from evoharness.eda_flow.gate.formal.solver import solve
 from evoharness.eda_flow.gate.netlist import read_netlist
-from evoharness.eda_flow.gate.reference import Reference
-from evoharness.eda_flow.gate.solver import run_abc
+from evoharness.eda_flow.gate.simulation.reference import Reference
 from evoharness.eda_flow.gate.structure import UNDEFINED_INPUTS, build_machine
+from evoharness.eda_flow.logic.aig import FALSE, Aig
 from evoharness.eda_flow.nangate45 import NANGATE45
 from evoharness.eda_flow.tools.process import scratch
 
@@ -55,7 +55,10 @@ def mutations(netlist: str, rng: random.Random) -> Iterator[tuple[str, str]]:
 def compare(design: Design, cache: Cache, original: str, mutant: str) -> str:
     """First from any state that the two share, then from the states that a reset leads to."""
     ports = Reference(design, cache).baseline.ports
-    machines = [build_machine(design, read_netlist(text, ports)) for text in (original, mutant)]
+    machines = [
+        build_machine(design, read_netlist(text, ports, NANGATE45.library))
+        for text in (original, mutant)
+    ]
     aig = Aig()
     inputs = aig.variables(machines[0].circuit.inputs)
     names = sorted({name for machine in machines for name in machine.registers})
@@ -66,25 +69,25 @@ def compare(design: Design, cache: Cache, original: str, mutant: str) -> str:
     ours = dict(zip(machines[0].registers, after, strict=True))
     theirs = dict(zip(machines[1].registers, other_after, strict=True))
     faults = [
-        *map(aig.differ, shown, other_shown),
-        *(aig.differ(ours[n], theirs[n]) for n in theirs),
+        *map(aig.xor, shown, other_shown),
+        *(aig.xor(ours[n], theirs[n]) for n in theirs),
     ]
-    miter = aig.circuit([*inputs, *shared.values()], {}, faults)
-    if run_abc(miter, "&fraig -x -C 100000; &write reduced.aig").never_true:
+    miter = aig.freeze([*inputs, *shared.values()], {}, faults)
+    if solve(miter, "&fraig -x -C 100000; &write reduced.aig").never_true:
         return "equivalent"
 
     aig = Aig()
     *data, held, pulsed = aig.variables(len(inputs) - UNDEFINED_INPUTS)
     started = aig.variables(1)[0]
-    values = [*data, aig.either(held, started ^ 1), pulsed, *[FALSE] * UNDEFINED_INPUTS]
+    values = [*data, aig.or_(held, started ^ 1), pulsed, *[FALSE] * UNDEFINED_INPUTS]
     next_state, outputs = {started: 1}, []
     for machine in machines:
         state = aig.variables(len(machine.registers))
         shown, after = aig.step(machine.circuit, values + state)
         next_state |= zip(state, after, strict=True)
         outputs.append(shown)
-    differs = aig.both(started, aig.any_of(map(aig.differ, *outputs)))
-    log = run_abc(aig.circuit([*data, held, pulsed], next_state, [differs]), "&put; dprove").log
+    differs = aig.and_(started, aig.any_of(map(aig.xor, *outputs)))
+    log = solve(aig.freeze([*data, held, pulsed], next_state, [differs]), "&put; dprove").log
     if "Networks are equivalent" in log:
         return "equivalent"
     return "different" if re.search("NOT EQUIVALENT|asserted", log) else "undecided"
@@ -96,12 +99,12 @@ def measure(name: str, count: int, cache: Cache) -> Counter[str]:
     netlist = BuiltinFlow(cache, NANGATE45).tier1(design, source.screened).netlist
     tally: Counter[str] = Counter()
     for change, mutant in mutations(netlist, random.Random(name)):
-        verdict = check_netlist(design, source, mutant, cache)
+        verdict = check_netlist(design, source, mutant, NANGATE45, cache)
         if verdict.stage == "structure":
             continue  # A loop or a derived reset is too easy to count.
         if not verdict.accepted:
             tally["netlist"] += 1
-        elif not check_deep(design, verdict, mutant, cache).accepted:
+        elif not check_deep(design, verdict, mutant, NANGATE45, cache).accepted:
             tally["deep"] += 1
         else:
             tally[outcome := compare(design, cache, netlist, mutant)] += 1

@@ -18,8 +18,9 @@ from platformdirs import user_cache_path
 from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
+from evoharness.eda_flow.tools.fingerprint import code_fingerprint
 from evoharness.eda_flow.tools.meter import metered, use_result
-from evoharness.eda_flow.tools.versions import tool_versions
+from evoharness.files import write_whole
 
 T = TypeVar("T")
 
@@ -31,13 +32,23 @@ class Cache:
     folder: Path
     max_gb: float = 5.0
 
-    def get(self, step: str, inputs: object, kind: type[T], compute: Callable[[], T]) -> T:
+    def get(
+        self,
+        step: str,
+        inputs: object,
+        kind: type[T],
+        compute: Callable[[], T],
+        *,
+        inputs_only: bool = False,
+    ) -> T:
         """The stored result of `step` on `inputs`, computed once however many ask at a time.
 
         `inputs` and `kind` are anything that pydantic turns into JSON, dataclasses included. The
-        tools' versions and this package's own code are part of every key. Errors are not stored.
+        key also covers the tools' versions and the code that `compute` can reach, unless the
+        result depends on its `inputs_only`. Errors are not stored.
         """
-        text = json.dumps([step, to_jsonable_python(inputs), _fingerprint()], sort_keys=True)
+        made_by = "" if inputs_only else code_fingerprint(compute.__module__)
+        text = json.dumps([step, to_jsonable_python(inputs), made_by], sort_keys=True)
         key = hashlib.sha256(text.encode()).hexdigest()
         path = self.folder / "results" / key[0] / key
         entry = _read(path)
@@ -61,9 +72,7 @@ class Cache:
             "costs": {**meter.results, path.name: own_s},
             "value": _adapter(kind).dump_python(value, mode="json"),
         }
-        partial = path.with_suffix(".partial")
-        partial.write_bytes(zlib.compress(json.dumps(entry).encode(), 1))
-        partial.replace(path)
+        write_whole(path, zlib.compress(json.dumps(entry).encode(), 1))
         self._evict(path.parent)
         return value
 
@@ -86,7 +95,7 @@ class Cache:
 class UserCache(Cache):
     """The default cache. Sent to another machine, it becomes the cache of the user there."""
 
-    def __init__(self, max_gb: float) -> None:
+    def __init__(self, max_gb: float = Cache.max_gb) -> None:
         super().__init__(user_cache_path("evoharness"), max_gb)
 
     def __reduce__(self) -> tuple[type[UserCache], tuple[float]]:
@@ -103,12 +112,3 @@ def _read(path: Path) -> dict[str, Any] | None:
 
 
 _adapter: Callable[[Any], TypeAdapter[Any]] = functools.cache(TypeAdapter)
-
-
-@functools.cache
-def _fingerprint() -> str:
-    digest = hashlib.sha256(json.dumps(tool_versions()).encode())
-    for path in sorted(Path(__file__).parent.rglob("*")):
-        if path.is_file() and "__pycache__" not in path.parts:
-            digest.update(path.read_bytes())
-    return digest.hexdigest()

@@ -110,7 +110,7 @@ class Design(_Frozen):
         return self.reset.settle_cycles if self.reset else 0
 
     @property
-    def budget(self) -> str:
+    def allowed_latency(self) -> str:
         """The allowed latencies, in words."""
         rules = [f"{name} at most {group.max}" for name, group in self.latency.items()]
         for name, group in self.latency.items():

@@ -56,14 +56,16 @@ class Judge:
             timing = self.flow.tier2(self.design, judged.verdict.screened, self.settings)
         except DesignFault as fault:
             return _refused(judged, "flow", fault)
-        verdict = check_netlist(self.design, judged.verdict, timing.netlist, self.cache)
+        technology = self.flow.technology
+        verdict = check_netlist(self.design, judged.verdict, timing.netlist, technology, self.cache)
         return replace(judged, verdict=verdict, tier2=timing if verdict.accepted else None)
 
     def deep(self, judged: Judged) -> Judged:
         """The long simulation and the formal attempt, which an improvement must pass."""
         if not judged.verdict.accepted:
             return judged
-        verdict = check_deep(self.design, judged.verdict, judged.timing.netlist, self.cache)
+        netlist, technology = judged.timing.netlist, self.flow.technology
+        verdict = check_deep(self.design, judged.verdict, netlist, technology, self.cache)
         return replace(judged, verdict=verdict)
 
     def check(self, source: str) -> Judged:

@@ -1,19 +1,8 @@
 import os
-from pathlib import Path
 
 import pytest
 
 from evoharness.eda_flow.cache import Cache
-
-SHARED = Path(__file__).parents[2] / "shared"
-
-
-@pytest.fixture(scope="session")
-def shared():
-    """The folder of outside cases beside the checkout."""
-    if not SHARED.is_dir():
-        pytest.skip("no ../shared beside the checkout")
-    return SHARED
 
 
 @pytest.fixture(scope="session")

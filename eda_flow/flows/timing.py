@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from evoharness.eda_flow.design import Design
+from evoharness.eda_flow.technology.technology import Technology
 
 IO_DELAY_NS = 0.1
 """The part of each cycle that the logic outside an input or output port is given."""
@@ -56,7 +57,7 @@ class Timing:
     paths: tuple[TimingPath, ...]
     """The slowest paths, worst first, one for each end point."""
     netlist: str
-    """The Nangate45 netlist that was timed, as Verilog."""
+    """The netlist that was timed, as Verilog."""
     features: dict[str, float] = field(default_factory=dict)
     """For the router: `logic_depth`, `in_loop`, `at_input`, `at_output`, `share_<cell kind>`."""
     placement: tuple[tuple[float, float, bool], ...] = ()
@@ -76,6 +77,9 @@ class Flow(Protocol):
 
     @property
     def name(self) -> str: ...
+
+    @property
+    def technology(self) -> Technology: ...
 
     def prepare(self) -> dict[str, str]:
         """Fetch or check what the flow needs, or raise `UsageError`; return its tools' versions."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from dataclasses import dataclass
 
@@ -31,6 +32,7 @@ class _Macro:
     """Each argument's name and default."""
 
 
+@functools.lru_cache(maxsize=4)
 def preprocess(source: str, *, synthesis: bool) -> str:
     """The text as a synthesiser or as a simulator reads it, with every line where it was."""
     if len(source.encode(errors="replace")) > MAX_SOURCE_BYTES:

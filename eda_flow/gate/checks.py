@@ -4,27 +4,34 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design
+from evoharness.eda_flow.frontend.elaborate import elaborate
 from evoharness.eda_flow.frontend.screen import screen
-from evoharness.eda_flow.gate.compare import compare_in_icarus, find_latency, find_mismatch
-from evoharness.eda_flow.gate.corners import Corners, find_corners
-from evoharness.eda_flow.gate.elaborate import elaborate, escape_later_keywords
+from evoharness.eda_flow.frontend.verilog import escape_later_keywords
+from evoharness.eda_flow.gate.formal.proof import Attempt, prove
+from evoharness.eda_flow.gate.formal.rare import RareSearch
 from evoharness.eda_flow.gate.interface import check_interface
-from evoharness.eda_flow.gate.long_run import LongRun
+from evoharness.eda_flow.gate.lowering import machine_of
 from evoharness.eda_flow.gate.netlist import read_netlist
-from evoharness.eda_flow.gate.proof import Attempt, prove
-from evoharness.eda_flow.gate.rare import RareSearch
-from evoharness.eda_flow.gate.reference import Reference
-from evoharness.eda_flow.gate.simulator import RUNS, Program
-from evoharness.eda_flow.gate.structure import Machine, build_machine
-from evoharness.eda_flow.gate.unknowns import PowerUp
+from evoharness.eda_flow.gate.simulation.compare import (
+    compare_in_icarus,
+    find_latency,
+    find_mismatch,
+)
+from evoharness.eda_flow.gate.simulation.extremes import Extremes, find_extremes
+from evoharness.eda_flow.gate.simulation.long_run import LongRun
+from evoharness.eda_flow.gate.simulation.power_up import PowerUp
+from evoharness.eda_flow.gate.simulation.reference import Reference
+from evoharness.eda_flow.gate.structure import build_machine
 from evoharness.eda_flow.gate.verdict import Proof, Verdict
+from evoharness.eda_flow.logic.simulator import RUNS, Program
 from evoharness.eda_flow.refusal import Refusal
+from evoharness.eda_flow.technology.technology import Technology
 
 _RANDOM_ROUNDS = 2
 _UNMOVED_SHARE = 0.1
@@ -38,8 +45,13 @@ def check_source(design: Design, source: str, cache: Cache) -> Verdict:
 
     def check(reference: Reference, rng: np.random.Generator) -> Verdict:
         screened, simulator_view = screen(source, synthesis=True), screen(source)
-        read = _read_source(reference, screened)
-        program = Program(read.machine.circuit, cache)
+        baseline, read = reference.baseline, elaborate(design, screened, cache)
+        check_interface(read, baseline.ports, baseline.parameters)
+        machine = machine_of(design, read, cache)
+        if machine.initialised:
+            power_up = PowerUp(design, baseline.ports, baseline.user_rows, machine, cache)
+            power_up.check_initial_values()
+        program = Program(machine.circuit, cache)
         stimulus = reference.stimulus(rng)
         latency = find_latency(reference, program, stimulus, rng)
         compare_in_icarus(reference, latency, read.text, stimulus)
@@ -53,11 +65,13 @@ def check_source(design: Design, source: str, cache: Cache) -> Verdict:
     return _checked("gate.source", design, [source], Verdict(False, "", ""), check, cache)
 
 
-def check_netlist(design: Design, verdict: Verdict, netlist: str, cache: Cache) -> Verdict:
+def check_netlist(
+    design: Design, verdict: Verdict, netlist: str, technology: Technology, cache: Cache
+) -> Verdict:
     """Structure and simulation of the netlist that was timed, at the source's latency."""
 
     def check(reference: Reference, rng: np.random.Generator) -> Verdict:
-        program = _netlist_program(reference, netlist)
+        program = _netlist_program(reference, netlist, technology)
         if fault := find_mismatch(
             reference, verdict.latency, program, reference.stimulus(rng), rng
         ):
@@ -65,26 +79,29 @@ def check_netlist(design: Design, verdict: Verdict, netlist: str, cache: Cache) 
         reason = "The source and its netlist match the baseline in simulation."
         return replace(verdict, stage="netlist", reason=reason)
 
-    return _checked("gate.netlist", design, [verdict.screened, netlist], verdict, check, cache)
+    texts = [verdict.screened, netlist, technology.fingerprint]
+    return _checked("gate.netlist", design, texts, verdict, check, cache)
 
 
-def check_deep(design: Design, verdict: Verdict, netlist: str, cache: Cache) -> Verdict:
+def check_deep(
+    design: Design, verdict: Verdict, netlist: str, technology: Technology, cache: Cache
+) -> Verdict:
     """An attempt to prove the source, searches for rare inputs, and a long run of the netlist."""
 
     def check(reference: Reference, rng: np.random.Generator) -> Verdict:
-        latency, corners = verdict.latency, find_corners(reference)
+        latency, extremes = verdict.latency, find_extremes(reference)
         attempt = cache.get(
             "gate.proof",
             [design.contract, verdict.screened, latency],
             Attempt,
-            lambda: _examine_source(reference, verdict, corners),
+            lambda: _examine_source(reference, verdict, extremes),
         )
         _refuse_on(attempt.fault)
-        program = _netlist_program(reference, netlist)
+        program = _netlist_program(reference, netlist, technology)
         for _ in range(_RANDOM_ROUNDS):
             _refuse_on(find_mismatch(reference, latency, program, reference.stimulus(rng), rng))
-        _refuse_on(RareSearch(reference, latency, corners, rng).move_still_gates(program))
-        long_run = LongRun(reference, corners, program, proved=attempt.proved)
+        _refuse_on(RareSearch(reference, latency, extremes, rng).move_still_gates(program))
+        long_run = LongRun(reference, extremes, program, proved=attempt.proved)
         _refuse_on(long_run.find_mismatch(latency, rng))
 
         proof: Proof = "proved" if attempt.proved else "simulated"
@@ -94,17 +111,19 @@ def check_deep(design: Design, verdict: Verdict, netlist: str, cache: Cache) -> 
         warnings = _coverage_warnings(reference, long_run.unmoved)
         return replace(verdict, stage="deep", reason=reason, proof=proof, warnings=warnings)
 
-    return _checked("gate.deep", design, [verdict.screened, netlist], verdict, check, cache)
+    texts = [verdict.screened, netlist, technology.fingerprint]
+    return _checked("gate.deep", design, texts, verdict, check, cache)
 
 
-def _examine_source(reference: Reference, verdict: Verdict, corners: Corners) -> Attempt:
+def _examine_source(reference: Reference, verdict: Verdict, extremes: Extremes) -> Attempt:
     rng = np.random.default_rng(int(_digest([verdict.screened]), 16))
-    machine = _read_source(reference, verdict.screened).machine
-    program = Program(machine.circuit, reference.cache)
-    attempt = prove(reference, verdict.latency, corners, machine, program, rng)
+    design, cache = reference.design, reference.cache
+    machine = machine_of(design, elaborate(design, verdict.screened, cache), cache)
+    program = Program(machine.circuit, cache)
+    attempt = prove(reference, verdict.latency, extremes, machine, program, rng)
     if attempt.proved or attempt.fault:
         return attempt
-    rare = RareSearch(reference, verdict.latency, corners, rng)
+    rare = RareSearch(reference, verdict.latency, extremes, rng)
     return Attempt(fault=rare.move_still_gates(program) or rare.tell_apart(program))
 
 
@@ -124,29 +143,8 @@ def _coverage_warnings(reference: Reference, unmoved: list[str]) -> tuple[str, .
     )
 
 
-@dataclass(frozen=True)
-class _Source:
-    text: str
-    machine: Machine
-
-
-def _read_source(reference: Reference, screened: str) -> _Source:
-    design, baseline = reference.design, reference.baseline
-
-    def read() -> _Source:
-        source = elaborate(screened, design.top, baseline.overrides)
-        check_interface(design.top, source, baseline.ports, baseline.parameters)
-        machine = build_machine(design, source.logic)
-        if source.initialised:
-            power_up = PowerUp(design, baseline.ports, baseline.script, machine, reference.cache)
-            power_up.check_initial_values(source.initialised)
-        return _Source(source.text, machine)
-
-    return reference.cache.get("gate.read_source", [design.contract, screened], _Source, read)
-
-
-def _netlist_program(reference: Reference, netlist: str) -> Program:
-    logic = read_netlist(netlist, reference.baseline.ports)
+def _netlist_program(reference: Reference, netlist: str, technology: Technology) -> Program:
+    logic = read_netlist(netlist, reference.baseline.ports, technology.library)
     return Program(build_machine(reference.design, logic).circuit, reference.cache)
 
 

@@ -4,59 +4,29 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from evoharness.eda_flow.design import Design
-from evoharness.eda_flow.gate.aig import FALSE, TRUE, Aig, Circuit
+from evoharness.eda_flow.frontend.ports import Bit, Port, bits_of
+from evoharness.eda_flow.frontend.wiring import ONE, ZERO, Flop, Wiring
+from evoharness.eda_flow.logic.aig import FALSE, TRUE, Aig, FrozenAig
 from evoharness.eda_flow.refusal import Refusal
 
+MAX_GATES = 250_000
 MAX_FLOPS = 20_000
 UNDEFINED_INPUTS = 16
 """Every `'bx` and undriven net reads one of a circuit's last inputs, in turn."""
-ZERO, ONE = "$false", "$true"
-
-Function = Callable[..., int]
-"""Takes the graph and a literal for each operand."""
-
-
-@dataclass(frozen=True)
-class Port:
-    name: str
-    direction: str
-    nets: tuple[str, ...]
-    """From the least significant bit."""
-
-
-@dataclass(frozen=True)
-class Flop:
-    clock: str
-    rising: bool
-    data: str
-    overrides: tuple[tuple[str, bool, str], ...] = ()
-    """Each asynchronous control, whether it is active high, and the net that it loads."""
-
-
-@dataclass
-class Wiring:
-    """A flat netlist, as a reader fills it in. Each cell goes by the net that it drives."""
-
-    ports: list[Port]
-    gates: dict[str, tuple[Function, Sequence[str]]] = field(default_factory=dict)
-    flops: dict[str, Flop] = field(default_factory=dict)
-    forbidden: dict[str, str] = field(default_factory=dict)
-    """What drives the net, where that is allowed only if no output depends on it."""
+_LATCH = "a latch; assign it on every path through its block"
 
 
 @dataclass(frozen=True)
 class Machine:
     """The circuit's inputs: the data bits, reset held, reset pulsed, and the undefined values."""
 
-    circuit: Circuit
+    circuit: FrozenAig
     registers: list[str]
-
-
-def connect(_: Aig, source: int) -> int:
-    return source
+    initialised: list[int]
+    """Which registers have an initial value in the source."""
 
 
 def data_ports(design: Design, ports: Sequence[Port]) -> list[Port]:
@@ -64,34 +34,48 @@ def data_ports(design: Design, ports: Sequence[Port]) -> list[Port]:
     return [port for port in ports if port.direction == "input" and port.name not in controls]
 
 
+class _VerilogAig(Aig):
+    def mux(self, select: int, high: int, low: int) -> int:
+        """As in Verilog, a select that is X gives 1 if a constant 1 meets another 1."""
+        if TRUE in (high, low):
+            return self.or_(select, low) if high == TRUE else self.or_(select ^ 1, high)
+        return super().mux(select, high, low)
+
+
 class Logic:
     """A netlist's gates as a graph over its inputs and registers, less what no output needs."""
 
     def __init__(self, wiring: Wiring, describe: Callable[[str], str]) -> None:
         self.wiring = wiring
-        self.describe = describe
-        self.aig = Aig()
-        inputs = [net for port in wiring.ports if port.direction == "input" for net in port.nets]
-        sources = [*inputs, *wiring.flops, *wiring.forbidden]
+        self._describe = describe
+        self.aig = _VerilogAig()
+        sources = [*bits_of(wiring.ports, "input"), *wiring.flops, *wiring.others]
         self.nets = dict(zip(self.aig.variables(len(sources)), sources, strict=True))
         """The net of each variable."""
         self.undefined = self.aig.variables(UNDEFINED_INPUTS)
         self._next_undefined = itertools.cycle(self.undefined)
-        self._literals = {ZERO: FALSE, ONE: TRUE} | {net: v for v, net in self.nets.items()}
+        self._literals: dict[Bit, int] = {ZERO: FALSE, ONE: TRUE}
+        self._literals |= {net: variable for variable, net in self.nets.items()}
         for net in wiring.gates:
             self._build(net)
-        self.outputs = [
-            self.literal(net) for p in wiring.ports if p.direction == "output" for net in p.nets
-        ]
+        self.outputs = [self.literal(net) for net in bits_of(wiring.ports, "output")]
         live = self.reach(self.outputs)
         self.flops = {net: flop for net, flop in wiring.flops.items() if net in live}
-        for net, driver in wiring.forbidden.items():
+        for net, cell in wiring.others.items():
             if net in live:
-                raise Refusal("structure", f"{describe(net)} is driven by {driver}.")
+                driver = _LATCH if "LATCH" in cell.kind else f"a {cell.kind}, which is not logic"
+                raise Refusal("structure", f"{self.describe(net)} is driven by {driver}.")
         if len(self.flops) > MAX_FLOPS:
             raise Refusal("limits", f"The design has over {MAX_FLOPS:,} flip-flops.")
 
-    def literal(self, net: str) -> int:
+    def name(self, net: Bit) -> str:
+        return net if isinstance(net, str) else self.wiring.names.get(net, f"${net}")
+
+    def describe(self, net: Bit) -> str:
+        """For the start of a message."""
+        return "Some logic" if self.name(net).startswith("$") else self._describe(self.name(net))
+
+    def literal(self, net: Bit) -> int:
         known = self._literals.get(net)
         return next(self._next_undefined) if known is None else known
 
@@ -103,19 +87,19 @@ class Logic:
         """The literals that override the flip-flop while they are true."""
         return [self.literal(net) ^ (not high) for net, high, _ in flop.overrides]
 
-    def reach(self, roots: list[int], *, clocks: bool = True) -> set[str]:
+    def reach(self, roots: list[int], *, clocks: bool = True) -> set[Bit]:
         """The inputs and registers that `roots` depend on, over any number of cycles."""
-        reached: set[str] = set()
+        reached: set[Bit] = set()
         seen: set[int] = set()
         while roots:
-            nets = [self.nets[v] for v in self.aig.cone(roots, seen) if v in self.nets]
+            nets = [self.nets[v] for v in self.aig.support(roots, seen) if v in self.nets]
             reached.update(nets)
             roots = []
             for flop in filter(None, map(self.wiring.flops.get, nets)):
                 roots += [self.literal(flop.data), *self.controls(flop), clocks * self.clock(flop)]
         return reached
 
-    def _build(self, root: str) -> None:
+    def _build(self, root: Bit) -> None:
         gates, literals = self.wiring.gates, self._literals
         path = {} if root in literals else {root: None}
         while path:
@@ -125,7 +109,9 @@ class Logic:
                 if operand not in literals and operand in gates:
                     if operand in path:
                         loop = list(path)[list(path).index(operand) :]
-                        named = self.describe(min(loop, key=lambda name: name.startswith("$")))
+                        named = self.describe(
+                            min(loop, key=lambda net: net not in self.wiring.names)
+                        )
                         raise Refusal("structure", f"{named} is on a combinational loop.")
                     path[operand] = None
                     break
@@ -137,20 +123,20 @@ class Logic:
 def build_machine(design: Design, logic: Logic) -> Machine:
     """Refuses any clock but the design's, and any asynchronous control but its reset."""
     ports = {port.name: port for port in logic.wiring.ports}
-    clock = logic.literal(ports[design.clock].nets[0]) if design.clock else None
+    clock = logic.literal(ports[design.clock].bits[0]) if design.clock else None
     _check_clock(logic, clock)
-    reset = ports[design.reset.name].nets[0] if design.reset else None
+    reset = ports[design.reset.name].bits[0] if design.reset else None
     _check_controls(logic, reset if design.reset and design.reset.asynchronous else None)
 
     old = logic.aig
-    data = [logic.literal(net) for p in data_ports(design, list(ports.values())) for net in p.nets]
+    data = [logic.literal(net) for p in data_ports(design, list(ports.values())) for net in p.bits]
     inputs = [*data, *logic.undefined, logic.literal(reset) if reset else old.variables(1)[0]]
     next_state, overrides = {}, []
     for net, flop in logic.flops.items():
         set_to, next_state[logic.literal(net)] = _split_overrides(logic, net, flop)
         overrides += set_to
-    clocked = old.circuit(inputs, next_state, logic.outputs)
-    forcing = old.circuit(inputs, dict.fromkeys(next_state, FALSE), overrides)
+    clocked = old.freeze(inputs, next_state, logic.outputs)
+    forcing = old.freeze(inputs, dict.fromkeys(next_state, FALSE), overrides)
 
     aig = Aig()
     *data, held, pulsed = aig.variables(len(data) + 2)
@@ -163,28 +149,32 @@ def build_machine(design: Design, logic: Logic) -> Machine:
     def forced(in_reset: int, seen: list[int], registers: list[int]) -> list[int]:
         to = aig.step(forcing, values(in_reset, seen))[0]
         return [
-            aig.both(aig.either(register, to_one), to_zero ^ 1)
+            aig.and_(aig.or_(register, to_one), to_zero ^ 1)
             for register, to_zero, to_one in zip(registers, to[::2], to[1::2], strict=True)
         ]
 
     # A reset may pass through a synchroniser or two before it reaches a register.
     now = state
     for _ in range(3):
-        now = forced(aig.either(held, pulsed), now, state)
+        now = forced(aig.or_(held, pulsed), now, state)
     outputs, sampled = aig.step(clocked, values(held, now))
     after = dict(zip(state, forced(held, now, sampled), strict=True))
-    return Machine(aig.circuit([*data, held, pulsed, *undefined], after, outputs), [*logic.flops])
+    return Machine(
+        aig.freeze([*data, held, pulsed], after, outputs, undefined),
+        [logic.name(net) for net in logic.flops],
+        [index for index, net in enumerate(logic.flops) if net in logic.wiring.initialised],
+    )
 
 
-def _split_overrides(logic: Logic, net: str, flop: Flop) -> tuple[list[int], int]:
+def _split_overrides(logic: Logic, net: Bit, flop: Flop) -> tuple[list[int], int]:
     """When the register is forced to 0 and to 1, and what it takes at an edge otherwise."""
     set_to, data = [FALSE, FALSE], logic.literal(flop.data)
     for control, (_, _, loaded) in zip(logic.controls(flop), flop.overrides, strict=True):
         value = logic.literal(loaded)
         if value in (FALSE, TRUE):
-            set_to[value] = logic.aig.either(set_to[value], control)
+            set_to[value] = logic.aig.or_(set_to[value], control)
         elif value == logic.literal(net):
-            data = logic.aig.choose(control, value, data)
+            data = logic.aig.mux(control, value, data)
         else:
             raise Refusal("structure", f"{logic.describe(net)} is reset to a value that varies.")
     return set_to, data
@@ -201,17 +191,18 @@ def _check_clock(logic: Logic, clock: int | None) -> None:
                 fault = "runs on a gated, derived or second clock; use the clock with an enable"
             raise Refusal("structure", f"{logic.describe(net)} {fault}.")
     if clock is not None and logic.nets[clock] in logic.reach(logic.outputs, clocks=False):
-        raise Refusal("structure", f"The clock `{logic.nets[clock]}` is used as data.")
+        raise Refusal("structure", f"The clock `{logic.name(logic.nets[clock])}` is used as data.")
 
 
-def _check_controls(logic: Logic, reset: str | None) -> None:
+def _check_controls(logic: Logic, reset: Bit | None) -> None:
     """Data on an asynchronous pin can glitch, and its path is not timed as data."""
     users = {control: net for net, flop in logic.flops.items() for control in logic.controls(flop)}
     for control, net in users.items():
         if control != FALSE and reset is None:
             fault = "has an asynchronous set or reset, and the design has no asynchronous reset"
         elif others := logic.reach([control], clocks=False) - {reset, *logic.flops}:
-            fault = f"is set or reset asynchronously by `{min(others)}`; only the reset may do that"
+            other = min(map(logic.name, others))
+            fault = f"is set or reset asynchronously by `{other}`; only the reset may do that"
         else:
             continue
         raise Refusal("structure", f"{logic.describe(net)} {fault}.")

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 
 from evoharness.eda_flow.design import Design, Reset
-from evoharness.eda_flow.gate.aig import FALSE, TRUE, Aig
+from evoharness.eda_flow.frontend.ports import Bit
 from evoharness.eda_flow.gate.structure import UNDEFINED_INPUTS, Logic, build_machine
+from evoharness.eda_flow.logic.aig import FALSE, TRUE, Aig
 from evoharness.errors import UsageError
 
 _CLOCK_NAME = re.compile(r"(?i)clk|clock")
@@ -66,6 +67,6 @@ def _forced_registers(design: Design, reset: Reset, logic: Logic) -> int:
     return sum(literal in (FALSE, TRUE) for literal in state)
 
 
-def _one_bit_inputs(logic: Logic) -> dict[str, str]:
+def _one_bit_inputs(logic: Logic) -> dict[Bit, str]:
     inputs = [port for port in logic.wiring.ports if port.direction == "input"]
-    return {port.nets[0]: port.name for port in inputs if len(port.nets) == 1}
+    return {port.bits[0]: port.name for port in inputs if port.width == 1}

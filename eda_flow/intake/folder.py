@@ -10,15 +10,15 @@ import yaml
 
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design, load_design, make_design
+from evoharness.eda_flow.frontend.elaborate import elaborate
+from evoharness.eda_flow.frontend.files import Source, choose_top, gather, read_text
+from evoharness.eda_flow.frontend.ports import Port
 from evoharness.eda_flow.frontend.screen import screen
 from evoharness.eda_flow.gate.checks import check_source
-from evoharness.eda_flow.gate.elaborate import elaborate
-from evoharness.eda_flow.gate.script import record_testbench
-from evoharness.eda_flow.gate.structure import Port
+from evoharness.eda_flow.gate.lowering import lower_as_written
+from evoharness.eda_flow.gate.simulation.user_stimulus import record_testbench
 from evoharness.eda_flow.intake.controls import find_clock, find_reset
-from evoharness.eda_flow.intake.sources import Source, choose_top, gather, read_text
 from evoharness.eda_flow.refusal import Refusal
-from evoharness.eda_flow.tools.process import scratch
 from evoharness.errors import UsageError
 
 _BASELINE, _STIMULUS, _CONTRACT = "baseline.v", "stimulus.csv", "design.yaml"
@@ -27,6 +27,7 @@ _BASELINE, _STIMULUS, _CONTRACT = "baseline.v", "stimulus.csv", "design.yaml"
 def init_design(
     files: Sequence[Path],
     out: Path,
+    cache: Cache,
     *,
     top: str | None = None,
     latency: int = 0,
@@ -46,13 +47,12 @@ def init_design(
         top, unneeded = choose_top(source.modules(), top)
         source = source.without(unneeded)
         fields = {"name": top, "top": top, "baseline": source.text, "parameters": parameters or {}}
-        design, ports = _find_contract(fields, latency, clock, reset)
+        design, ports = _find_contract(fields, latency, clock, reset, cache)
         if testbench:
             bench = [testbench.parent, *include_dirs, *(file.parent for file in files)]
             table = _stimulus(design, ports, source, testbench, bench, defines or {})
             design = design.model_copy(update={"stimulus": table})
-        with scratch() as folder:
-            verdict = check_source(design, design.baseline, Cache(folder))
+        verdict = check_source(design, design.baseline, cache)
         if not verdict.accepted:
             raise Refusal(verdict.stage, verdict.reason)
     except (Refusal, UsageError) as error:
@@ -74,20 +74,20 @@ def init_design(
 
 
 def _find_contract(
-    fields: Mapping[str, object], latency: int, clock: str | None, reset: str | None
+    fields: Mapping[str, object], latency: int, clock: str | None, reset: str | None, cache: Cache
 ) -> tuple[Design, list[Port]]:
     bare = make_design({**fields, "clock": None}, "init")
-    read = elaborate(screen(bare.baseline, synthesis=True), bare.top, bare.parameters)
-    ports = read.logic.wiring.ports
-    found = find_clock(read.logic)
-    inputs = [port.name for port in ports if port.direction == "input" and len(port.nets) == 1]
-    if clock and (clock not in inputs or (read.logic.flops and clock != found)):
+    logic = lower_as_written(elaborate(bare, screen(bare.baseline, synthesis=True), cache))
+    ports = logic.wiring.ports
+    found = find_clock(logic)
+    inputs = [port.name for port in ports if port.direction == "input" and port.width == 1]
+    if clock and (clock not in inputs or (logic.flops and clock != found)):
         raise UsageError(f"{clock} cannot be the clock: no register of {bare.top} runs on it.")
     if not (clock or found) and latency:
         raise UsageError(f"{bare.top} has no clock, so no latency can be added. Omit --latency.")
-    budget = {"inputs": {"max": latency}}
-    design = make_design({**fields, "clock": clock or found, "latency": budget}, "init")
-    return design.model_copy(update={"reset": find_reset(design, read.logic, reset)}), ports
+    groups = {"inputs": {"max": latency}}
+    design = make_design({**fields, "clock": clock or found, "latency": groups}, "init")
+    return design.model_copy(update={"reset": find_reset(design, logic, reset)}), ports
 
 
 def _stimulus(

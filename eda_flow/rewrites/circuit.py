@@ -1,7 +1,6 @@
-"""The one form that every pass works on: a graph of single-bit signals, with whole sums in it.
+"""The form that every pass works on: the and-inverter graph, with registers and larger nodes.
 
-A signal is a literal: twice its node's index, plus one if it is inverted. Equal nodes are made
-once and constants fold as nodes are made, so a pass only has to say what it wants.
+Those keep whole what a pass restructures or retimes: exclusive ors, multiplexers and sums.
 """
 
 from __future__ import annotations
@@ -13,9 +12,10 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import NamedTuple
 
+from evoharness.eda_flow.design import Latency
+from evoharness.eda_flow.logic.aig import FALSE, TRUE, Aig, FrozenAig, Function
 from evoharness.eda_flow.rewrites.linear import Linear
 
-FALSE, TRUE = 0, 1
 Word = tuple[int, ...]
 """Literals, the least significant first."""
 
@@ -45,12 +45,13 @@ class Op(Enum):
 GATE_DELAY_PS = {Op.AND: 17, Op.XOR: 42, Op.MUX: 38, Op.MAJORITY: 38}
 """Typical of Nangate45 once neighbours have merged into compound cells. Inverters are free."""
 
-
-class Node(NamedTuple):
-    op: Op
-    args: Word = ()
-    column: int = 0
-    """Of a BIT within its sum."""
+_IN_AND_GATES: dict[Op, Function] = {
+    Op.AND: Aig.and_,
+    Op.XOR: Aig.xor,
+    # The last term gives the value when both agree and the select is X.
+    Op.MUX: lambda aig, s, high, low: aig.or_(aig.mux(s, high, low), aig.and_(high, low)),
+    Op.MAJORITY: lambda aig, a, b, c: aig.or_(aig.and_(a, b), aig.and_(c, aig.or_(a, b))),
+}
 
 
 class Name(NamedTuple):
@@ -71,21 +72,25 @@ Rule = Callable[["Circuit", int, Word], "Word | None"]
 """Given the new circuit, an old node and its new arguments: its new bits, or None to copy it."""
 
 
-class Circuit:
+class Circuit(Aig):
     def __init__(self) -> None:
-        self.nodes = [Node(Op.CONSTANT)]
+        super().__init__()
+        self.ops = [Op.CONSTANT]
+        self.columns: dict[int, int] = {}
+        """Of each BIT within its sum."""
         self.arrival_ps = [0]
         self.inputs: dict[str, Word] = {}
         self.outputs: dict[str, Word] = {}
         self.registers: dict[int, Register] = {}
         self.sums: dict[int, Linear] = {}
         self.names: dict[int, Name] = {}
-        self._made: dict[Node | Linear, int] = {}
+        self.added_latency: Latency = {}
+        """By how many cycles the passes so far have delayed each group of inputs."""
 
     def leaf(self, op: Op, name: Name | None = None) -> int:
         if name:
-            self.names[len(self.nodes)] = name
-        return self._append(Node(op))
+            self.names[len(self)] = name
+        return self._append((), op)
 
     def register(self, register: Register, name: Name | None = None) -> int:
         q = self.leaf(Op.REGISTER, name)
@@ -98,21 +103,12 @@ class Circuit:
     def arrival(self, signal: int) -> int:
         return self.arrival_ps[signal >> 1]
 
-    def and_(self, a: int, b: int) -> int:
-        a, b = sorted((a, b))
-        if a in (FALSE, b ^ 1):
-            return FALSE
-        return b if a in (TRUE, b) else self._make(Node(Op.AND, (a, b)))
-
-    def or_(self, a: int, b: int) -> int:
-        return self.and_(a ^ 1, b ^ 1) ^ 1
-
     def xor(self, a: int, b: int) -> int:
         inverted = (a ^ b) & 1
         a, b = sorted((a & ~1, b & ~1))
         if a in (FALSE, b):
             return a ^ b ^ inverted
-        return self._make(Node(Op.XOR, (a, b))) ^ inverted
+        return self._make(Op.XOR, (a, b)) ^ inverted
 
     def mux(self, select: int, high: int, low: int) -> int:
         if select & 1:
@@ -129,7 +125,7 @@ class Circuit:
             return self.or_(select ^ 1, high)
         if low in (FALSE, select):
             return self.and_(select, high)
-        return self._make(Node(Op.MUX, (select, high, low)))
+        return self._make(Op.MUX, (select, high, low))
 
     def majority(self, *signals: int) -> int:
         a, b, c = sorted(signals)
@@ -139,7 +135,7 @@ class Circuit:
             return b if b == c else a
         if a <= TRUE:
             return self.or_(b, c) if a else self.and_(b, c)
-        return self._make(Node(Op.MAJORITY, (a, b, c)))
+        return self._make(Op.MAJORITY, (a, b, c))
 
     def tree(self, gate: Callable[[int, int], int], signals: Iterable[int], empty: int) -> int:
         """Join signals with an associative gate, so that the latest passes through the fewest."""
@@ -158,13 +154,13 @@ class Circuit:
             return values[selects.index(TRUE)]
         if len({value for _, value in choices}) == 1:
             return choices[0][1]
-        return self._make(Node(Op.SELECT, (*(s for s, _ in choices), *(v for _, v in choices))))
+        return self._make(Op.SELECT, (*(s for s, _ in choices), *(v for _, v in choices)))
 
     def choices(self, signal: int) -> tuple[Word, Word]:
         """The selects and values of a SELECT; none for any other signal."""
-        op, args, _ = self.nodes[signal >> 1]
-        if op is not Op.SELECT:
+        if self.ops[signal >> 1] is not Op.SELECT:
             return (), ()
+        args = self.operands[signal >> 1]
         half = len(args) // 2
         return args[:half], tuple(value ^ (signal & 1) for value in args[half:])
 
@@ -172,16 +168,18 @@ class Circuit:
         """The bits of `total`. Those that its range makes zeros or signs take no logic."""
         if (word := total.as_word()) is not None:
             return word
-        if total not in self._made:
-            self._made[total] = self._append(Node(Op.SUM, total.signals))
-            self.sums[self._made[total] >> 1] = total
-        args = (self._made[total],)
-        return total.extended([self._make(Node(Op.BIT, args, i)) for i in range(total.bits)])
+        if total not in self.literals:
+            whole = self.literals[total] = self._append(total.signals, Op.SUM)
+            self.sums[whole >> 1] = total
+            self.columns |= {self._append((whole,), Op.BIT) >> 1: i for i in range(total.bits)}
+        first_bit = self.literals[total] + 2
+        return total.extended(range(first_bit, first_bit + 2 * total.bits, 2))
 
     def sum_of(self, signal: int) -> tuple[int, int] | None:
         """The SUM node that this is a bit of, and which bit."""
-        op, args, column = self.nodes[signal >> 1]
-        return (args[0] >> 1, column) if op is Op.BIT and not signal & 1 else None
+        if signal & 1 or signal >> 1 not in self.columns:
+            return None
+        return self.operands[signal >> 1][0] >> 1, self.columns[signal >> 1]
 
     def gate(self, op: Op, args: Word) -> int:
         if op is Op.AND:
@@ -195,7 +193,7 @@ class Circuit:
         return self.select(args[: len(args) // 2], args[len(args) // 2 :])
 
     def fanins(self, node: int) -> Word:
-        return (self.registers[node].d,) if node in self.registers else self.nodes[node].args
+        return (self.registers[node].d,) if node in self.registers else self.operands[node]
 
     def input_signals(self) -> Iterator[int]:
         return (signal for word in self.inputs.values() for signal in word)
@@ -220,7 +218,7 @@ class Circuit:
                         roots.append(self.registers[~node].d)
                 elif node not in finished:
                     finished[node] = False
-                    args = (replaced[node],) if node in replaced else self.nodes[node].args
+                    args = (replaced[node],) if node in replaced else self.operands[node]
                     stack += [~node, *(arg >> 1 for arg in reversed(args))]
                 elif not finished[node]:
                     raise NotApplicable("its logic reads as a combinational loop")
@@ -236,24 +234,15 @@ class Circuit:
                 readers[signal >> 1].add(node)
         return readers
 
-    def cone(self, signals: Iterable[int]) -> set[int]:
-        """The nodes that reach any of `signals` within one cycle."""
-        cone = {signal >> 1 for signal in signals}
-        stack = list(cone)
-        while stack:
-            found = {arg >> 1 for arg in self.nodes[stack.pop()].args} - cone
-            cone |= found
-            stack += found
-        return cone
-
     def depends(self, signals: Iterable[int], sources: Iterable[int]) -> bool:
-        return not self.cone(signals).isdisjoint(signal >> 1 for signal in sources)
+        return not {signal >> 1 for signal in sources}.isdisjoint(self.cone(signals))
 
     def rebuilt(
         self, rule: Rule | None = None, replaced: Mapping[int, int] | None = None
     ) -> Circuit:
         """A copy of the live nodes, each as `rule` makes it or `replaced` by another signal."""
         new = Circuit()
+        new.added_latency = self.added_latency
         made: dict[int, Word] = {0: (FALSE,)}
         replaced = {n: signal for n, signal in (replaced or {}).items() if signal != 2 * n}
 
@@ -264,13 +253,13 @@ class Circuit:
             made |= {s >> 1: (new.leaf(Op.INPUT, self.names[s >> 1]),) for s in word}
             new.inputs[port] = mapped(word)
         for node in self.live(replaced):
-            op, args, column = self.nodes[node]
+            op, args = self.ops[node], self.operands[node]
             if node in made:
                 continue
             if node in replaced:
                 made[node] = mapped([replaced[node]])
             elif op is Op.BIT:
-                made[node] = (made[args[0] >> 1][column],)
+                made[node] = (made[args[0] >> 1][self.columns[node]],)
             else:
                 args = mapped(args)
                 made[node] = (rule and rule(new, node, args)) or self.copy(new, node, args)
@@ -285,20 +274,39 @@ class Circuit:
 
     def copy(self, new: Circuit, node: int, args: Word) -> Word:
         """What `rebuilt` makes of a node when no rule speaks."""
-        op = self.nodes[node].op
+        op = self.ops[node]
         if op is Op.REGISTER:
             return (new.register(self.registers[node], self.names.get(node)),)
         if op is Op.SUM:
             return new.sum(self.sums[node].over(args))
         return (FALSE if op is Op.WIRE else new.gate(op, args),)
 
-    def _make(self, node: Node) -> int:
-        if node not in self._made:
-            self._made[node] = self._append(node)
-        return self._made[node]
+    def freeze(
+        self,
+        inputs: Sequence[int],
+        next_state: Mapping[int, int],
+        outputs: Sequence[int],
+        undefined: Sequence[int] = (),
+    ) -> FrozenAig:
+        """For a circuit with no SELECT or SUM. Each gate passes X on as it does in Verilog."""
+        aig = Aig()
+        made = [FALSE]
 
-    def _append(self, node: Node) -> int:
-        latest = max([self.arrival_ps[arg >> 1] for arg in node.args], default=0)
-        self.nodes.append(node)
-        self.arrival_ps.append(latest + GATE_DELAY_PS.get(node.op, 0))
-        return 2 * len(self.nodes) - 2
+        def mapped(signals: Iterable[int]) -> list[int]:
+            return [made[signal >> 1] ^ (signal & 1) for signal in signals]
+
+        for op, args in zip(self.ops[1:], self.operands[1:], strict=True):
+            made += [_IN_AND_GATES[op](aig, *mapped(args))] if args else aig.variables(1)
+        registers = dict(zip(mapped(next_state), mapped(next_state.values()), strict=True))
+        return aig.freeze(mapped(inputs), registers, mapped(outputs), mapped(undefined))
+
+    def _make(self, op: Op, args: Word) -> int:
+        if (op, args) not in self.literals:
+            self.literals[op, args] = self._append(args, op)
+        return self.literals[op, args]
+
+    def _append(self, operands: Word, op: Op = Op.AND) -> int:
+        latest = max([self.arrival_ps[arg >> 1] for arg in operands], default=0)
+        self.ops.append(op)
+        self.arrival_ps.append(latest + GATE_DELAY_PS.get(op, 0))
+        return super()._append(operands)

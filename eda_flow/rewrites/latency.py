@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -9,14 +10,15 @@ from evoharness.eda_flow.design import Design, Latency
 
 
 @dataclass(frozen=True)
-class Budget:
+class Headroom:
     design: Design
     used: Latency
+    """What the start has already added to the baseline."""
 
     def most(self, share: float = 1.0) -> dict[str, int]:
         """The most that can be added, with no group taking over `share` of what it has left."""
         groups = self.design.latency
-        added = {name: -int(-share * (g.max - self.used[name]) // 1) for name, g in groups.items()}
+        added = {name: math.ceil(share * (g.max - self.used[name])) for name, g in groups.items()}
         if self.design.clock is None:
             return dict.fromkeys(added, 0)
         for _ in groups:

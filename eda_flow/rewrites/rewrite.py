@@ -3,41 +3,46 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar, cast
+from typing import cast
 
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design, Latency
-from evoharness.eda_flow.rewrites import reader, resets
-from evoharness.eda_flow.rewrites.accumulators import restructure_accumulators
-from evoharness.eda_flow.rewrites.adders import Adder
 from evoharness.eda_flow.rewrites.circuit import Circuit, NotApplicable
-from evoharness.eda_flow.rewrites.gates import flatten_selects, to_gates
-from evoharness.eda_flow.rewrites.latency import Budget
-from evoharness.eda_flow.rewrites.passes.move import Move
-from evoharness.eda_flow.rewrites.recipes import MOVES, Recipe, describe, recipe_of
-from evoharness.eda_flow.rewrites.registers import copy_registers, merge_registers
-from evoharness.eda_flow.rewrites.resynthesis import Goal, resynthesise
-from evoharness.eda_flow.rewrites.retiming import Staging, retime
+from evoharness.eda_flow.rewrites.latency import Headroom
+from evoharness.eda_flow.rewrites.passes import (
+    accumulators,
+    gates,
+    muxes,
+    registers,
+    resets,
+    resynthesis,
+    retiming,
+    sums,
+)
+from evoharness.eda_flow.rewrites.passes.move import Move, Request, Trait
+from evoharness.eda_flow.rewrites.passes.multipliers import BOOTH_MULTIPLIERS
+from evoharness.eda_flow.rewrites.reader import lower_to_words, narrowest_operands, read_circuit
+from evoharness.eda_flow.rewrites.recipes import MOVES, Recipe, recipe_of
 from evoharness.eda_flow.rewrites.simulation import loses_known_outputs
-from evoharness.eda_flow.rewrites.sums import merge_sums
-from evoharness.eda_flow.rewrites.traits import Trait, find_traits
+from evoharness.eda_flow.rewrites.traits import find_traits
 from evoharness.eda_flow.rewrites.verilog import write_verilog
 
-T = TypeVar("T")
-
-_ADDERS: Mapping[str, Adder] = {
-    "brent_kung_adders": "brent_kung",
-    "kogge_stone_adders": "kogge_stone",
-    "sklansky_adders": "sklansky",
-    "ripple_adders": "ripple",
-}
-_SEGMENT_BITS = {"carry_save": 1, "segment_accumulators": 4}
-_ABC_GOALS: Mapping[str, Goal] = {"clean_up": "smaller", "shallow_logic": "shallower"}
-_LATENCY_SHARE = {"half_stages": 0.5, "all_stages": 1.0}
-_DERATING = {"retime": 1.0, "retime_with_margin": 1.25}
-_MAX_FANOUT = {"copy_registers": 12}
+_WORD_PASSES = (
+    sums.merge_sums,
+    accumulators.restructure_accumulators,
+    muxes.flatten_muxes,
+    gates.to_gates,
+)
+# Stages come before `resynthesise`: ABC takes every register for early, and would lengthen loops.
+_GATE_PASSES = (
+    resynthesis.collapse_logic,
+    retiming.add_stages,
+    resynthesis.resynthesise,
+    retiming.retime,
+    registers.copy_registers,
+)
 
 
 @dataclass(frozen=True)
@@ -58,10 +63,10 @@ def traits_of(design: Design, source: str, latency: Latency, cache: Cache) -> fr
     """Raises `NotApplicable` for a source that the rewriter cannot model."""
 
     def find() -> list[Trait]:
-        module = reader.elaborate(design, source, cache)
-        circuit = reader.read_circuit(design, module)
-        product_bits = max(reader.narrowest_operands(module), default=0)
-        return list(find_traits(circuit, Budget(design, latency), product_bits))
+        _, module = lower_to_words(design, source, cache)
+        circuit = read_circuit(design, module)
+        product_bits = max(narrowest_operands(module), default=0)
+        return list(find_traits(circuit, Headroom(design, latency), product_bits))
 
     return frozenset(
         cache.get("rewrites.traits", [design.contract, source, latency], list[Trait], find)
@@ -84,17 +89,19 @@ def rewrite(
     recipe = recipe_of(moves, traits_of(design, source, latency, cache))
 
     def make() -> Rewritten | str:
-        module = reader.elaborate(design, source, cache)
-        circuit = reader.read_circuit(design, module, booth="booth_multipliers" in recipe)
-        # The reader of the header should know of this move even where nobody asked for it.
-        listed = (*recipe, "pipeline_reset") if _pipelines_reset(circuit, recipe) else recipe
+        original, module = lower_to_words(design, source, cache)
+        chosen = tuple(move for move in MOVES if move.name in recipe)
+        circuit = read_circuit(design, module, booth=BOOTH_MULTIPLIERS in chosen)
+        request = Request(chosen, Headroom(design, latency), cache)
+        if request.fills("stages") and resets.must_pipeline_reset(circuit):
+            request = replace(request, moves=tuple(dict.fromkeys((*chosen, resets.PIPELINE_RESET))))
         try:
-            circuit, added = _transformed(circuit, Budget(design, latency), recipe, cache)
+            circuit = run_passes(circuit, request)
         except NotApplicable as reason:
             return str(reason)
-        total = {group: latency[group] + cycles for group, cycles in added.items()}
-        text = write_verilog(circuit, design, reader.read_interface(design, source, module))
-        return Rewritten(_header(design, tuple(dict.fromkeys(listed)), total), text, total, recipe)
+        total = {group: n + circuit.added_latency.get(group, 0) for group, n in latency.items()}
+        text = write_verilog(circuit, design, original)
+        return Rewritten(_header(design, request.moves, total), text, total, recipe)
 
     outcome = cast(type[Rewritten | str], Rewritten | str)
     made = cache.get("rewrites.rewrite", [design.contract, source, latency, recipe], outcome, make)
@@ -103,73 +110,22 @@ def rewrite(
     return made
 
 
-def _transformed(
-    circuit: Circuit, budget: Budget, recipe: Recipe, cache: Cache
-) -> tuple[Circuit, Latency]:
-    reset = budget.design.reset
-    added: Latency = budget.most(_chosen(recipe, _LATENCY_SHARE) or 0)
-    staged = any(added.values())
+def run_passes(circuit: Circuit, request: Request) -> Circuit:
     meets_unknowns = resets.reads_unreset_registers(circuit)
-    reset_pipelined = _pipelines_reset(circuit, recipe)
-    if reset_pipelined:
-        circuit = resets.pipeline_reset(circuit)
-
-    plain = _restructured(circuit, ()) if meets_unknowns else None
-    circuit = _restructured(circuit, recipe)
-    if plain and loses_known_outputs(plain, circuit, reset):
+    circuit = resets.pipeline_reset(circuit, request)
+    plain = gates.to_gates(circuit, replace(request, moves=())) if meets_unknowns else None
+    for word_pass in _WORD_PASSES:
+        circuit = word_pass(circuit, request)
+    if plain and loses_known_outputs(plain, circuit, request.headroom.design.reset, request.cache):
         raise NotApplicable("the X of a register with no reset would reach an output")
-    if "collapse_logic" in recipe:
-        circuit = resynthesise(circuit, "collapsed", reset, cache)
-
-    # Stages come first, since ABC takes every register for early and would lengthen the loops.
-    goal = _chosen(recipe, _ABC_GOALS)
-    derating, max_fanout = _chosen(recipe, _DERATING), _chosen(recipe, _MAX_FANOUT)
-    staging = Staging(added, bool(derating), reset_pipelined, derating or 1.0, max_fanout)
-    if staged:
-        circuit, added = retime(circuit, budget, staging)
-    if goal:
-        circuit = resynthesise(circuit, goal, reset, cache)
-    if derating and (goal or not staged):
-        no_stages = replace(staging, added=budget.most(0), reset_pipelined=False)
-        circuit, _ = retime(circuit, budget, no_stages)
-    if max_fanout:
-        circuit = copy_registers(circuit, max_fanout)
-    return circuit, added
+    for gate_pass in _GATE_PASSES:
+        circuit = gate_pass(circuit, request)
+    return circuit
 
 
-def _restructured(circuit: Circuit, recipe: Recipe) -> Circuit:
-    """As gates, after the moves that work on whole sums and multiplexers."""
-    staged = bool(_chosen(recipe, _LATENCY_SHARE))
-    segment_bits = _chosen(recipe, _SEGMENT_BITS)
-    hoists = bool(segment_bits) or "hoist_enables" in recipe
-    if "merge_sums" in recipe:
-        circuit = merge_sums(circuit, spare_loops=staged and not hoists)
-    if hoists:
-        circuit = restructure_accumulators(circuit, segment_bits)
-    if "flatten_muxes" in recipe:
-        circuit = flatten_selects(circuit)
-    # Kogge-Stone is the fastest in one piece, but has the most signals for a stage to cut.
-    usual: Adder = "sklansky" if staged else "kogge_stone"
-    adder = _chosen(recipe, _ADDERS) or usual
-    balance, loops_last = "balance_trees" in recipe, "feedback_last" in recipe
-    return merge_registers(to_gates(circuit, adder, balance=balance, loops_last=loops_last))
-
-
-def _chosen(recipe: Recipe, settings: Mapping[str, T]) -> T | None:
-    return next((settings[name] for name in recipe if name in settings), None)
-
-
-def _pipelines_reset(circuit: Circuit, recipe: Recipe) -> bool:
-    """Resetting the added stages would be wrong for whatever keeps working through a reset."""
-    if not (_chosen(recipe, _LATENCY_SHARE) and resets.has_resets(circuit)):
-        return False
-    asked = "pipeline_reset" in recipe
-    return asked or resets.has_mixed_resets(circuit) or resets.has_feedthrough(circuit)
-
-
-def _header(design: Design, moves: Recipe, latency: Latency) -> str:
+def _header(design: Design, moves: Sequence[Move], latency: Latency) -> str:
     lines = [f"{design.top}, rewritten by evoharness. Moves:"]
-    for move in describe(moves):
-        lines += textwrap.wrap(f"- {move}.", 96, subsequent_indent="  ")
+    for move in moves:
+        lines += textwrap.wrap(f"- {move.name}: {move.description}.", 96, subsequent_indent="  ")
     cycles = ", ".join(f"{count} for {group}" for group, count in latency.items())
     return "".join(f"// {line}\n" for line in [*lines, f"Cycles of latency added: {cycles}."])

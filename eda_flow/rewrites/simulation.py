@@ -1,83 +1,69 @@
-"""Runs a circuit of gates in three values, many runs at a time, one to each bit of an integer."""
+"""Simulates a circuit of gates after a reset: for the values that it takes, and for X."""
 
 from __future__ import annotations
 
-import random
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
+from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Reset
-from evoharness.eda_flow.rewrites.circuit import TRUE, Circuit, Op
+from evoharness.eda_flow.logic.simulator import (
+    ALL_RUNS,
+    Program,
+    Simulation,
+    Words,
+    random_words,
+    three_valued,
+)
+from evoharness.eda_flow.rewrites.circuit import Circuit
 
-Values = list[int]
-"""For each literal, the runs in which it is known to be high. Neither it nor its inverse: X."""
-
-_RUNS = 512
+_BATCHES = 4
 _POWER_UP_CYCLES = 12
 
 
-def after_reset(circuit: Circuit, cycles: int) -> list[Values]:
-    """One run, with low inputs and with zeros in the registers that have no reset."""
-    leaves = {signal ^ 1: 1 for signal in circuit.input_signals()}
-    state = {2 * node + (not register.reset): 1 for node, register in circuit.registers.items()}
-    history = []
-    for _ in range(cycles):
-        history.append(evaluate(circuit, {TRUE: 1, **leaves, **state}))
-        state = _next_state(circuit, history[-1])
-    return history
+def after_reset(circuit: Circuit, cycles: int, cache: Cache) -> NDArray[np.bool_]:
+    """Each literal in each cycle, with low inputs and zeros in the registers that have no reset."""
+    program = _program(circuit, range(2 * len(circuit)), cache)
+    simulation = Simulation(program)
+    for state, register in zip(simulation.state, circuit.registers.values(), strict=True):
+        state[0 if register.reset else 1] = ALL_RUNS
+    inputs = np.zeros((max(cycles, 0), program.circuit.inputs, 2), np.uint64)
+    return simulation.run(three_valued(inputs))[:, :, 0, 0].astype(np.bool_)
 
 
-def power_up(circuit: Circuit, reset: Reset | None) -> Iterator[Values]:
-    """From X in every register, through one cycle of reset, under the same random inputs."""
-    rng, every = random.Random(0), (1 << _RUNS) - 1
-    state: dict[int, int] = {}
-    for cycle in range(_POWER_UP_CYCLES):
-        for node, register in circuit.registers.items():
-            if cycle < 2 and register.reset is not None:
-                state |= {2 * node + (not register.reset): every, 2 * node + register.reset: 0}
-        leaves = {TRUE: every}
-        for port, word in circuit.inputs.items():
-            for signal in word:
-                high = rng.getrandbits(_RUNS)
-                if reset and port == reset.name:
-                    high = every * (reset.active_low == (cycle > 0))
-                leaves |= {signal: high, signal ^ 1: every ^ high}
-        values = evaluate(circuit, leaves | state)
-        yield values
-        state = _next_state(circuit, values)
+def known_after_power_up(
+    circuit: Circuit, signals: Iterable[int], reset: Reset | None, cache: Cache
+) -> Words:
+    """By cycle and signal, the runs in which it is not X.
+
+    The registers start at X, the reset lasts one cycle, and the other inputs are random.
+    """
+    program, rng = _program(circuit, list(signals), cache), np.random.default_rng(0)
+    is_reset = [
+        reset is not None and port == reset.name for port, w in circuit.inputs.items() for _ in w
+    ]
+    known = []
+    for _ in range(_BATCHES):
+        simulation = Simulation(program)
+        for cycle, row in enumerate(random_words(rng, _POWER_UP_CYCLES, len(is_reset))):
+            if reset:
+                row[is_reset] = ALL_RUNS * (reset.active_low == (cycle > 0))
+            for state, register in zip(simulation.state, circuit.registers.values(), strict=True):
+                if cycle < 2 and register.reset is not None:
+                    state[:] = [[ALL_RUNS * register.reset], [ALL_RUNS * (not register.reset)]]
+            (shown,) = simulation.run(three_valued(row[None]))
+            known.append(shown[:, 0] | shown[:, 1])
+    return np.stack(known)
 
 
-def loses_known_outputs(old: Circuit, new: Circuit, reset: Reset | None) -> bool:
+def loses_known_outputs(old: Circuit, new: Circuit, reset: Reset | None, cache: Cache) -> bool:
     """Equal functions can differ in X: `s ? a : b` hides an unknown `b`, its XOR form does not."""
-    pairs = list(zip(old.output_signals(), new.output_signals(), strict=True))
-    runs = zip(power_up(old, reset), power_up(new, reset), strict=True)
-    return any(less_known(before, after, pairs) for before, after in runs)
+    before, after = (known_after_power_up(c, c.output_signals(), reset, cache) for c in (old, new))
+    return bool((before & ~after).any())
 
 
-def less_known(before: Values, after: Values, pairs: Iterable[tuple[int, int]]) -> set[int]:
-    """The first signals of the pairs that are known in a run where the second is not."""
-    return {a for a, b in pairs if (before[a] | before[a ^ 1]) & ~(after[b] | after[b ^ 1])}
-
-
-def _next_state(circuit: Circuit, values: Values) -> dict[int, int]:
-    registers = circuit.registers.items()
-    return {2 * node + flip: values[r.d ^ flip] for node, r in registers for flip in (0, 1)}
-
-
-def evaluate(circuit: Circuit, leaves: Mapping[int, int]) -> Values:
-    v: Values = []
-    for node, (op, args, _) in enumerate(circuit.nodes):
-        if not args:
-            v += leaves.get(2 * node, 0), leaves.get(2 * node + 1, 0)
-            continue
-        a, not_a, b, not_b = v[args[0]], v[args[0] ^ 1], v[args[1]], v[args[1] ^ 1]
-        if op is Op.AND:
-            v += a & b, not_a | not_b
-        elif op is Op.XOR:
-            v += a & not_b | not_a & b, a & b | not_a & not_b
-        elif op is Op.MUX:
-            c, not_c = v[args[2]], v[args[2] ^ 1]
-            v += a & b | not_a & c | b & c, a & not_b | not_a & not_c | not_b & not_c
-        else:
-            c, not_c = v[args[2]], v[args[2] ^ 1]
-            v += a & b | c & (a | b), not_a & not_b | not_c & (not_a | not_b)
-    return v
+def _program(circuit: Circuit, outputs: Sequence[int], cache: Cache) -> Program:
+    next_state = {2 * node: register.d for node, register in circuit.registers.items()}
+    return Program(circuit.freeze(list(circuit.input_signals()), next_state, outputs), cache)

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import json
 import re
 import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from evoharness.eda_flow.design import Design
-from evoharness.eda_flow.rewrites.circuit import TRUE, Circuit, Name, Op, Register
-from evoharness.eda_flow.rewrites.ports import Interface, Port
+from evoharness.eda_flow.frontend.elaborate import Elaborated
+from evoharness.eda_flow.frontend.ports import Port
+from evoharness.eda_flow.logic.aig import TRUE
+from evoharness.eda_flow.rewrites.circuit import Circuit, Name, Op, Register
 
 _INLINE_CHARACTERS = 40
 _WORDS_PER_BLOCK = 32
@@ -18,13 +21,15 @@ _MAX_SAMPLED_NODES = 800
 _PLAIN = re.compile(r"[A-Za-z_][A-Za-z0-9_$]*")
 
 
-def write_verilog(circuit: Circuit, design: Design, interface: Interface) -> str:
-    parameters = [f"parameter {_escaped(k)} = {v}" for k, v in interface.parameters.items()]
+def write_verilog(circuit: Circuit, design: Design, original: Elaborated) -> str:
+    """With the ports and the parameters of `original`."""
+    values = {k: design.parameters.get(k, _value(v)) for k, v in original.parameters.items()}
+    parameters = [f"parameter {_escaped(k)} = {v}" for k, v in values.items()]
     opening = f" #(\n{_listed(parameters)}\n)" if parameters else ""
-    lines = [f"module {design.top}{opening} (", _listed([*map(_declared, interface.ports)]), ");"]
-    writer = _Writer(circuit, design, interface)
+    lines = [f"module {design.top}{opening} (", _listed([*map(_declared, original.ports)]), ");"]
+    writer = _Writer(circuit, design, original)
     if parameters:
-        changed = " || ".join(f"{_escaped(k)} != {v}" for k, v in interface.parameters.items())
+        changed = " || ".join(f"{_escaped(k)} != {v}" for k, v in values.items())
         lines += [
             "  // No such module exists, so other parameter values fail to elaborate.",
             f"  generate if ({changed}) begin : {writer.fresh('wrong_parameters')}",
@@ -44,13 +49,18 @@ def _listed(items: Sequence[str]) -> str:
     return ",\n".join(f"    {item}" for item in items)
 
 
-def _is_vector(port: Port) -> bool:
-    return port.width > 1 or port.offset != 0
-
-
 def _declared(port: Port) -> str:
-    bounds = f"[{port.index(port.width - 1)}:{port.index(0)}] " * _is_vector(port)
-    return f"{port.direction} wire {'signed ' * port.signed}{bounds}{_escaped(port.name)}"
+    return (
+        f"{port.direction} wire {'signed ' * port.signed}{port.declared_range}{_escaped(port.name)}"
+    )
+
+
+def _value(yosys_value: str) -> str:
+    if re.fullmatch("[01]{32}", yosys_value):
+        return str(int(yosys_value, 2) - (int(yosys_value[0]) << 32))
+    if re.fullmatch("[01xz]+", yosys_value):
+        return f"{len(yosys_value)}'b{yosys_value}"
+    return json.dumps(re.sub("^([01xz]* *) $", r"\1", yosys_value))
 
 
 def _wrapped(line: str) -> str:
@@ -66,21 +76,20 @@ def _joined(bits: Sequence[str]) -> str:
 
 
 class _Writer:
-    def __init__(self, circuit: Circuit, design: Design, interface: Interface) -> None:
+    def __init__(self, circuit: Circuit, design: Design, original: Elaborated) -> None:
         self.circuit, self.design = circuit, design
-        self.taken = {design.top, *interface.parameters, *(port.name for port in interface.ports)}
+        self.taken = {design.top, *original.parameters, *(port.name for port in original.ports)}
         self.text = {0: "1'b0"}
         """How to read each literal that has a name."""
-        for port in interface.ports:
-            for bit, signal in enumerate(circuit.inputs.get(port.name, ())):
-                index = f"[{port.index(bit)}]" * _is_vector(port)
-                self.text[signal] = _escaped(port.name) + index
+        for port in original.ports:
+            bits = port.bit_names(_escaped(port.name))
+            self.text.update(zip(circuit.inputs.get(port.name, ()), bits, strict=False))
         self.words: dict[str, list[int]] = {}
         """Each declared register, with its nodes."""
         self.uses = Counter(signal >> 1 for signal in circuit.output_signals())
         self.from_inputs = {signal >> 1 for signal in circuit.input_signals()}
         """The nodes that are written inside the clocked blocks."""
-        for node, (op, args, _) in enumerate(circuit.nodes):
+        for node, (op, args) in enumerate(zip(circuit.ops, circuit.operands, strict=True)):
             for signal in circuit.fanins(node):
                 self.uses[signal >> 1] += 2 if op is Op.MAJORITY or not args else 1
             if any(arg >> 1 in self.from_inputs for arg in args):
@@ -122,16 +131,14 @@ class _Writer:
         return self.fresh(word if bit is None else f"{word}_{bit}")
 
     def wires(self) -> Iterator[str]:
-        needed = self.circuit.cone(self.circuit.output_signals())
-        nodes = [
-            n for n in range(len(self.circuit.nodes)) if n in needed or n not in self.from_inputs
-        ]
+        needed = set(self.circuit.cone(self.circuit.output_signals()))
+        nodes = [n for n in range(len(self.circuit)) if n in needed or n not in self.from_inputs]
         return (f"wire {name} = {expression};" for name, expression in self.defined(nodes))
 
     def defined(self, nodes: Iterable[int]) -> Iterator[tuple[str, str]]:
         """A gate with one reader and no name is written inside that reader, while it is short."""
         for node in nodes:
-            op, args, _ = self.circuit.nodes[node]
+            op, args = self.circuit.ops[node], self.circuit.operands[node]
             if not args:
                 continue
             named = node in self.circuit.names
@@ -146,7 +153,7 @@ class _Writer:
                 yield self.text[signal], expression
 
     def expression(self, signal: int) -> str:
-        op, args, _ = self.circuit.nodes[signal >> 1]
+        op, args = self.circuit.ops[signal >> 1], self.circuit.operands[signal >> 1]
         a, b, *rest = (self.read(arg ^ (signal & 1)) for arg in args)
         if op is Op.MUX:
             return f"{a} ? {b} : {rest[0]}"
@@ -182,7 +189,7 @@ class _Writer:
             else:
                 opening += ") begin"
             cone = self.circuit.cone(register.d for word in words.values() for register in word)
-            local = dict(self.defined(sorted(cone & self.from_inputs)))
+            local = dict(self.defined(sorted(self.from_inputs.intersection(cone))))
             if local:
                 yield f"{opening} : {self.fresh('sample')}"
                 yield f"  reg {', '.join(local)};"

@@ -1,4 +1,4 @@
-"""Runs Yosys and ABC from the `pyosys` wheel. A Yosys error ends its process, hence the child."""
+"""Runs Yosys from the `pyosys` wheel. A Yosys error ends its process, hence the child."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from evoharness.eda_flow.tools.process import ToolRun, run_tool
+from evoharness.eda_flow.tools.process import Files, ToolRun, run_on_files
 from evoharness.errors import UsageError
 
 _CHILD = """
@@ -24,12 +24,6 @@ def yosys_folder() -> Path:
     return Path(spec.origin).parent
 
 
-def abc_path() -> Path:
-    return yosys_folder() / "yosys-abc"
-
-
-def run_yosys(script: str, cwd: Path, *, cpu_limit_s: int = 120) -> ToolRun:
-    """Run `script` in `cwd`. Name files relative to it: Yosys splits paths at spaces."""
-    (cwd / "script.ys").write_text(script, encoding="utf-8")
+def run_yosys(script: str, files: Files, cpu_limit_s: int) -> ToolRun:
     argv = [sys.executable, "-I", "-S", "-c", _CHILD, str(yosys_folder().parent)]
-    return run_tool(argv, cwd, deadline_s=10 * cpu_limit_s, cpu_limit_s=cpu_limit_s)
+    return run_on_files(argv, {**files, "script.ys": script}, cpu_limit_s)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from evoharness.cli.arguments import Parser
 from evoharness.display import command
+from evoharness.eda_flow.cache import UserCache
 from evoharness.eda_flow.intake import init_design
 from evoharness.eda_flow.tools.versions import require_tools
 
@@ -34,6 +35,7 @@ def main(argv: list[str]) -> int:
     design = init_design(
         args.files,
         args.out,
+        UserCache(),
         top=args.top,
         latency=args.latency,
         include_dirs=args.include,

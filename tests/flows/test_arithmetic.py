@@ -3,12 +3,20 @@
 import random
 
 from evoharness.eda_flow.flows.builtin.adders import cut_adders
-from evoharness.eda_flow.flows.builtin.aig import PATTERNS, Aig
-from evoharness.eda_flow.flows.builtin.elaborate import elaborate
 from evoharness.eda_flow.flows.builtin.logic import build_logic
+from evoharness.eda_flow.frontend.elaborate import elaborate
+from evoharness.eda_flow.logic.aig import Aig
+from evoharness.eda_flow.logic.simulator import PATTERNS, signatures
 from tests.flows.circuits import design_of
 
 WIDTHS = {"a": 1, "b": 2, "c": 3, "d": 4, "e": 6, "f": 9}
+
+
+def simulated(source, cache, **fields):
+    """Every literal's values, and each port's literals."""
+    logic = build_logic(elaborate(design_of(source, **fields), source, cache), None)
+    values = signatures(logic.aig, range(2 * len(logic.aig)), cache)
+    return values, {port.name: word for port, word in logic.ports.items()}
 
 
 def random_sum(generator):
@@ -24,7 +32,7 @@ def number(values, literals, pattern, signed=False):
     return value - (value >> len(literals) - 1 << len(literals)) if signed else value
 
 
-def test_sums_of_products_are_exact_whatever_their_signs_and_widths():
+def test_sums_of_products_are_exact_whatever_their_signs_and_widths(cache):
     generator = random.Random(1)
     for signed in ("", "signed"):
         sums = [(random_sum(generator), generator.randint(1, 20)) for _ in range(60)]
@@ -33,8 +41,7 @@ def test_sums_of_products_are_exact_whatever_their_signs_and_widths():
         ports += [f"output [{width - 1}:0] y{n}" for n, (_, width) in enumerate(sums)]
         body = "".join(f"assign y{n} = {text};\n" for n, (text, _) in enumerate(sums))
         source = f"module top({', '.join(ports)});\n{body}endmodule"
-        logic = build_logic(elaborate(design_of(source), source))
-        values, bits = logic.aig.simulate(), {port.name: port.bits for port in logic.ports}
+        values, bits = simulated(source, cache)
         for pattern in range(0, PATTERNS, 16):
             inputs = {name: number(values, bits[name], pattern, signed) for name in WIDTHS}
             for n, (text, width) in enumerate(sums):
@@ -42,7 +49,6 @@ def test_sums_of_products_are_exact_whatever_their_signs_and_widths():
 
 
 def evaluate(aig, adders, roots, inputs):
-    operands = {literal: pair for pair, literal in aig.gates.items()}
     by_output = {output: adder for adder in adders for output in (adder.carry, adder.sum)}
     known = dict(zip(range(0, 2 * len(inputs) + 1, 2), [0, *inputs], strict=True))
 
@@ -52,23 +58,24 @@ def evaluate(aig, adders, roots, inputs):
             adder = by_output[plain]
             known[adder.carry], known[adder.sum] = divmod(sum(map(value, adder.inputs)), 2)
         elif plain not in known:
-            known[plain] = min(map(value, operands[plain]))
+            known[plain] = min(map(value, aig.operands[plain >> 1]))
         return known[plain] ^ literal & 1
 
     return [value(root) for root in roots]
 
 
-def test_cutting_out_adders_keeps_the_function_of_any_graph():
+def test_cutting_out_adders_keeps_the_function_of_any_graph(cache):
     generator, found = random.Random(2), set()
     for _ in range(300):
-        aig, signals = Aig(4), [2, 4, 6, 8]
+        aig = Aig()
+        signals = aig.variables(4)
         for _ in range(8):
             a, b, c = (bit ^ generator.getrandbits(1) for bit in generator.sample(signals, 3))
-            majority = aig.either(aig.both(a, b), aig.both(c, aig.either(a, b)))
-            made = [aig.differ(aig.differ(a ^ 1, c), b), aig.differ(a, b), aig.both(a, b), majority]
+            majority = aig.or_(aig.and_(a, b), aig.and_(c, aig.or_(a, b)))
+            made = [aig.xor(aig.xor(a ^ 1, c), b), aig.xor(a, b), aig.and_(a, b), majority]
             signals += generator.sample(made, 3)
         roots = generator.sample(signals, 8)
-        cut, adders, cut_roots = cut_adders(aig, roots)
+        cut, adders, cut_roots = cut_adders(aig, roots, cache)
         found |= {len(adder.inputs) for adder in adders}
         for pattern in range(16):
             inputs = [pattern >> place & 1 for place in range(4)]
@@ -76,17 +83,17 @@ def test_cutting_out_adders_keeps_the_function_of_any_graph():
     assert found == {2, 3}
 
 
-def test_a_lone_exclusive_or_stays_a_gate():
-    aig = Aig(2)
-    total = aig.differ(2, 4)
-    assert cut_adders(aig, [total])[1] == []
-    assert len(cut_adders(aig, [total, aig.both(2, 4)])[1]) == 1
+def test_a_lone_exclusive_or_stays_a_gate(cache):
+    aig = Aig()
+    total = aig.xor(*aig.variables(2))
+    assert cut_adders(aig, [total], cache)[1] == []
+    assert len(cut_adders(aig, [total, aig.and_(2, 4)], cache)[1]) == 1
 
 
-def test_a_parameter_keeps_its_sign():
+def test_a_parameter_keeps_its_sign(cache):
     source = """module top #(parameter K = 1) (input signed [3:0] a, output signed [9:0] y);
                   assign y = a * K; endmodule"""
-    logic = build_logic(elaborate(design_of(source, parameters={"K": -3}), source))
-    values, (a, y) = logic.aig.simulate(), (port.bits for port in logic.ports)
+    values, bits = simulated(source, cache, parameters={"K": -3})
+    a, y = bits.values()
     for pattern in range(64):
         assert number(values, y, pattern, True) == -3 * number(values, a, pattern, True)

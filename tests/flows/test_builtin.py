@@ -12,6 +12,7 @@ from evoharness.eda_flow.judge import Judge
 from evoharness.eda_flow.nangate45 import NANGATE45
 from evoharness.eda_flow.tools.versions import tool_versions
 from tests.flows.circuits import ACCUMULATOR, design_of
+from tests.gate.bench import CASES
 
 needs_placer = pytest.mark.skipif(not tool_versions()["coloquinte"], reason="no placer")
 
@@ -206,7 +207,7 @@ def test_the_netlist_behaves_as_the_source(cache, case):
 @pytest.mark.parametrize(
     ("body", "reason"),
     [
-        ("assign y = ;", "design.v:1.*syntax error"),
+        ("assign y = ;", "Line 1 .*syntax error"),
         ("missing inner(a, y);", "missing"),
         ("reg r; always @(negedge clk) r <= a; assign y = r;", "rising edge"),
         ("reg r; always @* if (clk) r = a; assign y = r;", "latch"),
@@ -241,7 +242,15 @@ def test_a_looser_placement_spreads_the_cells(cache):
 @pytest.mark.parametrize(
     ("name", "routed_mhz"), [("product_pipelined", 1309), ("carry_save", 1339)]
 )
-def test_the_estimate_is_within_a_tenth_of_the_routed_figure(cache, shared, name, routed_mhz):
-    source = read_source(shared / "gate" / f"ok_{name}.v")
+def test_the_estimate_is_within_a_tenth_of_the_routed_figure(cache, name, routed_mhz):
+    source = read_source(CASES / f"ok_{name}.v")
     timing = BuiltinFlow(cache, NANGATE45).tier2(load_design("mac_array"), source, FlowSettings())
     assert timing.fmax_mhz == pytest.approx(routed_mhz, rel=0.1)
+
+
+def test_a_module_named_like_a_library_cell_is_refused(cache):
+    source = ACCUMULATOR + "module BUF_X1 (input A, output Z); assign Z = A; endmodule"
+    judge = Judge(design_of(ACCUMULATOR), BuiltinFlow(cache, NANGATE45), cache)
+    verdict = judge.tier1(source).verdict
+    assert not verdict.accepted
+    assert "`BUF_X1` has the name of a library cell" in verdict.reason

@@ -86,6 +86,12 @@ def test_a_design_is_routed_once_just_short_of_its_estimate(fake, install):
     assert "set_input_delay 0.1 -clock io_clock" in job["sdc"]
 
 
+def test_a_routed_result_outlives_any_change_to_our_own_code(fake, monkeypatch):
+    timing = fake.route(fake.local, limit_ns=fake.estimate_ns)
+    monkeypatch.setattr("evoharness.eda_flow.cache.code_fingerprint", lambda _: "a later release")
+    assert fake.route(fake.local, crash="the cache should have answered") == timing
+
+
 def test_a_met_period_is_tightened_until_it_is_missed(fake):
     timing = fake.route(fake.local, limit_ns=0.92 * fake.estimate_ns)
     assert timing.period_ns == pytest.approx(0.92 * fake.estimate_ns)

@@ -1,28 +1,25 @@
 """The reader, on recorded runs and on damaged copies of them."""
 
 import json
-import shutil
+from pathlib import Path
 
 import pytest
 
-from evoharness.eda_flow.flows.orfs.reader import logged_cpu_s, read_reports
+from evoharness.eda_flow.flows.orfs.reader import collect, logged_cpu_s, read_reports
 from evoharness.eda_flow.flows.timing import PORT, DesignFault
 from evoharness.eda_flow.tools.process import ToolError
 
+RUNS = Path(__file__).with_name("orfs_runs")
+
 
 @pytest.fixture
-def job(shared, tmp_path):
-    """A copy of the run that met its period of 0.6667 ns."""
-    for path in (shared / "orfs/met").rglob("*.*"):
-        copy = tmp_path / path.relative_to(shared / "orfs/met")
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(path, copy)
-    return tmp_path
+def job():
+    """The run that met its period of 0.6667 ns."""
+    return collect(RUNS / "met")
 
 
 def set_metric(job, name, key, value):
-    path = next(job.rglob(name))
-    path.write_text(json.dumps(json.loads(path.read_text()) | {key: value}))
+    job[name] = json.dumps(json.loads(job[name]) | {key: value})
 
 
 def test_a_met_run_gives_its_register_path_and_not_reset_recovery(job):
@@ -34,19 +31,19 @@ def test_a_met_run_gives_its_register_path_and_not_reset_recovery(job):
     assert (path.steps[0].arrival_ns, path.steps[-1].arrival_ns) == (0.15, 0.63)
 
 
-def test_a_missed_run_counts_the_path_from_its_ports(shared):
-    reports = read_reports(shared / "orfs/missed", 0.62)
+def test_a_missed_run_counts_the_path_from_its_ports():
+    reports = read_reports(collect(RUNS / "missed"), 0.62)
     assert 1000 / (0.62 - reports.setup_slack_ns) == pytest.approx(1309, abs=0.5)
     assert (reports.area_um2, reports.cells, reports.hold_slack_ns) == (12252.8, 7296, 0.060059)
     assert [path.end for path in reports.paths] == ["unit[0].term[7]", "out[12]"]
     first = reports.paths[0].steps[0]
     assert (first.name, first.cell, first.arrival_ns) == (reports.paths[0].start, PORT, 0.1)
-    assert logged_cpu_s(shared / "orfs/missed") == pytest.approx(523, abs=5)
+    assert logged_cpu_s(collect(RUNS / "missed")) == pytest.approx(523, abs=5)
 
 
-def test_a_syntax_error_is_the_designs_fault(shared):
+def test_a_syntax_error_is_the_designs_fault():
     with pytest.raises(DesignFault, match=r"mac_array.v:33: ERROR: syntax error"):
-        read_reports(shared / "orfs/syntax_error", 0.6667)
+        read_reports(collect(RUNS / "syntax_error"), 0.6667)
 
 
 def test_a_drc_violation_is_the_designs_fault(job):
@@ -63,21 +60,17 @@ def test_a_drc_violation_is_the_designs_fault(job):
         ("Signal 11 received", ToolError),
     ],
 )
-def test_a_stopped_flow_is_blamed_by_its_error(job, line, outcome):
-    for path in [*job.rglob("5_2_*"), *job.rglob("6_*")]:
-        path.unlink()
-    next(job.rglob("5_1_grt.log")).write_text(line)
+def test_a_stopped_flow_is_blamed_by_its_error(line, outcome):
     with pytest.raises(outcome):
-        read_reports(job, 0.6667)
+        read_reports({"5_1_grt.log": line}, 0.6667)
 
 
 @pytest.mark.parametrize("name", ["5_2_route.json", "6_report.json", "6_finish.rpt"])
 def test_a_missing_or_cut_file_is_the_tools_fault(job, name):
-    path = next(job.rglob(name))
-    path.write_text(path.read_text()[:200])
+    job[name] = job[name][:200]
     with pytest.raises(ToolError, match=name):
         read_reports(job, 0.6667)
-    path.unlink()
+    del job[name]
     with pytest.raises(ToolError, match=name):
         read_reports(job, 0.6667)
 

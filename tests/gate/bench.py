@@ -1,9 +1,13 @@
 """A small design with the MAC's kinds of trouble, and the whole gate as one call."""
 
+from pathlib import Path
+
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.flows.builtin import BuiltinFlow
 from evoharness.eda_flow.gate.checks import check_deep, check_netlist, check_source
 from evoharness.eda_flow.nangate45 import NANGATE45
+
+CASES = Path(__file__).with_name("mac_array_cases")
 
 TALLY = """module tally #(parameter W = 20) (
     input clk, input rst_n, input en, input clear, input [3:0] step, input [31:0] key,
@@ -71,5 +75,5 @@ def whole_gate(design, source, cache):
     verdict = check_source(design, source, cache)
     for check in (check_netlist, check_deep):
         if verdict.accepted:
-            verdict = check(design, verdict, netlist_of(design, verdict, cache), cache)
+            verdict = check(design, verdict, netlist_of(design, verdict, cache), NANGATE45, cache)
     return verdict

@@ -3,13 +3,13 @@ import re
 import numpy as np
 import pytest
 
+from evoharness.eda_flow.frontend.elaborate import elaborate
 from evoharness.eda_flow.gate.checks import check_source
-from evoharness.eda_flow.gate.corners import find_corners
-from evoharness.eda_flow.gate.elaborate import elaborate
-from evoharness.eda_flow.gate.proof import prove
-from evoharness.eda_flow.gate.reference import Reference
-from evoharness.eda_flow.gate.simulator import Program
-from evoharness.eda_flow.gate.structure import build_machine
+from evoharness.eda_flow.gate.formal.proof import prove
+from evoharness.eda_flow.gate.lowering import machine_of
+from evoharness.eda_flow.gate.simulation.extremes import find_extremes
+from evoharness.eda_flow.gate.simulation.reference import Reference
+from evoharness.eda_flow.logic.simulator import Program
 from tests.gate.bench import DESIGN, PIPELINED, adding, block, edit, tally, whole_gate
 
 RARE = {
@@ -48,10 +48,10 @@ def test_a_rare_fault_is_left_to_the_deep_check_and_found_there(source, cache):
 def attempt(design, source, latency, cache):
     """The proof alone, with no simulation before it to catch a wrong design."""
     reference = Reference(design, cache)
-    machine = build_machine(design, elaborate(source, design.top, {}).logic)
+    machine = machine_of(design, elaborate(design, source, cache), cache)
     program = Program(machine.circuit, cache)
     return prove(
-        reference, latency, find_corners(reference), machine, program, np.random.default_rng(0)
+        reference, latency, find_extremes(reference), machine, program, np.random.default_rng(0)
     )
 
 

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Reset, load_design
 from evoharness.eda_flow.gate.checks import check_source
 from evoharness.eda_flow.intake import init_design
@@ -20,7 +21,9 @@ def module(body, ports=""):
 
 
 def init(tmp_path, source, **options):
-    return init_design(write(tmp_path, {"m.v": source}), tmp_path / "out", **options)
+    return init_design(
+        write(tmp_path, {"m.v": source}), tmp_path / "out", Cache(tmp_path / "cache"), **options
+    )
 
 
 def test_a_project_as_people_save_it_becomes_one_self_contained_folder(tmp_path, cache):
@@ -44,6 +47,7 @@ def test_a_project_as_people_save_it_becomes_one_self_contained_folder(tmp_path,
     design = init_design(
         files,
         tmp_path / "out dir",
+        cache,
         include_dirs=[project / "inc"],
         defines={"SCALE": "3"},
         parameters={"STEP": 2},
@@ -116,11 +120,11 @@ def test_what_is_not_supported_is_refused_by_name_and_nothing_is_written(tmp_pat
     assert not (tmp_path / "out").exists()
 
 
-def test_a_users_file_is_never_overwritten(tmp_path):
+def test_a_users_file_is_never_overwritten(tmp_path, cache):
     (mine,) = write(tmp_path, {"baseline.v": module("always @(posedge clk) y <= a;")})
     before = mine.read_bytes()
     with pytest.raises(UsageError, match="exists already"):
-        init_design([mine], tmp_path)
+        init_design([mine], tmp_path, cache)
     assert (mine.read_bytes(), list(tmp_path.iterdir())) == (before, [mine])
 
 

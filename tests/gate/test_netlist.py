@@ -1,6 +1,7 @@
 import pytest
 
 from evoharness.eda_flow.gate.checks import check_netlist, check_source
+from evoharness.eda_flow.nangate45 import NANGATE45
 from tests.gate.bench import block, edit
 
 DESIGN = block(
@@ -39,7 +40,9 @@ endmodule
 
 
 def check(netlist, cache):
-    return check_netlist(DESIGN, check_source(DESIGN, DESIGN.baseline, cache), netlist, cache)
+    return check_netlist(
+        DESIGN, check_source(DESIGN, DESIGN.baseline, cache), netlist, NANGATE45, cache
+    )
 
 
 def test_a_routed_netlist_is_accepted_and_the_verdict_carries_on(cache):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from evoharness.eda_flow.gate.reference import wrong_bits
+from evoharness.eda_flow.gate.simulation.reference import wrong_bits
 
 RAILS = {"1": (1, 0), "0": (0, 1), "x": (0, 0)}
 

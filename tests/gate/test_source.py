@@ -98,11 +98,9 @@ ILLEGAL = {
               "always @(posedge clk or negedge r)", "(!rst_n)", "(!r)"),
         "asynchronously by `clear`",
     ),
+    "an input against a constant": (adding("assign go = 0;"), "`en` meets a second driver"),
+    "two inputs on one net": (adding("wire z = en; assign z = low;"), "`en` meets a second"),
     "library cell": (adding("BUF_X1 b (.A(en), .Z());"), "BUF_X1.* not defined"),
-    "own library cell": (
-        TALLY + "module BUF_X1 (input A, output Z); assign Z = A; endmodule",
-        "library cell",
-    ),
     "empty module": (
         tally(SUM, "wire [W-1:0] next; box b (next);") + "module box (output [19:0] y); endmodule",
         "black box",

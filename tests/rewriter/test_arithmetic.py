@@ -5,14 +5,14 @@ import random
 
 import pytest
 
-from evoharness.eda_flow.rewrites.circuit import TRUE, Circuit, Name, Op
-from evoharness.eda_flow.rewrites.gates import to_gates
+from evoharness.eda_flow.logic.aig import TRUE, Aig
+from evoharness.eda_flow.rewrites.circuit import Circuit, Name, Op
 from evoharness.eda_flow.rewrites.linear import Linear, terms_of
-from evoharness.eda_flow.rewrites.multipliers import booth_product, product
-from evoharness.eda_flow.rewrites.simulation import evaluate
-from evoharness.eda_flow.rewrites.sums import merge_sums
-
-ADDERS = ("sklansky", "kogge_stone", "brent_kung", "ripple")
+from evoharness.eda_flow.rewrites.passes.adders import ADDERS, SKLANSKY_ADDERS
+from evoharness.eda_flow.rewrites.passes.gates import BALANCE_TREES, to_gates
+from evoharness.eda_flow.rewrites.passes.move import Request
+from evoharness.eda_flow.rewrites.passes.multipliers import booth_product, product
+from evoharness.eda_flow.rewrites.passes.sums import merged_sums
 
 
 def with_inputs(count):
@@ -21,26 +21,25 @@ def with_inputs(count):
     return circuit, circuit.inputs["x"]
 
 
-def truth_table(circuit, adder="sklansky", balance=False):
+def request(*moves):
+    return Request(moves, headroom=None, cache=None)
+
+
+def truth_table(circuit, adder=SKLANSKY_ADDERS, balance=False):
     """The output for each value of the input."""
-    gates = to_gates(circuit, adder, balance=balance, loops_last=False)
-    runs = range(1 << len(gates.inputs["x"]))
-    leaves = {TRUE: (1 << len(runs)) - 1}
-    for i, signal in enumerate(gates.inputs["x"]):
-        high = sum((run >> i & 1) << run for run in runs)
-        leaves |= {signal: high, signal ^ 1: leaves[TRUE] ^ high}
-    values = evaluate(gates, leaves)
-    bits = list(enumerate(gates.outputs["y"]))
-    return [sum((values[signal] >> run & 1) << i for i, signal in bits) for run in runs]
+    gates = to_gates(circuit, request(adder, *[BALANCE_TREES] * balance))
+    frozen = gates.freeze(gates.inputs["x"], {}, gates.outputs["y"])
+    rows = ([value >> i & 1 for i in range(frozen.inputs)] for value in range(1 << frozen.inputs))
+    return [sum(bit << i for i, bit in enumerate(Aig().step(frozen, row)[0])) for row in rows]
 
 
 def as_signed(value, bits):
     return value - (value >> (bits - 1) << bits)
 
 
-@pytest.mark.parametrize("adder", ADDERS)
+@pytest.mark.parametrize("adder", ADDERS, ids=ADDERS.get)
 def test_any_weighted_sum_is_right(adder):
-    rng = random.Random(adder)
+    rng = random.Random(ADDERS[adder])
     for _ in range(40):
         circuit, x = with_inputs(7)
         width, constant = rng.randint(1, 20), rng.randint(-99, 99)
@@ -80,7 +79,7 @@ def test_merging_keeps_the_value_however_the_inner_sum_wraps_or_is_extended():
         inner = circuit.sum(Linear.of(terms_of(x[:3]) + terms_of(x[3:6], sign), inner_bits))
         outer = terms_of(inner, scale, signed=bool(signed)) + terms_of(x[6:])
         circuit.outputs["y"] = circuit.sum(Linear.of(outer, 7))
-        merged = merge_sums(circuit).rebuilt()
+        merged = merged_sums(circuit).rebuilt()
         merged_some |= len(merged.sums) == 1
         assert truth_table(merged) == truth_table(circuit)
     assert merged_some
@@ -93,7 +92,7 @@ def test_a_chain_of_conditional_additions_becomes_one_sum():
         more = circuit.sum(Linear.of([*terms_of(count), (TRUE, 1)], 4))
         count = tuple(circuit.select((bit, bit ^ 1), p) for p in zip(more, count, strict=True))
     circuit.outputs["y"] = count
-    merged = merge_sums(circuit).rebuilt()
+    merged = merged_sums(circuit).rebuilt()
     assert len(merged.sums) == 1
     assert truth_table(merged) == [value % 4 + (value >> 2).bit_count() for value in range(128)]
 
@@ -105,6 +104,6 @@ def test_a_chain_becomes_a_tree(gate):
     for signal in x[1:]:
         chain = getattr(circuit, gate)(chain, signal)
     circuit.outputs["y"] = (chain,)
-    tree = to_gates(circuit, "sklansky", balance=True, loops_last=False)
+    tree = to_gates(circuit, request(SKLANSKY_ADDERS, BALANCE_TREES))
     assert 7 * tree.arrival(*tree.outputs["y"]) == 3 * circuit.arrival(chain)
     assert truth_table(circuit, balance=True) == truth_table(circuit)

@@ -2,42 +2,17 @@ import re
 
 import pytest
 
-from evoharness.eda_flow.design import Design, InputGroup, Reset, load_design
+from evoharness.eda_flow.design import Design, load_design
 from evoharness.eda_flow.flows.builtin import BuiltinFlow
 from evoharness.eda_flow.gate.checks import check_source
 from evoharness.eda_flow.judge import Judge
 from evoharness.eda_flow.nangate45 import NANGATE45
 from evoharness.eda_flow.rewrites.circuit import NotApplicable
-from evoharness.eda_flow.rewrites.latency import Budget
+from evoharness.eda_flow.rewrites.latency import Headroom
 from evoharness.eda_flow.rewrites.recipes import FAMILIES, MOVES
 from evoharness.eda_flow.rewrites.rewrite import available_moves, rewrite
 from evoharness.eda_flow.tools.process import run_tool
-
-ASYNC = "always @(posedge clk or negedge rst_n) if (!rst_n)"
-
-
-def design_of(body, latency=0, settle=0, header=""):
-    ports = "input clk, rst_n, go, input [7:0] a, b, output [7:0] y"
-    return Design(
-        name="small",
-        top="small_one",
-        baseline=f"module small_one {header}({ports});\n{body}\nendmodule\n",
-        clock="clk",
-        reset=Reset(name="rst_n", active_low=True, asynchronous=True, settle_cycles=settle),
-        latency={"inputs": InputGroup(max=latency)},
-    )
-
-
-def made_from(design, moves, cache):
-    return rewrite(design, design.baseline, dict.fromkeys(design.latency, 0), moves, cache)
-
-
-def checked(design, moves, cache):
-    made = made_from(design, moves, cache)
-    verdict = check_source(design, made.source, cache)
-    assert verdict.accepted, verdict.reason
-    assert verdict.latency == made.latency
-    return made
+from tests.rewriter.small import ASYNC, checked, design_of, made_from
 
 
 def test_carry_save_takes_the_mac_past_2000_mhz(cache):
@@ -61,10 +36,10 @@ def test_a_start_keeps_the_latency_that_it_has_used(cache):
 
 def test_latency_groups_are_used_in_full_within_their_limits():
     design = load_design("mac_array")
-    assert Budget(design, {"S": 0, "D": 0}).most() == {"S": 5, "D": 10}
-    assert Budget(design, {"S": 0, "D": 2}).most() == {"S": 5, "D": 8}
-    assert Budget(design, {"S": 0, "D": 4}).most(0.5) == {"S": 3, "D": 3}
-    assert Budget(design, {"S": 0, "D": 2}).least({"S": 0, "D": 6}) == {"S": 3, "D": 6}
+    assert Headroom(design, {"S": 0, "D": 0}).most() == {"S": 5, "D": 10}
+    assert Headroom(design, {"S": 0, "D": 2}).most() == {"S": 5, "D": 8}
+    assert Headroom(design, {"S": 0, "D": 4}).most(0.5) == {"S": 3, "D": 3}
+    assert Headroom(design, {"S": 0, "D": 2}).least({"S": 0, "D": 6}) == {"S": 3, "D": 6}
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import random
 import numpy as np
 import pytest
 
-from evoharness.eda_flow.rewrites import schedule
+from evoharness.eda_flow.rewrites.passes import schedule
 
 NODES, LAUNCH_PS = 7, 10
 
@@ -43,6 +43,6 @@ def test_the_period_is_the_shortest_and_then_the_registers_the_fewest(seed):
     graph = random_graph(random.Random(seed))
     every = itertools.product(*map(range, graph.lowest, graph.highest + 1))
     best = min(filter(None, (measure(graph, np.array(stages)) for stages in every)))
-    budget_ps = schedule.shortest_budget_ps(graph)
-    assert budget_ps == best[0]
-    assert measure(graph, schedule.fewest_registers(graph, budget_ps, {})) == best
+    period_ps = schedule.shortest_period_ps(graph)
+    assert period_ps == best[0]
+    assert measure(graph, schedule.fewest_registers(graph, period_ps, {})) == best

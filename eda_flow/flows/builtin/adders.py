@@ -11,10 +11,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from evoharness.eda_flow.flows.builtin.aig import Aig
+from evoharness.eda_flow.cache import Cache
+from evoharness.eda_flow.logic.aig import FALSE, Aig
+from evoharness.eda_flow.logic.simulator import signatures
 
 _Operands = dict[int, tuple[int, int]]
-"""What each gate reads, by its plain (even) literal."""
+"""What each gate reads, the higher literal first, by its own plain (even) literal."""
 _TABLES = (0xAA, 0xCC, 0xF0)
 _MAJORITY = 0xE8
 _MOST_LOOKALIKES = 16
@@ -28,20 +30,25 @@ class Adder:
     sum: int
 
 
-def cut_adders(aig: Aig, roots: Sequence[int]) -> tuple[Aig, list[Adder], list[int]]:
-    """A graph with each adder's outputs as further inputs; the adders; the roots in that graph."""
-    operands = {literal: pair for pair, literal in aig.gates.items()}
+def cut_adders(aig: Aig, roots: Sequence[int], cache: Cache) -> tuple[Aig, list[Adder], list[int]]:
+    """A graph with each adder's outputs as further inputs; the adders; the roots in that graph.
+
+    The variables of `aig` must come before its gates.
+    """
+    operands = {2 * node: (pair[1], pair[0]) for node, pair in enumerate(aig.operands) if pair}
+    first_gate = len(aig) - len(operands)
     xors = dict(_xors(operands))
     adders: dict[int, Adder] = {}
-    _claim(adders, _full_adders(aig, operands, xors))
+    _claim(adders, _full_adders(aig, operands, xors, cache))
     _claim(adders, _half_adders(aig, operands, xors, _readers(operands, adders, roots)))
 
     live = _readers(operands, adders, roots)
     used = list(dict.fromkeys(adder for literal, adder in adders.items() if literal in live))
-    cut = Aig(aig.inputs + 2 * len(used))
-    moved = {2 * node: 2 * node for node in range(aig.inputs + 1)}
+    cut = Aig()
+    cut.variables(first_gate - 1 + 2 * len(used))
+    moved = {2 * node: 2 * node for node in range(first_gate)}
     for index, adder in enumerate(used):
-        for node, literal in enumerate((adder.carry, adder.sum), aig.inputs + 1 + 2 * index):
+        for node, literal in enumerate((adder.carry, adder.sum), first_gate + 2 * index):
             if adders[literal & ~1] is adder:
                 moved[literal & ~1] = 2 * node ^ literal & 1
 
@@ -50,10 +57,10 @@ def cut_adders(aig: Aig, roots: Sequence[int]) -> tuple[Aig, list[Adder], list[i
 
     for literal, (a, b) in operands.items():
         if literal in live and literal not in moved:
-            moved[literal] = cut.both(move(a), move(b))
+            moved[literal] = cut.and_(move(a), move(b))
     cells = [
         Adder(tuple(map(move, adder.inputs)), 2 * node, 2 * node + 2)
-        for node, adder in zip(itertools.count(aig.inputs + 1, 2), used)
+        for node, adder in zip(itertools.count(first_gate, 2), used)
     ]
     return cut, cells, [move(root) for root in roots]
 
@@ -74,9 +81,9 @@ def _xors(operands: _Operands) -> Iterator[tuple[int, tuple[int, int]]]:
                 yield literal, (a, b)
 
 
-def _full_adders(aig: Aig, operands: _Operands, xors: _Operands) -> Iterator[Adder]:
+def _full_adders(aig: Aig, operands: _Operands, xors: _Operands, cache: Cache) -> Iterator[Adder]:
     """Wherever three signals have both an exclusive or and a majority."""
-    values = aig.simulate()
+    values = signatures(aig, range(2 * len(aig)), cache)
     by_value = defaultdict(list)
     for gate in operands:
         by_value[values[gate]].append(gate)
@@ -124,7 +131,7 @@ def _half_adders(
             continue
         for flip_a, flip_b in itertools.product((0, 1), repeat=2):
             inputs = (a ^ flip_a, b ^ flip_b)
-            carry = aig.gates.get(inputs, 0)
+            carry = aig.literals.get(inputs[::-1], FALSE)
             if carry and readers[carry] > (carry + 1 in operands[total]):
                 yield Adder(inputs, carry, total ^ flip_a ^ flip_b)
 

@@ -11,11 +11,10 @@ from typing import NamedTuple
 
 from evoharness.eda_flow.flows.builtin.netlist import Gate, Netlist
 from evoharness.eda_flow.flows.builtin.wires import Point, wire_ff
-from evoharness.eda_flow.flows.library import Cell, library
 from evoharness.eda_flow.flows.timing import IO_DELAY_NS
+from evoharness.eda_flow.technology.cells import Role
+from evoharness.eda_flow.technology.technology import Technology
 
-SETUP_NS = 0.04
-"""A register's, near enough to choose by. OpenSTA has the real one."""
 _LEAST_GAIN_NS = 0.005
 _FASTEST_BUFFER_NS = 0.02
 _MOST_READERS = 24
@@ -34,25 +33,27 @@ class _Reader(NamedTuple):
     behind: Sequence[_Reader] = ()
 
 
-def add_buffers(netlist: Netlist, centres: Sequence[Point]) -> tuple[Netlist, list[Point]]:
+def add_buffers(
+    netlist: Netlist, centres: Sequence[Point], technology: Technology
+) -> tuple[Netlist, list[Point]]:
     """Works back from the ends of the paths, so that each reader's urgency is known."""
-    cells, buffers = library().cells, library().sizes("BUF_X1")
+    library, trees, setup_ns = technology.library, _Trees(technology), technology.setup_ns
     readers: defaultdict[int, list[_Reader]] = defaultdict(list)
     for index, gate in enumerate(netlist.gates):
         if gate.is_register:
             for pin, net in enumerate(gate.data_inputs):
-                load_ff = cells[gate.cell].inputs_ff[pin]
-                readers[net].append(_Reader(SETUP_NS, load_ff, centres[index], (index, pin)))
-    outputs = set(netlist.port_nets(inputs=False))
+                load_ff = library.cells[gate.cell].inputs_ff[pin]
+                readers[net].append(_Reader(setup_ns, load_ff, centres[index], (index, pin)))
+    outputs = set(netlist.port_nets("output"))
     for index, gate in reversed(list(enumerate(netlist.gates))):
-        cell, place = cells[gate.cell], centres[index]
+        cell, place = library.cells[gate.cell], centres[index]
         remaining_ns = [0.0] * len(gate.inputs)
         for output, net in enumerate(gate.outputs):
-            arcs = [arc for arc in cell.arcs if arc.output == output]
+            arcs = [arc for arc in library.arcs(cell.name) if arc.output == output]
             after_ns = IO_DELAY_NS if net in outputs else 0.0
             if arcs and net in readers:
                 drive = max([arc.ns_per_ff for arc in arcs])
-                readers[net], after_ns = _tree(readers[net], place, drive, buffers)
+                readers[net], after_ns = trees.build(readers[net], place, drive)
             for arc in arcs:
                 remaining_ns[arc.input] = max(remaining_ns[arc.input], arc.intrinsic_ns + after_ns)
         if not gate.is_register:
@@ -62,33 +63,54 @@ def add_buffers(netlist: Netlist, centres: Sequence[Point]) -> tuple[Netlist, li
     return _connect(netlist, centres, readers)
 
 
-def _tree(
-    readers: list[_Reader], place: Point, ns_per_ff: float, buffers: Sequence[Cell]
-) -> tuple[list[_Reader], float]:
-    """Puts the least urgent readers behind buffers, level by level, for as long as that gains."""
+class _Trees:
+    def __init__(self, technology: Technology) -> None:
+        self._technology = technology
+        library = technology.library
+        self._buffers = {
+            cell: library.arcs(cell.name)[0] for cell in library.with_role(Role.BUFFER)
+        }
 
-    def timed(direct: list[_Reader]) -> tuple[float, float, list[_Reader]]:
-        loaded_ns = ns_per_ff * _load_ff(direct, place)
-        return max([reader.remaining_ns for reader in direct]) + loaded_ns, loaded_ns, direct
+    def build(
+        self, readers: list[_Reader], place: Point, ns_per_ff: float
+    ) -> tuple[list[_Reader], float]:
+        """Puts the least urgent readers behind buffers, level by level, while that gains."""
 
-    best_ns, loaded_ns, readers = timed(readers)
-    while loaded_ns > _FASTEST_BUFFER_NS:
-        readers = sorted(readers, key=lambda reader: -reader.remaining_ns)
-        options = [
-            readers[:kept]
-            + [_buffer(group, place, ns_per_ff, buffers) for group in _groups(readers[kept:])]
-            for kept in (0, 1, 2, 4, 8)
-            if kept < len(readers)
-        ]
-        option = min(map(timed, options), key=lambda option: option[0])
-        if option[0] > best_ns - _LEAST_GAIN_NS and len(readers) <= _MOST_READERS:
-            break
-        best_ns, loaded_ns, readers = option
-    return readers, best_ns
+        def timed(direct: list[_Reader]) -> tuple[float, float, list[_Reader]]:
+            loaded_ns = ns_per_ff * self._load_ff(direct, place)
+            return max([reader.remaining_ns for reader in direct]) + loaded_ns, loaded_ns, direct
 
+        best_ns, loaded_ns, readers = timed(readers)
+        while loaded_ns > _FASTEST_BUFFER_NS:
+            readers = sorted(readers, key=lambda reader: -reader.remaining_ns)
+            options = [
+                readers[:kept]
+                + [self._buffer(group, place, ns_per_ff) for group in _groups(readers[kept:])]
+                for kept in (0, 1, 2, 4, 8)
+                if kept < len(readers)
+            ]
+            option = min(map(timed, options), key=lambda option: option[0])
+            if option[0] > best_ns - _LEAST_GAIN_NS and len(readers) <= _MOST_READERS:
+                break
+            best_ns, loaded_ns, readers = option
+        return readers, best_ns
 
-def _load_ff(readers: Sequence[_Reader], place: Point) -> float:
-    return wire_ff([place, *[r.place for r in readers]]) + sum([r.load_ff for r in readers])
+    def _load_ff(self, readers: Sequence[_Reader], place: Point) -> float:
+        pins_ff = sum([reader.load_ff for reader in readers])
+        return wire_ff([place, *[reader.place for reader in readers]], self._technology) + pins_ff
+
+    def _buffer(self, group: list[_Reader], driver: Point, ns_per_ff: float) -> _Reader:
+        """A buffer beside the driver spares it the wire; one of many belongs among its readers."""
+        place = driver
+        if len(group) > _MOST_READERS // 2:
+            place = min([reader.place for reader in group], key=lambda p: math.dist(p, driver))
+        load_ff = self._load_ff(group, place)
+        delay_ns = {
+            c: arc.intrinsic_ns + arc.ns_per_ff * load_ff for c, arc in self._buffers.items()
+        }
+        cell = min(delay_ns, key=lambda cell: delay_ns[cell] + ns_per_ff * cell.inputs_ff[0])
+        remaining_ns = max([reader.remaining_ns for reader in group]) + delay_ns[cell]
+        return _Reader(remaining_ns, cell.inputs_ff[0], place, buffer=cell.name, behind=group)
 
 
 def _groups(readers: list[_Reader]) -> list[list[_Reader]]:
@@ -101,29 +123,10 @@ def _groups(readers: list[_Reader]) -> list[list[_Reader]]:
     return _groups(readers[: len(readers) // 2]) + _groups(readers[len(readers) // 2 :])
 
 
-def _buffer(
-    group: list[_Reader], driver: Point, ns_per_ff: float, buffers: Sequence[Cell]
-) -> _Reader:
-    """A buffer beside the driver spares it the wire; one of many belongs among its readers."""
-    place = driver
-    if len(group) > _MOST_READERS // 2:
-        place = min([reader.place for reader in group], key=lambda p: math.dist(p, driver))
-    load_ff = _load_ff(group, place)
-
-    def delay_ns(cell: Cell) -> float:
-        return cell.arcs[0].intrinsic_ns + cell.arcs[0].ns_per_ff * load_ff
-
-    cell = min(buffers, key=lambda cell: delay_ns(cell) + ns_per_ff * cell.inputs_ff[0])
-    latest_ns = max([reader.remaining_ns for reader in group])
-    return _Reader(
-        latest_ns + delay_ns(cell), cell.inputs_ff[0], place, buffer=cell.name, behind=group
-    )
-
-
 def _connect(
     netlist: Netlist, centres: Sequence[Point], readers: dict[int, list[_Reader]]
 ) -> tuple[Netlist, list[Point]]:
-    nets = [*netlist.port_nets(inputs=True), *(n for gate in netlist.gates for n in gate.outputs)]
+    nets = [*netlist.port_nets("input"), *(n for gate in netlist.gates for n in gate.outputs)]
     fresh = itertools.count(max(nets, default=0) + 1)
     inputs = [list(gate.inputs) for gate in netlist.gates]
     names = dict(netlist.names)
@@ -141,8 +144,5 @@ def _connect(
                     inputs[reader.pin[0]][reader.pin[1]] = net
     placed = []
     for index, gate in enumerate(netlist.gates):
-        placed += [
-            (Gate(gate.cell, tuple(inputs[index]), gate.outputs), centres[index]),
-            *added[index],
-        ]
+        placed += [(gate._replace(inputs=tuple(inputs[index])), centres[index]), *added[index]]
     return replace(netlist, gates=tuple(g for g, _ in placed), names=names), [p for _, p in placed]

@@ -6,11 +6,10 @@ from evoharness.eda_flow.flows.timing import DesignFault
 from evoharness.eda_flow.tools.process import ToolError, ToolRun
 
 CPU_LIMIT_S = 300
-DEADLINE_S = 10 * CPU_LIMIT_S
 
 
 def tool_failure(tool: str, run: ToolRun) -> Exception:
     """Using up the CPU limit would happen again on any machine, so it counts against the design."""
-    if run.timed_out and run.cpu_s > CPU_LIMIT_S / 2:
+    if run.timed_out:
         return DesignFault(f"The design is too large: {tool} needs over {CPU_LIMIT_S} CPU-seconds.")
     return ToolError(f"{tool} failed with status {run.returncode}: {run.output[-500:].strip()}")

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.flows.builtin.buffering import add_buffers
-from evoharness.eda_flow.flows.builtin.elaborate import elaborate
 from evoharness.eda_flow.flows.builtin.logic import build_logic
 from evoharness.eda_flow.flows.builtin.mapping import map_logic
 from evoharness.eda_flow.flows.builtin.netlist import Netlist
@@ -17,8 +17,9 @@ from evoharness.eda_flow.flows.builtin.placement import place
 from evoharness.eda_flow.flows.builtin.sizing import size_gates
 from evoharness.eda_flow.flows.builtin.sta import slowest_paths
 from evoharness.eda_flow.flows.builtin.wires import Point, wire_loads_ff
-from evoharness.eda_flow.flows.timing import FlowSettings, Timing
-from evoharness.eda_flow.nangate45 import liberty_path
+from evoharness.eda_flow.flows.timing import DesignFault, FlowSettings, Timing
+from evoharness.eda_flow.frontend.elaborate import elaborate
+from evoharness.eda_flow.refusal import Refusal
 from evoharness.eda_flow.technology.technology import Technology
 from evoharness.eda_flow.tools.versions import require_tools, tool_versions
 
@@ -37,15 +38,15 @@ class BuiltinFlow:
 
     def prepare(self) -> dict[str, str]:
         require_tools("yosys", "opensta")
-        liberty_path()
+        self.technology.read_liberty()
         versions = tool_versions()
         return {tool: v for tool in ("yosys", "opensta", "coloquinte") if (v := versions[tool])}
 
     def tier1(self, design: Design, source: str) -> Timing:
         def measure() -> Timing:
-            return _repair_and_time(self._synthesis(design, source), None)
+            return self._repair_and_time(self._synthesis(design, source), None)
 
-        return self.cache.get("tier1", _key(design, source), Timing, measure)
+        return self.cache.get("tier1", self._key(design, source), Timing, measure)
 
     def tier2(self, design: Design, source: str, settings: FlowSettings) -> Timing:
         if self.name == UNPLACED:
@@ -53,36 +54,44 @@ class BuiltinFlow:
 
         def measure() -> Timing:
             netlist = self._synthesis(design, source)
-            return _repair_and_time(netlist, place(netlist, settings))
+            return self._repair_and_time(netlist, place(netlist, settings, self.technology))
 
-        return self.cache.get("tier2", [_key(design, source), settings], Timing, measure)
+        return self.cache.get("tier2", [self._key(design, source), settings], Timing, measure)
+
+    def _key(self, design: Design, source: str) -> object:
+        contract = [design.top, design.parameters, design.clock, design.reset]
+        return [self.technology.fingerprint, contract, source]
 
     def _synthesis(self, design: Design, source: str) -> Netlist:
         def synthesise() -> Netlist:
-            return map_logic(design, build_logic(elaborate(design, source)))
+            library = self.technology.library
+            if taken := library.names.intersection(re.findall(r"\bmodule\s+\\?([\w$]+)", source)):
+                raise DesignFault(f"The module `{min(taken)}` has the name of a library cell.")
+            try:
+                logic = build_logic(elaborate(design, source, self.cache), design.clock)
+            except Refusal as refusal:
+                raise DesignFault(f"Synthesis failed. {refusal}") from refusal
+            return map_logic(design, logic, library, self.cache)
 
-        return self.cache.get("synthesis", _key(design, source), Netlist, synthesise)
+        return self.cache.get("synthesis", self._key(design, source), Netlist, synthesise)
 
-
-def _key(design: Design, source: str) -> object:
-    return [design.top, design.parameters, design.clock, design.reset, source]
-
-
-def _repair_and_time(netlist: Netlist, placed: Sequence[Point] | None) -> Timing:
-    netlist, centres = add_buffers(netlist, placed or [(0.0, 0.0)] * len(netlist.gates))
-    wires_ff = wire_loads_ff(netlist, centres)
-    netlist = size_gates(netlist, wires_ff)
-    paths = slowest_paths(netlist, wires_ff)
-    described = describe_paths(netlist, paths, centres if placed else None)
-    placement = [(*xy, gate.is_register) for xy, gate in zip(centres, netlist.gates, strict=True)]
-    return Timing(
-        flow=PLACED if placed else UNPLACED,
-        label="placed estimate" if placed else "synthesis estimate",
-        period_ns=paths[0].period_ns,
-        area_um2=netlist.area_um2,
-        cells=len(netlist.gates),
-        paths=described,
-        netlist=netlist.verilog(),
-        features=path_features(netlist, paths[0], described[0]),
-        placement=tuple(placement) if placed else (),
-    )
+    def _repair_and_time(self, netlist: Netlist, placed: Sequence[Point] | None) -> Timing:
+        technology, library = self.technology, self.technology.library
+        centres = placed or [(0.0, 0.0)] * len(netlist.gates)
+        netlist, centres = add_buffers(netlist, centres, technology)
+        wires_ff = wire_loads_ff(netlist, centres, technology)
+        netlist = size_gates(netlist, wires_ff, technology)
+        paths = slowest_paths(netlist, wires_ff, library)
+        described = describe_paths(netlist, paths, centres if placed else None)
+        placement = [(*xy, g.is_register) for xy, g in zip(centres, netlist.gates, strict=True)]
+        return Timing(
+            flow=PLACED if placed else UNPLACED,
+            label="placed estimate" if placed else "synthesis estimate",
+            period_ns=paths[0].period_ns,
+            area_um2=netlist.area_um2(library),
+            cells=len(netlist.gates),
+            paths=described,
+            netlist=netlist.verilog(library),
+            features=path_features(netlist, paths[0], described[0], library, self.cache),
+            placement=tuple(placement) if placed else (),
+        )

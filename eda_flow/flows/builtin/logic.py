@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
-from evoharness.eda_flow.flows.builtin.aig import FALSE, TRUE, Aig
-from evoharness.eda_flow.flows.builtin.elaborate import Driver, Module
-from evoharness.eda_flow.flows.builtin.netlist import Port
-from evoharness.eda_flow.flows.builtin.sums import Bit
+from evoharness.eda_flow.flows.builtin.faults import CPU_LIMIT_S
+from evoharness.eda_flow.flows.builtin.sums import expand_sums
 from evoharness.eda_flow.flows.timing import DesignFault
+from evoharness.eda_flow.frontend.elaborate import Elaborated, lower
+from evoharness.eda_flow.frontend.ports import Bit, Direction, Port, bits_of
+from evoharness.eda_flow.frontend.wiring import ONE, ZERO, Flop, Wiring, wiring_of
+from evoharness.eda_flow.logic.aig import FALSE, TRUE, Aig
 
 
 @dataclass(frozen=True)
@@ -22,81 +25,98 @@ class Register:
 
 @dataclass(frozen=True)
 class Logic:
-    """The graph's inputs are the input ports' bits, then the registers. Ports hold literals."""
+    """The graph's inputs are the input ports' bits, then the registers."""
 
     aig: Aig
-    ports: tuple[Port[int], ...]
+    ports: dict[Port, list[int]]
+    """Each with a literal for each of its bits."""
     registers: tuple[Register, ...]
     names: dict[int, str]
     """The source's name for each literal that has one."""
 
+    def port_literals(self, direction: Direction) -> list[int]:
+        return [n for port, word in self.ports.items() if port.direction == direction for n in word]
 
-def build_logic(module: Module) -> Logic:
-    """Removing a redundant register can make others so, hence the loop."""
+
+def build_logic(source: Elaborated, clock: str | None) -> Logic:
+    wiring = wiring_of(lower(source, Path(__file__).with_suffix(".ys"), CPU_LIMIT_S))
+    expand_sums(wiring)
+    clocks = [bit for port in wiring.ports if port.name == clock for bit in port.bits]
+    if bits_of(wiring.ports, "inout"):
+        raise DesignFault("The flow cannot time an inout port.")
+    if not bits_of(wiring.ports, "output"):
+        raise DesignFault("The design has no path to time: it has no output.")
+    if any([flop.clock] != clocks for flop in wiring.flops.values()):
+        raise DesignFault("The design has a latch, or a register off its clock's rising edge.")
+    for cell in wiring.others.values():
+        raise DesignFault(f"The design holds a {cell.kind} cell, which the flow cannot map.")
+
+    # Removing a redundant register can make others so.
     stand_ins: dict[Bit, Bit] = {}
     while True:
-        logic, redundant = _build(module, stand_ins)
+        logic, redundant = _build(wiring, stand_ins)
         if not redundant:
             return logic
         stand_ins = {bit: redundant.get(other, other) for bit, other in stand_ins.items()}
         stand_ins |= redundant
 
 
-def _build(module: Module, stand_ins: dict[Bit, Bit]) -> tuple[Logic, dict[Bit, Bit]]:
+def _build(wiring: Wiring, stand_ins: dict[Bit, Bit]) -> tuple[Logic, dict[Bit, Bit]]:
     """The logic, and what could stand in for each of its redundant registers."""
-    inputs = [bit for port in module.ports if port.is_input for bit in port.bits]
-    outputs = [bit for port in module.ports if not port.is_input for bit in port.bits]
-    drivers = module.drivers
-    states, gates = _reach(outputs, drivers, stand_ins)
-    aig = Aig(len(inputs) + len(states))
-    literals: dict[Bit, int] = {bit: 2 * node for node, bit in enumerate(inputs + states, 1)}
+    inputs, flops = bits_of(wiring.ports, "input"), wiring.flops
+    states, gates = _reach(wiring, stand_ins)
+    aig = Aig()
+    literals = dict(zip(inputs + states, aig.variables(len(inputs + states)), strict=True))
     literals["1"] = TRUE
 
     def lookup(bits: Iterable[Bit]) -> list[int]:
         """What is undefined or has no driver is zero, as in OpenROAD-flow-scripts."""
         return [literals.get(stand_ins.get(bit, bit), FALSE) for bit in bits]
 
-    for bit, gate in gates:
-        literals[bit] = gate(aig, *lookup(drivers[bit].operands))
-    registers = {bit: Register(literals[bit], *lookup(drivers[bit].operands)) for bit in states}
+    for bit in gates:
+        function, operands = wiring.gates[bit]
+        literals[bit] = function(aig, *lookup(operands))
+    registers = {bit: Register(literals[bit], *lookup(_pins(flops[bit]))) for bit in states}
     logic = Logic(
         aig,
-        tuple(Port(p.name, p.is_input, p.bounds, tuple(lookup(p.bits))) for p in module.ports),
+        {port: lookup(port.bits) for port in wiring.ports},
         tuple(registers.values()),
-        {literals[bit]: name for bit, name in reversed(module.names) if bit in literals},
+        {literals[bit]: name for bit, name in reversed(wiring.names.items()) if bit in literals},
     )
-    return logic, dict(_redundant({b: r for b, r in registers.items() if not drivers[b].keep}))
+    return logic, dict(_redundant({b: r for b, r in registers.items() if not flops[b].keep}))
 
 
-def _reach(
-    outputs: list[Bit], drivers: dict[Bit, Driver], stand_ins: dict[Bit, Bit]
-) -> tuple[list[Bit], list[tuple[Bit, Callable[..., int]]]]:
+def _pins(flop: Flop) -> list[Bit]:
+    """Its data, clear and preset. The script has made the last two active low."""
+    controls = {override.value: override.control for override in flop.overrides}
+    return [flop.data, controls.get(ZERO, ONE), controls.get(ONE, ONE)]
+
+
+def _reach(wiring: Wiring, stand_ins: dict[Bit, Bit]) -> tuple[list[Bit], list[Bit]]:
     """The registers and gates behind the outputs, depth first, each gate after its operands."""
     states: list[Bit] = []
-    gates = []
+    gates: list[Bit] = []
     finished: dict[Bit, bool] = {}
-    roots = list(outputs)
+    roots = bits_of(wiring.ports, "output")
     for root in roots:
         stack = [(root, False)]
         while stack:
             bit, leaving = stack.pop()
             bit = stand_ins.get(bit, bit)
-            driver = drivers.get(bit)
-            if driver is None or finished.get(bit):
+            if finished.get(bit):
                 continue
-            if driver.gate is None:
+            if bit in wiring.flops:
                 finished[bit] = True
                 states.append(bit)
-                roots += driver.operands
+                roots += _pins(wiring.flops[bit])
             elif leaving:
                 finished[bit] = True
-                gates.append((bit, driver.gate))
+                gates.append(bit)
             elif bit in finished:
                 raise DesignFault("The design has a combinational loop.")
-            else:
+            elif bit in wiring.gates:
                 finished[bit] = False
-                stack.append((bit, True))
-                stack += [(operand, False) for operand in driver.operands]
+                stack += [(bit, True), *((operand, False) for operand in wiring.gates[bit][1])]
     return states, gates
 
 

@@ -2,28 +2,30 @@
 
 from __future__ import annotations
 
-from evoharness.eda_flow.flows.builtin.aig import ALL_ONES, PATTERNS
+from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.flows.builtin.logic import Logic
 from evoharness.eda_flow.flows.builtin.netlist import Netlist
+from evoharness.eda_flow.logic.simulator import PATTERNS, signatures
+from evoharness.eda_flow.technology.library import Library
 
 _RAREST = 8
 """Signals that leave one value in fewer patterns than this cannot be told apart."""
 
 
-def net_names(logic: Logic, netlist: Netlist) -> dict[int, str]:
+def net_names(logic: Logic, netlist: Netlist, library: Library, cache: Cache) -> dict[int, str]:
     """Ports by position; other nets by their response to random patterns."""
-    by_literal = logic.aig.simulate()
-    known = {by_literal[literal ^ 1]: f"~{name}" for literal, name in logic.names.items()}
-    known |= {by_literal[literal]: name for literal, name in logic.names.items()}
-    inputs = [bit for port in logic.ports if port.is_input for bit in port.bits]
-    sources = {register.state: by_literal[register.state] for register in logic.registers}
-    for pad, literal in zip(netlist.port_nets(inputs=True), inputs, strict=True):
-        sources[pad] = by_literal[literal]
+    sources = {register.state: register.state for register in logic.registers}
+    sources.update(zip(netlist.port_nets("input"), logic.port_literals("input"), strict=True))
+    nets = netlist.literals(logic.aig, sources, library)
+    named = {literal ^ 1: f"~{name}" for literal, name in logic.names.items()}
+    wanted = [*named, *logic.names, *nets.values()]
+    signature = dict(zip(wanted, signatures(logic.aig, wanted, cache), strict=True))
+    known = {signature[n]: name for n, name in (*named.items(), *logic.names.items())}
     names = {}
-    for net, value in netlist.simulate(sources).items():
-        pattern = value & ALL_ONES
+    for net, literal in nets.items():
+        pattern = signature[literal]
         if pattern in known and _RAREST <= pattern.bit_count() <= PATTERNS - _RAREST:
             names[net] = known[pattern]
     for port in netlist.ports:
-        names.update(zip(port.bits, port.bit_names(port.name), strict=True))
+        names.update(zip(map(int, port.bits), port.bit_names(), strict=True))
     return names

@@ -1,42 +1,23 @@
-"""A flat netlist of Nangate45 cells on numbered nets, and its Verilog."""
+"""A flat netlist of library cells on numbered nets, and its Verilog."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
-from evoharness.eda_flow.flows.library import library
-
-B = TypeVar("B")
-
-
-@dataclass(frozen=True)
-class Port(Generic[B]):
-    name: str
-    is_input: bool
-    bounds: tuple[int, int]
-    """The left and the right index, as declared."""
-    bits: tuple[B, ...]
-    """From the right."""
-
-    def bit_names(self, name: str) -> list[str]:
-        left, right = self.bounds
-        if left == right == 0:
-            return [name]
-        step = 1 if left >= right else -1
-        return [f"{name}[{index}]" for index in range(right, left + step, step)]
+from evoharness.eda_flow.frontend.ports import Direction, Port
+from evoharness.eda_flow.logic.aig import Aig
+from evoharness.eda_flow.technology.library import Library
 
 
 class Gate(NamedTuple):
     cell: str
     inputs: tuple[int, ...]
-    """A net for each of the cell's input pins, in the library's order."""
+    """A net for each of the cell's input pins, in the order of `Cell.inputs`."""
     outputs: tuple[int, ...]
 
-    @property
-    def is_register(self) -> bool:
-        return self.cell.startswith("DFF")
+    is_register: bool = False
 
     @property
     def data_inputs(self) -> tuple[int, ...]:
@@ -47,7 +28,7 @@ class Gate(NamedTuple):
 @dataclass(frozen=True)
 class Netlist:
     top: str
-    ports: tuple[Port[int], ...]
+    ports: tuple[Port, ...]
     """Each bit is a net of its own."""
     clock: int | None
     reset: int | None
@@ -56,13 +37,11 @@ class Netlist:
     names: dict[int, str]
     """The source's name for each net that has one."""
 
-    @property
-    def area_um2(self) -> float:
-        cells = library().cells
-        return round(sum(cells[gate.cell].area_um2 for gate in self.gates), 3)
+    def area_um2(self, library: Library) -> float:
+        return round(sum(library.cells[gate.cell].area_um2 for gate in self.gates), 3)
 
-    def port_nets(self, *, inputs: bool) -> list[int]:
-        return [net for port in self.ports if port.is_input == inputs for net in port.bits]
+    def port_nets(self, direction: Direction) -> list[int]:
+        return [int(net) for port in self.ports if port.direction == direction for net in port.bits]
 
     def behind(self, nets: Iterable[int]) -> set[int]:
         """These nets, and all that can change them on any later cycle."""
@@ -75,17 +54,18 @@ class Netlist:
             waiting += new
         return found
 
-    def simulate(self, sources: Mapping[int, int]) -> dict[int, int]:
-        """Every net's value, one bit a pattern, from the input ports' and the registers'."""
-        cells, values = library().cells, dict(sources)
+    def literals(self, aig: Aig, sources: Mapping[int, int], library: Library) -> dict[int, int]:
+        """Builds every net's logic in `aig`, from the input ports' and the registers' literals."""
+        literals = dict(sources)
         for gate in self.gates:
             if not gate.is_register:
-                operands = [values[net] for net in gate.inputs]
-                for net, function in zip(gate.outputs, cells[gate.cell].functions, strict=True):
-                    values[net] = function(*operands)
-        return values
+                operands = [literals[net] for net in gate.inputs]
+                functions = library.cells[gate.cell].functions
+                for net, function in zip(gate.outputs, functions, strict=True):
+                    literals[net] = function(aig, *operands)
+        return literals
 
-    def verilog(self) -> str:
+    def verilog(self, library: Library) -> str:
         """A module with the source's name and ports."""
         prefix = "_"
         while any(port.name.startswith(prefix) for port in self.ports):
@@ -93,25 +73,23 @@ class Netlist:
         nets = {net: f"{prefix}n{net}" for gate in self.gates for net in gate.outputs}
         lines = [f"module {self.top} ({', '.join(_escaped(port.name) for port in self.ports)});"]
         for port in self.ports:
-            bounds = "" if port.bounds == (0, 0) else "[{}:{}] ".format(*port.bounds)
-            lines.append(f"{'input' if port.is_input else 'output'} {bounds}{_escaped(port.name)};")
-            nets.update(zip(port.bits, port.bit_names(_escaped(port.name)), strict=True))
+            lines.append(f"{port.direction} {port.declared_range}{_escaped(port.name)};")
+            nets.update(zip(map(int, port.bits), port.bit_names(_escaped(port.name)), strict=True))
         lines += [f"wire {name};" for name in nets.values() if name.startswith(prefix)]
-        return "\n".join([*lines, *self._instances(nets, prefix), "endmodule\n"])
+        return "\n".join([*lines, *self._instances(nets, prefix, library), "endmodule\n"])
 
-    def numbered_verilog(self) -> str:
+    def numbered_verilog(self, library: Library) -> str:
         """The same cells with no name of the user's: module `top`, nets `n1`, gates `g0`."""
-        inputs, outputs = self.port_nets(inputs=True), self.port_nets(inputs=False)
+        inputs, outputs = self.port_nets("input"), self.port_nets("output")
         driven = [net for gate in self.gates for net in gate.outputs]
         nets = {net: f"n{net}" for net in inputs + driven}
         lines = [f"module top ({', '.join(nets[net] for net in inputs + outputs)});"]
         lines += [f"input n{net};" for net in inputs] + [f"output n{net};" for net in outputs]
-        return "\n".join([*lines, *self._instances(nets, ""), "endmodule\n"])
+        return "\n".join([*lines, *self._instances(nets, "", library), "endmodule\n"])
 
-    def _instances(self, nets: dict[int, str], prefix: str) -> Iterator[str]:
-        cells = library().cells
+    def _instances(self, nets: dict[int, str], prefix: str, library: Library) -> Iterator[str]:
         for index, gate in enumerate(self.gates):
-            cell = cells[gate.cell]
+            cell = library.cells[gate.cell]
             pins = [
                 *zip(cell.inputs, gate.inputs, strict=True),
                 *zip(cell.outputs, gate.outputs, strict=False),

@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
-import random
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
-from evoharness.eda_flow.flows.builtin.aig import ALL_ONES, PATTERNS
+from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.flows.builtin.netlist import Netlist
 from evoharness.eda_flow.flows.builtin.sta import NetPath
 from evoharness.eda_flow.flows.builtin.wires import Point
 from evoharness.eda_flow.flows.timing import PORT, PathStep, TimingPath
+from evoharness.eda_flow.logic.aig import Aig
+from evoharness.eda_flow.logic.simulator import signatures
+from evoharness.eda_flow.technology.cells import FLIP_FLOPS, Role
+from evoharness.eda_flow.technology.library import Library
 
 _KINDS = {
-    "register": ("DFF",),
-    "buffer": ("BUF", "INV"),
-    "xor": ("XOR", "XNOR", "FA", "HA"),
-    "mux": ("MUX",),
-    "and_or": ("AND", "NAND", "OR", "NOR", "AOI", "OAI"),
+    "register": tuple(FLIP_FLOPS.values()),
+    "buffer": (Role.BUFFER, Role.INVERTER),
+    "xor": (Role.XOR, Role.FULL_ADDER, Role.HALF_ADDER),
+    "mux": (Role.MUX,),
+    "and_or": (Role.GATE,),
 }
 
 
@@ -43,14 +47,16 @@ def describe_paths(
     return tuple(map(describe, paths))
 
 
-def path_features(netlist: Netlist, path: NetPath, described: TimingPath) -> dict[str, float]:
+def path_features(
+    netlist: Netlist, path: NetPath, described: TimingPath, library: Library, cache: Cache
+) -> dict[str, float]:
     """`share_<kind>` is the part of the path's cell delay that such cells take."""
     delays_ns = dict.fromkeys(_KINDS, 0.0)
     counts: Counter[str] = Counter()
     previous_ns = 0.0
     for step in described.steps:
-        for kind, prefixes in _KINDS.items():
-            if step.cell.startswith(prefixes):
+        for kind, roles in _KINDS.items():
+            if step.cell != PORT and library.cells[step.cell].role in roles:
                 delays_ns[kind] += step.arrival_ns - previous_ns
                 counts[kind] += 1
         previous_ns = step.arrival_ns
@@ -58,14 +64,14 @@ def path_features(netlist: Netlist, path: NetPath, described: TimingPath) -> dic
     start = next(iter(path.arrivals_ns))
     return {
         "logic_depth": float(counts["xor"] + counts["mux"] + counts["and_or"]),
-        "in_loop": float(_feeds_back(netlist, path.end)),
-        "at_input": float(start in netlist.port_nets(inputs=True)),
-        "at_output": float(path.end in netlist.port_nets(inputs=False)),
+        "in_loop": float(_feeds_back(netlist, path.end, library, cache)),
+        "at_input": float(start in netlist.port_nets("input")),
+        "at_output": float(path.end in netlist.port_nets("output")),
         **{f"share_{kind}": round(ns / total_ns, 4) for kind, ns in delays_ns.items()},
     }
 
 
-def _feeds_back(netlist: Netlist, end: int) -> bool:
+def _feeds_back(netlist: Netlist, end: int, library: Library, cache: Cache) -> bool:
     """Whether `end` is a register that computes with its own value, not one that only holds it."""
     data = {gate.outputs[0]: gate.inputs[0] for gate in netlist.gates if gate.is_register}
     if end not in data:
@@ -73,7 +79,10 @@ def _feeds_back(netlist: Netlist, end: int) -> bool:
     if end in netlist.behind(netlist.behind([end]) & data.keys() - {end}):
         return True
     # A loop through no other register is more than a hold if a 0 can give 1 where a 1 gives 0.
-    generator = random.Random(0)
-    sources = {n: generator.getrandbits(PATTERNS) for n in [*netlist.port_nets(inputs=True), *data]}
-    from_0, from_1 = (netlist.simulate(sources | {end: value})[data[end]] for value in (0, -1))
-    return bool(from_0 & ~from_1 & ALL_ONES)
+    aig = Aig()
+    nets = [*netlist.port_nets("input"), *data]
+    sources = dict(zip(nets, aig.variables(len(nets)), strict=True))
+    behind = netlist.behind([data[end]])
+    loop = replace(netlist, gates=tuple(g for g in netlist.gates if behind.intersection(g.outputs)))
+    from_0, from_1 = (loop.literals(aig, sources | {end: v}, library)[data[end]] for v in (0, 1))
+    return signatures(aig, [aig.and_(from_0, from_1 ^ 1)], cache) != [0]

@@ -14,10 +14,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from evoharness.eda_flow.flows.builtin.buffering import SETUP_NS
-from evoharness.eda_flow.flows.builtin.netlist import Gate, Netlist
-from evoharness.eda_flow.flows.library import library
+from evoharness.eda_flow.flows.builtin.netlist import Netlist
 from evoharness.eda_flow.flows.timing import IO_DELAY_NS
+from evoharness.eda_flow.technology.library import Library
+from evoharness.eda_flow.technology.technology import Technology
 
 _ROUNDS = 16
 _SOFTNESS = (0.2, 0.02)
@@ -30,9 +30,9 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 
 
-def size_gates(netlist: Netlist, wires_ff: Mapping[int, float]) -> Netlist:
-    graph = _Graph(netlist, wires_ff)
-    area_shares = graph.areas_um2 / netlist.area_um2
+def size_gates(netlist: Netlist, wires_ff: Mapping[int, float], technology: Technology) -> Netlist:
+    graph = _Graph(netlist, wires_ff, technology)
+    area_shares = graph.areas_um2 / netlist.area_um2(technology.library)
     sizes = best = np.array([graph.cells.own_size[gate.cell] for gate in netlist.gates])
     best_ns, weights = np.inf, np.zeros(len(graph.arc_gate))
     for done, softness in enumerate(np.geomspace(*_SOFTNESS, _ROUNDS)):
@@ -45,7 +45,7 @@ def size_gates(netlist: Netlist, wires_ff: Mapping[int, float]) -> Netlist:
         costs += _AREA_WORTH * period_ns * area_shares
         sizes = costs.argmin(axis=1)
     gates = [
-        Gate(graph.cells.sizes[gate.cell][size].name, gate.inputs, gate.outputs)
+        gate._replace(cell=graph.cells.sizes[gate.cell][size].name)
         for gate, size in zip(netlist.gates, best.tolist(), strict=True)
     ]
     return replace(netlist, gates=tuple(gates))
@@ -54,8 +54,8 @@ def size_gates(netlist: Netlist, wires_ff: Mapping[int, float]) -> Netlist:
 class _CellTables:
     """Every size of each cell, in rows of one width: a short list repeats its last size."""
 
-    def __init__(self, names: set[str]) -> None:
-        sizes = {name: library().sizes(name) for name in sorted(names)}
+    def __init__(self, names: set[str], library: Library) -> None:
+        sizes = {name: library.sizes(name) for name in sorted(names)}
         self.width = max(map(len, sizes.values()))
         self.sizes = {name: (c + c[-1:] * self.width)[: self.width] for name, c in sizes.items()}
         self.own_size = {name: [c.name for c in sizes[name]].index(name) for name in sizes}
@@ -67,20 +67,23 @@ class _CellTables:
         for name, cells in self.sizes.items():
             self.first_pin[name], self.first_arc[name] = len(self.pins_ff), len(self.lines)
             self.pins_ff += zip(*(cell.inputs_ff for cell in cells), strict=True)
-            for arcs in zip(*(cell.arcs for cell in cells), strict=True):
+            for arcs in zip(*(library.arcs(cell.name) for cell in cells), strict=True):
                 self.lines.append([(arc.intrinsic_ns, arc.ns_per_ff) for arc in arcs])
 
 
 class _Graph:
     """The netlist as arrays. A table has a row for each gate, pin or arc, and a column a size."""
 
-    def __init__(self, netlist: Netlist, wires_ff: Mapping[int, float]) -> None:
-        self.cells = cells = _CellTables({gate.cell for gate in netlist.gates})
+    def __init__(
+        self, netlist: Netlist, wires_ff: Mapping[int, float], technology: Technology
+    ) -> None:
+        library = technology.library
+        self.cells = cells = _CellTables({gate.cell for gate in netlist.gates}, library)
         levels: dict[int, int] = {}
         pins: list[int] = []
         arcs: list[int] = []
         for index, gate in enumerate(netlist.gates):
-            cell_arcs = cells.sizes[gate.cell][0].arcs
+            cell_arcs = library.arcs(gate.cell)
             level = 1 + max([levels.get(gate.inputs[arc.input], 0) for arc in cell_arcs], default=0)
             levels.update(dict.fromkeys(gate.outputs, level))
             for row, net in enumerate(gate.data_inputs, cells.first_pin[gate.cell]):
@@ -99,10 +102,10 @@ class _Graph:
         self.intrinsic_ns, self.ns_per_ff = lines[:, :, 0], lines[:, :, 1]
         self.areas_um2 = np.array([cells.areas_um2[gate.cell] for gate in netlist.gates])
 
-        inputs, outputs = netlist.port_nets(inputs=True), netlist.port_nets(inputs=False)
+        inputs, outputs = netlist.port_nets("input"), netlist.port_nets("output")
         data = [net for gate in netlist.gates if gate.is_register for net in gate.data_inputs]
         self.ends = np.array(outputs + data, np.intp)
-        self.margins_ns = np.array([IO_DELAY_NS] * len(outputs) + [SETUP_NS] * len(data))
+        self.margins_ns = np.array([IO_DELAY_NS] * len(outputs) + [technology.setup_ns] * len(data))
         self.nets = 1 + max([*inputs, *levels])
         self.launches_ns = np.zeros(self.nets)
         self.launches_ns[[net for net in inputs if net != netlist.clock]] = IO_DELAY_NS

@@ -8,11 +8,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from evoharness.eda_flow.flows.builtin.faults import CPU_LIMIT_S, DEADLINE_S, tool_failure
+from evoharness.eda_flow.flows.builtin.faults import CPU_LIMIT_S, tool_failure
 from evoharness.eda_flow.flows.builtin.netlist import Netlist
-from evoharness.eda_flow.flows.library import library
 from evoharness.eda_flow.flows.timing import IO_DELAY_NS, DesignFault
-from evoharness.eda_flow.tools.process import ToolError, run_tool, scratch
+from evoharness.eda_flow.technology.library import Library
+from evoharness.eda_flow.tools.opensta import run_opensta
+from evoharness.eda_flow.tools.process import ToolError
 
 _PERIOD_NS = 1.0
 """Any would do: every path starts and ends at a rising edge, so slack follows the period."""
@@ -29,7 +30,9 @@ class NetPath:
     """An output port, or the output of the register at which the path ends."""
 
 
-def slowest_paths(netlist: Netlist, wires_ff: Mapping[int, float]) -> list[NetPath]:
+def slowest_paths(
+    netlist: Netlist, wires_ff: Mapping[int, float], library: Library
+) -> list[NetPath]:
     """Worst first."""
     # One command for each load, to the nearest 0.05 fF, is far quicker than one for each net.
     by_load = defaultdict(list)
@@ -44,30 +47,20 @@ def slowest_paths(netlist: Netlist, wires_ff: Mapping[int, float]) -> list[NetPa
         "wires": " ".join(f"{load} {{{' '.join(nets)}}}" for load, nets in by_load.items()),
     }
     settings = "".join(f"set {name} {{{value}}}\n" for name, value in variables.items())
-    with scratch() as folder:
-        (folder / "cells.lib").write_text(library().subset({gate.cell for gate in netlist.gates}))
-        (folder / "netlist.v").write_text(netlist.numbered_verilog())
-        (folder / "sta.tcl").write_text(settings + Path(__file__).with_name("sta.tcl").read_text())
-        argv = ["sta", "-no_init", "-no_splash", "-exit", "sta.tcl"]
-        run = run_tool(argv, folder, deadline_s=DEADLINE_S, cpu_limit_s=CPU_LIMIT_S)
+    files = {
+        "cells.lib": library.subset({gate.cell for gate in netlist.gates}),
+        "netlist.v": netlist.numbered_verilog(library),
+    }
+    run = run_opensta(settings + Path(__file__).with_suffix(".tcl").read_text(), files, CPU_LIMIT_S)
     if run.returncode != 0:
         raise tool_failure("OpenSTA", run)
-    return read_report(run.output, netlist)
-
-
-def read_report(report: str, netlist: Netlist) -> list[NetPath]:
-    # OpenSTA carries on after an error or a missing cell, to a slack that looks right.
-    if complaint := re.search(r"^(Error|Warning)\b.*", report, re.MULTILINE):
-        raise ToolError(f"OpenSTA: {complaint[0]}")
-    if not report.rstrip().endswith("end of report"):
-        raise ToolError(f"OpenSTA stopped early: {report[-500:].strip()}")
-    paths = [_read_path(text, netlist) for text in report.split("Startpoint: ")[1:]]
+    paths = [_read_path(text, netlist, library) for text in run.output.split("Startpoint: ")[1:]]
     if not paths:
         raise DesignFault("The design has no path to time: its outputs are constant.")
     return sorted(paths, key=lambda path: -path.period_ns)[:_PATHS]
 
 
-def _read_path(text: str, netlist: Netlist) -> NetPath:
+def _read_path(text: str, netlist: Netlist, library: Library) -> NetPath:
     slack = re.search(r"(-?\d+\.\d+) +slack", text)
     if slack is None:
         raise ToolError(f"OpenSTA gave a path with no slack: {text[-500:].strip()}")
@@ -79,7 +72,7 @@ def _read_path(text: str, netlist: Netlist) -> NetPath:
             arrivals_ns[end] = float(time)
             continue
         gate = netlist.gates[int(index)]
-        pins = list(library().cells[gate.cell].outputs)
+        pins = library.cells[gate.cell].outputs
         end = gate.outputs[0]
         if pin in pins:
             arrivals_ns[gate.outputs[pins.index(pin)]] = float(time)

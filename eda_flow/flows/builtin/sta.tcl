@@ -3,6 +3,7 @@
 read_liberty cells.lib
 read_verilog netlist.v
 link_design top
+set_cmd_units -time ns -capacitance fF
 
 set data_inputs [all_inputs]
 if {$clock_port eq ""} {
@@ -29,4 +30,3 @@ foreach {load nets} $wires {
 }
 
 report_checks -path_delay max -group_count $paths -digits 4
-puts "end of report"

@@ -8,17 +8,31 @@ that OpenROAD-flow-scripts uses: partial products from the top down, then the pl
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
 
-Bit = int | str
-"""As Yosys writes it: a signal's number, or "0", "1", "x" or "z"."""
+from evoharness.eda_flow.frontend.module import Cell
+from evoharness.eda_flow.frontend.ports import Bit
+from evoharness.eda_flow.frontend.wiring import GATES, Wiring
+
 Emit = Callable[[str, Bit, Bit], Bit]
 """Adds a gate, named by its Yosys type, on two operands."""
 
 
-def sum_of_products(cell: dict[str, Any], emit: Emit) -> list[Bit]:
+def expand_sums(wiring: Wiring) -> None:
+    def emit(kind: str, a: Bit, b: Bit) -> Bit:
+        net = -1 - len(wiring.gates)
+        wiring.gates[net] = (GATES[kind], (a, b))
+        return net
+
+    for net, cell in list(wiring.others.items()):
+        if cell.kind == "$macc_v2" and net in wiring.others:
+            for bit, result in zip(cell.result, _sum_of_products(cell, emit), strict=True):
+                wiring.gates[bit] = (GATES["$_BUF_"], (result,))
+                del wiring.others[bit]
+
+
+def _sum_of_products(cell: Cell, emit: Emit) -> list[Bit]:
     """The result of a `$macc_v2` cell, from its lowest bit."""
-    width = len(cell["connections"]["Y"])
+    width = len(cell.pins["Y"])
     products: list[list[Bit]] = []
     addends: list[list[Bit]] = []
 
@@ -41,14 +55,14 @@ def sum_of_products(cell: dict[str, Any], emit: Emit) -> list[Bit]:
     return _add_rows(*_pack([*reversed(products), *addends], width), emit)
 
 
-def _terms(cell: dict[str, Any], port: str) -> Iterator[tuple[list[Bit], bool, bool]]:
+def _terms(cell: Cell, port: str) -> Iterator[tuple[list[Bit], bool, bool]]:
     """Each operand on a port: its bits, whether it is signed, and whether it is subtracted."""
     kind = "ADDEND" if port == "C" else "PRODUCT"
     count, widths, signed, negated = (
-        int(cell["parameters"][name].replace("x", "0") or "0", 2)
+        int(cell.parameters[name].replace("x", "0") or "0", 2)
         for name in (f"N{kind}S", f"{port}_WIDTHS", f"{port}_SIGNED", f"{kind}_NEGATED")
     )
-    bits = cell["connections"][port]
+    bits = cell.pins[port]
     for index in range(count):
         width = widths >> 16 * index & 0xFFFF
         yield bits[:width], bool(signed >> index & 1), bool(negated >> index & 1)

@@ -6,29 +6,27 @@ import math
 from collections.abc import Sequence
 
 from evoharness.eda_flow.flows.builtin.netlist import Netlist
+from evoharness.eda_flow.technology.technology import Technology
 
 Point = tuple[float, float]
 
-_FF_PER_UM = 0.104
-"""Nangate45's metal 3."""
-_FF_PER_READER = 0.4
-"""What the library's wire-load table gives for a block of this size."""
 
-
-def wire_ff(pins: Sequence[Point]) -> float:
+def wire_ff(pins: Sequence[Point], technology: Technology) -> float:
     """Pins that are all at one point are not placed, and their number is all there is to go by."""
     xs, ys = zip(*pins, strict=True)
     width, height = max(xs) - min(xs), max(ys) - min(ys)
     if width == height == 0:
-        return _FF_PER_READER * (len(pins) - 1)
+        return technology.wire_ff_per_reader * (len(pins) - 1)
     # Chung and Hwang's estimate of a Steiner tree, which passes the half perimeter from four pins.
     steiner_um = (0.76 * math.sqrt(len(pins)) + 0.71) * math.sqrt(width * height)
-    return _FF_PER_UM * max(width + height, steiner_um if len(pins) > 3 else 0)
+    return technology.wire_ff_per_um * max(width + height, steiner_um if len(pins) > 3 else 0)
 
 
-def wire_loads_ff(netlist: Netlist, centres: Sequence[Point]) -> dict[int, float]:
+def wire_loads_ff(
+    netlist: Netlist, centres: Sequence[Point], technology: Technology
+) -> dict[int, float]:
     return {
-        net: wire_ff([centres[gate] for gate in gates])
+        net: wire_ff([centres[gate] for gate in gates], technology)
         for net, gates in gates_on_nets(netlist).items()
     }
 

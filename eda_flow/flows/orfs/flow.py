@@ -13,23 +13,22 @@ from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.flows.builtin import BuiltinFlow
 from evoharness.eda_flow.flows.orfs.installs import DockerInstall, LocalInstall
 from evoharness.eda_flow.flows.orfs.job import Job
-from evoharness.eda_flow.flows.orfs.reader import read_netlist, read_placement, read_reports
+from evoharness.eda_flow.flows.orfs.reader import (
+    KEPT,
+    JobFiles,
+    collect,
+    read_netlist,
+    read_placement,
+    read_reports,
+)
 from evoharness.eda_flow.flows.timing import DesignFault, FlowSettings, Timing
 from evoharness.eda_flow.technology.technology import Technology
-from evoharness.eda_flow.tools.process import ToolError, scratch
+from evoharness.eda_flow.tools.process import ToolError, scratch, write_files
 from evoharness.errors import UsageError
 
 _TIGHTEN = 0.95
 """A met period hides speed and a hopeless one loses some, so ask for a little over the last."""
 _MOST_RUNS = 3
-
-
-@dataclass(frozen=True)
-class _Routed:
-    """A design's fault took minutes to find, so it is cached as a figure is."""
-
-    timing: Timing | None = None
-    fault: str = ""
 
 
 @dataclass(frozen=True)
@@ -75,6 +74,7 @@ class OrfsFlow:
             )
         estimate = BuiltinFlow(self.cache, self.technology).tier2(design, source, settings)
         job = Job(
+            platform=self._install.platform,
             design=design,
             source=source,
             settings=settings,
@@ -83,51 +83,58 @@ class OrfsFlow:
             virtual_io_clock=self.prototype_period_ns is None,
             seed=self.seed,
         )
-        timings = []
+        timings: list[Timing] = []
         for _ in range(_MOST_RUNS if job.virtual_io_clock else 1):
-            key = [job.files(), _versions(self._install)]
-            routed = self.cache.get("orfs", key, _Routed, functools.partial(self._route, job))
-            if routed.timing is None:
+            # The cache holds the tool's own files, so that no change to our code discards them.
+            key = [job.files(), _versions(self._install), KEPT]
+            route = functools.partial(self._route, job)
+            files = self.cache.get("orfs", key, JobFiles, route, inputs_only=True)
+            try:
+                timings.append(self._read(files, job))
+            except DesignFault:
+                if timings:
+                    break
+                raise
+            if timings[-1].period_ns > job.period_ns:
                 break
-            timings.append(routed.timing)
-            if routed.timing.period_ns > job.period_ns:
-                break
-            job = replace(job, period_ns=round(_TIGHTEN * routed.timing.period_ns, 3))
-        if not timings:
-            raise DesignFault(routed.fault)
+            job = replace(job, period_ns=round(_TIGHTEN * timings[-1].period_ns, 3))
         return replace(min(timings, key=lambda t: t.period_ns), features=estimate.features)
 
     @property
     def _install(self) -> LocalInstall | DockerInstall:
+        if (platform := self.technology.orfs_platform) is None:
+            raise UsageError(f"OpenROAD-flow-scripts has no platform for {self.technology.name}.")
         if self.root is None:
-            return DockerInstall(self.image)
+            return DockerInstall(platform, self.image)
         root = _absolute(self.root)
         return LocalInstall(
+            platform,
             root,
             _absolute(self.openroad_exe or root / "tools/install/OpenROAD/bin/openroad"),
             _absolute(self.yosys_exe or root / "tools/install/yosys/bin/yosys"),
         )
 
-    def _route(self, job: Job) -> _Routed:
+    def _route(self, job: Job) -> JobFiles:
+        """A design's fault took minutes to find, so it is returned for the cache as a result is."""
         with scratch() as folder:
-            for name, text in job.files().items():
-                (folder / name).write_text(text, encoding="utf-8")
+            write_files(folder, job.files())
             run = self._install.run(folder, self.cores, 60 * self.deadline_minutes)
             self._keep(folder, job)
-            if run.timed_out:
-                raise ToolError(f"OpenROAD ran past flow.deadline_minutes={self.deadline_minutes}.")
-            try:
-                timing = self._read(folder, job)
-            except DesignFault as fault:
-                return _Routed(fault=str(fault))
-            except ToolError as error:
-                raise ToolError(f"{error} Its output ends:\n{run.output[-1000:]}") from error
+            files = collect(folder)
+        if run.timed_out:
+            raise ToolError(f"OpenROAD ran past flow.deadline_minutes={self.deadline_minutes}.")
+        try:
+            self._read(files, job)
+        except DesignFault:
+            return files
+        except ToolError as error:
+            raise ToolError(f"{error} Its output ends:\n{run.output[-1000:]}") from error
         if run.returncode != 0:
             raise ToolError(f"OpenROAD-flow-scripts failed. Its output ends:\n{run.output[-1000:]}")
-        return _Routed(timing)
+        return files
 
-    def _read(self, folder: Path, job: Job) -> Timing:
-        reports = read_reports(folder, job.period_ns)
+    def _read(self, files: JobFiles, job: Job) -> Timing:
+        reports = read_reports(files, job.period_ns)
         return Timing(
             flow=self.name,
             label="routed",
@@ -135,8 +142,8 @@ class OrfsFlow:
             area_um2=reports.area_um2,
             cells=reports.cells,
             paths=reports.paths,
-            netlist=read_netlist(folder),
-            placement=read_placement(folder),
+            netlist=read_netlist(files),
+            placement=read_placement(files, self.technology.library),
             hold_slack_ns=reports.hold_slack_ns,
         )
 

@@ -11,8 +11,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from evoharness.eda_flow.flows.orfs.job import STAGE_FOLDER
-from evoharness.eda_flow.flows.orfs.reader import logged_cpu_s
+from evoharness.eda_flow.flows.orfs.reader import collect, logged_cpu_s
 from evoharness.eda_flow.tools.meter import spend
 from evoharness.eda_flow.tools.process import ToolRun, run_tool, scratch
 from evoharness.errors import UsageError
@@ -32,12 +31,13 @@ source {_IMAGE_ROOT}/env.sh && "$@"
 
 @dataclass(frozen=True)
 class LocalInstall:
+    platform: str
     root: Path
     openroad: Path
     yosys: Path
 
     def versions(self) -> dict[str, str]:
-        platform = self.root / "flow/platforms/nangate45/config.mk"
+        platform = self.root / f"flow/platforms/{self.platform}/config.mk"
         if not platform.is_file():
             raise UsageError(f"flow.root is not OpenROAD-flow-scripts: {platform} is missing.")
         if shutil.which("make") is None:
@@ -58,7 +58,7 @@ class LocalInstall:
         # The scripts need a python3 with PyYAML, which ours has.
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         return run_tool(
-            [*_make(self.root, folder, cores), *tools],
+            [*_make(self.root, folder, self.platform, cores), *tools],
             folder,
             deadline_s=deadline_s,
             memory_mb=None,
@@ -69,6 +69,7 @@ class LocalInstall:
 
 @dataclass(frozen=True)
 class DockerInstall:
+    platform: str
     image: str
 
     def versions(self) -> dict[str, str]:
@@ -94,17 +95,17 @@ class DockerInstall:
             f"--user={os.getuid()}:{os.getgid()}",
             f"--volume={folder}:/job:Z",
             *(self.image, "bash", "-c", _END_WITH_PIPE, "job"),
-            *_make(Path(_IMAGE_ROOT), Path("/job"), cores),
+            *_make(Path(_IMAGE_ROOT), Path("/job"), self.platform, cores),
         ]
         run = run_tool(argv, folder, deadline_s=deadline_s, memory_mb=None, env=_docker_settings())
-        spend(logged_cpu_s(folder))
+        spend(logged_cpu_s(collect(folder)))
         return run
 
 
-def _make(root: Path, job: Path, cores: int) -> list[str]:
+def _make(root: Path, job: Path, platform: str, cores: int) -> list[str]:
     """This target stops before the GDS, which needs KLayout and adds nothing to the score."""
     return [
-        *("make", "-C", f"{root}/flow", f"{job}/logs/{STAGE_FOLDER}/6_report.log"),
+        *("make", "-C", f"{root}/flow", f"{job}/logs/{platform}/design/base/6_report.log"),
         *(
             f"DESIGN_CONFIG={job}/config.mk",
             f"WORK_HOME={job}",

@@ -10,15 +10,13 @@ from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.flows.constraints import sdc
 from evoharness.eda_flow.flows.timing import FlowSettings
 
-STAGE_FOLDER = "nangate45/design/base"
-"""Below `logs`, `reports` and `results`."""
-
 _SMALLEST_CORE_UM = 45.0
 """The platform's power grid does not fit a core much narrower than this."""
 
 
 @dataclass(frozen=True)
 class Job:
+    platform: str
     design: Design
     source: str
     settings: FlowSettings
@@ -41,7 +39,7 @@ class Job:
     def _config(self) -> str:
         parameters = " ".join(f"{name} {value}" for name, value in self.design.parameters.items())
         variables: dict[str, object] = {
-            "PLATFORM": "nangate45",
+            "PLATFORM": self.platform,
             "DESIGN_NAME": self.design.top.replace("$", "$$"),
             "DESIGN_NICKNAME": "design",
             "VERILOG_TOP_PARAMS": parameters.replace("$", "$$"),

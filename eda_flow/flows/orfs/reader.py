@@ -1,4 +1,4 @@
-"""Reads a finished job's folder. A figure that is missing is an error, never a score."""
+"""Reads what a finished job left. A figure that is missing is an error, never a score."""
 
 from __future__ import annotations
 
@@ -9,7 +9,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evoharness.eda_flow.flows.timing import PORT, DesignFault, PathStep, TimingPath
+from evoharness.eda_flow.technology.cells import Role
+from evoharness.eda_flow.technology.library import Library
 from evoharness.eda_flow.tools.process import ToolError
+
+KEPT = (
+    "logs/*/*/*/*.log",
+    "logs/*/*/*/5_2_route.json",
+    "logs/*/*/*/6_report.json",
+    "reports/*/*/*/6_finish.rpt",
+    "results/*/*/*/6_final.v",
+    "results/*/*/*/6_final.def",
+)
+JobFiles = dict[str, str]
+"""The text of each of `KEPT`, by its name."""
 
 # Yosys on the source; then too dense to place, too many pins, congested, or beyond repair.
 _DESIGN_ERROR = re.compile(
@@ -32,12 +45,18 @@ class Reports:
     paths: tuple[TimingPath, ...]
 
 
-def read_reports(job: Path, period_ns: float) -> Reports:
+def collect(folder: Path) -> JobFiles:
+    """Without the wires of the layout, which are most of its bytes."""
+    paths = sorted(path for pattern in KEPT for path in folder.glob(pattern))
+    texts = {path.name: path.read_text(errors="replace") for path in paths}
+    return {n: t.replace(f"{folder}/", "").partition("END COMPONENTS")[0] for n, t in texts.items()}
+
+
+def read_reports(job: JobFiles, period_ns: float) -> Reports:
     """Raises `DesignFault` for what would happen on any machine, and else `ToolError`."""
-    for log in sorted(job.glob("logs/*/*/*/*.log")):
-        if error := _DESIGN_ERROR.search(log.read_text(errors="replace")):
-            message = error[0].replace(f"{job}/", "")
-            raise DesignFault(f"OpenROAD-flow-scripts stopped at {log.stem}: {message}")
+    for stage, log in _logs(job).items():
+        if error := _DESIGN_ERROR.search(log):
+            raise DesignFault(f"OpenROAD-flow-scripts stopped at {stage}: {error[0]}")
     (violations,) = _metrics(job, "5_2_route.json", "detailedroute__route__drc_errors")
     if violations:
         raise DesignFault(f"The routed design has {violations:.0f} DRC violations.")
@@ -52,46 +71,44 @@ def read_reports(job: Path, period_ns: float) -> Reports:
     )
     if setup_ns >= period_ns:
         raise ToolError(f"OpenROAD timed no path: it gives a slack of {setup_ns} ns.")
-    paths = _paths(_text(job, "reports", "6_finish.rpt"), period_ns)
+    paths = _paths(_text(job, "6_finish.rpt"), period_ns)
     return Reports(setup_ns, hold_ns, area_um2, int(cells), paths)
 
 
-def read_netlist(job: Path) -> str:
-    return _text(job, "results", "6_final.v")
+def read_netlist(job: JobFiles) -> str:
+    return _text(job, "6_final.v")
 
 
-def read_placement(job: Path) -> tuple[tuple[float, float, bool], ...]:
-    layout = _text(job, "results", "6_final.def").partition("END COMPONENTS")[0]
+def read_placement(job: JobFiles, library: Library) -> tuple[tuple[float, float, bool], ...]:
+    layout = _text(job, "6_final.def")
     units = re.search(r"UNITS DISTANCE MICRONS (\d+)", layout)
     if units is None:
         raise ToolError("6_final.def gives no units.")
     return tuple(
-        (int(x) / int(units[1]), int(y) / int(units[1]), "DFF" in cell)
-        for cell, x, y in _COMPONENT.findall(layout)
-        if not cell.startswith(("FILL", "TAP"))
+        (int(x) / int(units[1]), int(y) / int(units[1]), cell.is_flip_flop)
+        for name, x, y in _COMPONENT.findall(layout)
+        if (cell := library.cells.get(name)) and cell.role is not Role.PHYSICAL
     )
 
 
-def logged_cpu_s(job: Path) -> float:
-    return sum(
-        float(user) + float(system)
-        for log in job.glob("logs/*/*/*/*.log")
-        for user, system in re.findall(
-            r"CPU time: user ([\d.]+) sys ([\d.]+)", log.read_text(errors="replace")
-        )
-    )
+def logged_cpu_s(job: JobFiles) -> float:
+    times = re.findall(r"CPU time: user ([\d.]+) sys ([\d.]+)", "".join(_logs(job).values()))
+    return sum(float(user) + float(system) for user, system in times)
 
 
-def _text(job: Path, kind: str, name: str) -> str:
-    path = next(job.glob(f"{kind}/*/*/*/{name}"), None)
-    if path is None:
+def _logs(job: JobFiles) -> dict[str, str]:
+    return {name.removesuffix(".log"): text for name, text in job.items() if name.endswith(".log")}
+
+
+def _text(job: JobFiles, name: str) -> str:
+    if name not in job:
         raise ToolError(f"OpenROAD-flow-scripts left no {name}.")
-    return path.read_text(errors="replace")
+    return job[name]
 
 
-def _metrics(job: Path, name: str, *keys: str) -> list[float]:
+def _metrics(job: JobFiles, name: str, *keys: str) -> list[float]:
     try:
-        metrics = json.loads(_text(job, "logs", name))
+        metrics = json.loads(_text(job, name))
         values = [float(metrics[key]) for key in keys]
     except (KeyError, TypeError, ValueError) as error:
         raise ToolError(f"Cannot read {name}: {error!r}") from error

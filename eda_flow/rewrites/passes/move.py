@@ -1,10 +1,37 @@
-"""What a move is."""
+"""What a move is, and what a pass is given."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import Enum
+from typing import TypeVar
 
-from evoharness.eda_flow.rewrites.traits import Trait
+from evoharness.eda_flow.cache import Cache
+from evoharness.eda_flow.rewrites.latency import Headroom
+
+T = TypeVar("T")
+
+BOOTH_BITS = 8
+TREES = ("merge_sums", "balance_trees")
+PIPELINED = ("all_stages", "retime", *TREES, "copy_registers")
+"""The usual companions of a move that restructures logic, and of one that needs stages."""
+
+
+class Trait(Enum):
+    """What a design has for moves to work on. Each value ends "This move needs ..."."""
+
+    CLOCK = "a clock"
+    REGISTERS = "registers"
+    LATENCY = "a clock, and latency left to add"
+    SLOW_RESET = "an asynchronous reset whose settle_cycles cover the allowed latency"
+    LOOPS = "a feedback loop"
+    OTHER_LOOPS = "a feedback loop other than an accumulator's"
+    ADDERS = "an addition or comparison"
+    CHAINED_SUMS = "a sum that feeds only another"
+    WIDE_PRODUCTS = f"a product of two variables of at least {BOOTH_BITS} bits"
+    NESTED_MUXES = "a multiplexer that feeds only another"
+    ACCUMULATORS = "a register that adds to itself and is not steered by its own value"
 
 
 @dataclass(frozen=True)
@@ -21,3 +48,19 @@ class Move:
     """Companions without which it would not pay. Those that do not apply are left out."""
     long_shot: bool = False
     """A variant that seldom gains much, worth an attempt only in a thorough search."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """The moves to make. Each pass takes a circuit and this, and returns the next circuit."""
+
+    moves: tuple[Move, ...]
+    headroom: Headroom
+    cache: Cache
+
+    def fills(self, slot: str) -> bool:
+        return any(move.slot == slot for move in self.moves)
+
+    def setting(self, by_move: Mapping[Move, T]) -> T | None:
+        """The value for whichever of these moves is to be made."""
+        return next((by_move[move] for move in self.moves if move in by_move), None)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,13 +10,14 @@ from pathlib import Path
 
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.refusal import Refusal
+from evoharness.eda_flow.tools import icarus
 from evoharness.eda_flow.tools.process import ToolError, scratch
 from evoharness.eda_flow.tools.versions import require_tools, tool_versions
 from evoharness.errors import UsageError
-from evoharness.suites.rtl_tasks import cvdp, icarus, rtllm, verilog_eval
+from evoharness.suites.rtl_tasks import cvdp, rtllm, verilog_eval
 from evoharness.suites.rtl_tasks.answers import screened
+from evoharness.suites.rtl_tasks.hierarchy import instances
 from evoharness.suites.rtl_tasks.problem import Files, Observation, Problem, Unusable
-from evoharness.suites.single_job import digest
 
 _REFERENCE_CPU_S = 60
 _SLOWEST_RATIO = 10
@@ -75,7 +75,7 @@ class Admitted:
         except Refusal as refusal:
             return Observation(str(refusal))
         verifier = self.problem.verifier
-        inputs = [verifier, safe, self.cpu_limit_s, self.tools, _own_code()]
+        inputs = [verifier, safe, self.cpu_limit_s, self.tools]
         return self.cache.get(
             "verify", inputs, Observation, lambda: verifier.observe(safe, self.cpu_limit_s)
         )
@@ -105,7 +105,7 @@ def hollow(problem: Problem, body: str = "", output: str = "output reg") -> File
     """The reference's ports and parameters round `body`. By default its outputs are unknown."""
     with scratch() as folder:
         icarus.build(folder, {**problem.support, **problem.reference}, ["-s", problem.top])
-        top = icarus.instances(icarus.program(folder), problem.top)[0]
+        top = instances(icarus.program(folder), problem.top)[0]
     ports = ", ".join(
         f"{port.direction.replace('output', output)} [{port.width - 1}:0] {port.name}"
         for port in top.ports
@@ -113,9 +113,3 @@ def hollow(problem: Problem, body: str = "", output: str = "output reg") -> File
     parameters = "".join(f"parameter {n} = {v};\n" for n, v in top.parameters.items())
     module = f"module {problem.top} ({ports});\n{parameters}{body}\nendmodule\n"
     return dict.fromkeys(problem.targets, "") | {problem.targets[0]: module}
-
-
-@functools.cache
-def _own_code() -> str:
-    """The cache's key covers only eda_flow, and a verdict depends on this package too."""
-    return digest([path.read_text("utf-8") for path in sorted(Path(__file__).parent.glob("*.py"))])

@@ -15,9 +15,8 @@ from xml.etree import ElementTree
 import yaml
 
 from evoharness.eda_flow.design import read_source
-from evoharness.eda_flow.tools.process import ToolError, scratch
+from evoharness.eda_flow.tools.process import ToolError, run_within_cpu, scratch, write_files
 from evoharness.errors import UsageError
-from evoharness.suites.rtl_tasks import icarus
 from evoharness.suites.rtl_tasks.problem import (
     VERILOG_SUFFIXES,
     Files,
@@ -47,7 +46,7 @@ class Harness:
                 name: _MOUNTS.sub(lambda _: f"{root}/", text) if name.startswith("src/") else text
                 for name, text in self.files.items()
             }
-            icarus.write_files(root, files | {f"code/{name}": t for name, t in design.items()})
+            write_files(root, files | {f"code/{name}": t for name, t in design.items()})
             rundir, report = root / "code/rundir", root / "pytest.xml"
             rundir.mkdir(parents=True, exist_ok=True)
             (root / "rundir").symlink_to(rundir)
@@ -57,7 +56,7 @@ class Harness:
             }
             argv = [sys.executable, "-m", "pytest", "-c", "/dev/null", f"--rootdir={root}"]
             argv += ["--tb=line", f"--junitxml={report}", *(f"{root}/{s}" for s in self.scripts)]
-            run = icarus.run_capped(argv, rundir, cpu_limit_s, env)
+            run = run_within_cpu(argv, rundir, cpu_limit_s, env)
             if run.timed_out:
                 return Observation(f"the simulation did not end in {cpu_limit_s} s")
             if run.returncode == _PYTEST_FOUND_FAILURES and report.exists():

@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from evoharness.eda_flow.frontend.preprocess import COMMENT, STRING
-from evoharness.eda_flow.tools.process import scratch
-from evoharness.suites.rtl_tasks import icarus
+from evoharness.eda_flow.tools import icarus
+from evoharness.eda_flow.tools.process import scratch, write_files
+from evoharness.suites.rtl_tasks.hierarchy import Instance, instances
 from evoharness.suites.rtl_tasks.problem import Files, Observation
 
 MARK = "<verdict>"
@@ -37,7 +38,7 @@ class Testbench:
         with scratch() as folder:
             try:
                 icarus.build(folder, {**bench, **design}, ["-s", self.root])
-                tested = icarus.instances(icarus.program(folder), self.top)
+                tested = instances(icarus.program(folder), self.top)
                 if fault := self._trespass(design, tested):
                     return Observation(fault)
                 if self.lenient:
@@ -45,7 +46,7 @@ class Testbench:
                     icarus.build(folder, sources, ["-s", self.root, "-s", _WATCHER])
             except icarus.NotCompiled as error:
                 return Observation(f"it does not compile: {_first_error(error)}")
-            icarus.write_files(folder, self.data)
+            write_files(folder, self.data)
             run = icarus.simulate(folder, cpu_limit_s)
         verdicts = re.findall(rf"{secret} (\d+) (\d+)", run.output)
         if run.timed_out:
@@ -60,7 +61,7 @@ class Testbench:
             return Observation("the testbench reported a failure")
         return Observation("", checks, activity, run.cpu_s)
 
-    def _trespass(self, design: Files, tested: Sequence[icarus.Instance]) -> str:
+    def _trespass(self, design: Files, tested: Sequence[Instance]) -> str:
         """Elaborated alone, as it is parameterised here, a design cannot name the testbench."""
         with scratch() as folder:
             for instance in tested:
@@ -94,7 +95,7 @@ def _outward_reach(folder: Path, design: Files, options: Sequence[str]) -> str:
     return ""
 
 
-def _watcher(tested: Sequence[icarus.Instance], secret: str) -> str:
+def _watcher(tested: Sequence[Instance], secret: str) -> str:
     """A module that reports which outputs ever had a value, and whether any changed it."""
     watches = [
         f"""

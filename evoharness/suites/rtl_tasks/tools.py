@@ -8,8 +8,8 @@ from typing import Any
 
 from evoharness.agents.backends.job import Agent, Job, Tool, Work
 from evoharness.eda_flow.refusal import Refusal
+from evoharness.eda_flow.tools import icarus
 from evoharness.eda_flow.tools.process import scratch
-from evoharness.suites.rtl_tasks import icarus
 from evoharness.suites.rtl_tasks.answers import answer_format, as_files, screened
 from evoharness.suites.rtl_tasks.problem import Files, Problem
 

@@ -1,0 +1,50 @@
+"""Small pieces of Verilog text: names, instances, values, and places for messages."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from evoharness.eda_flow.frontend.preprocess import ESCAPED_NAME, STRING
+
+# Names in Verilog-2005 that SystemVerilog took for keywords.
+_LATER_KEYWORDS = (
+    "assert|assume|before|bind|bins|bit|break|byte|checker|class|const|context|continue|cover"
+    "|cross|dist|do|expect|export|final|global|import|inside|int|interface|let|local|logic|matches"
+    "|new|null|package|packed|priority|program|property|rand|ref|return|sequence|soft|static|string"
+    "|strong|struct|super|tagged|this|type|union|unique|until|var|virtual|void|weak|with|within"
+)
+
+
+def escape_later_keywords(text: str) -> str:
+    pattern = rf"{STRING}|{ESCAPED_NAME}|(?<![\w$'])({_LATER_KEYWORDS})(?![\w$])"
+    return re.sub(pattern, lambda found: f"\\{found[1]} " if found[1] else found[0], text)
+
+
+def instance_of(top: str, parameters: Mapping[str, int]) -> str:
+    """Verilog that needs only the instance's name and connections to follow."""
+    settings = [
+        f".{name}({'-' * (value < 0)}{max(32, value.bit_length() + 1)}'sd{abs(value)})"
+        for name, value in parameters.items()
+    ]
+    return f"{top} #({', '.join(settings)})" if settings else top
+
+
+def quote_line(text: str, number: int) -> str:
+    line = "".join(text.split("\n")[number - 1 : number])
+    return f"Line {number} ({' '.join(line.split())[:100]})"
+
+
+def same_value(a: str, b: str) -> bool:
+    """Whether two of Yosys's bit strings are one number, at whatever widths."""
+    negative = a[:1] == b[:1] == "1"
+    return a.lstrip("0") == b.lstrip("0") or (negative and a.lstrip("1") == b.lstrip("1"))
+
+
+def describe_name(text: str, signal: str) -> str:
+    """A signal's or a module's name, with the line that first mentions it."""
+    name = re.sub(r"\[\d+\]$", "", signal)
+    leaf = re.sub(r"\[\d+\]", "", name.rpartition(".")[2])
+    found = re.search(rf"(?<![\w$]){re.escape(leaf)}(?![\w$])", text)
+    line = text.count("\n", 0, found.start()) + 1 if found else None
+    return f"`{name}`" + (f" (line {line})" if line else "")

@@ -1,0 +1,126 @@
+"""Reduces "right on every cycle after a long reset" to one combinational question.
+
+The baseline's looping registers are replaced by the candidate's signals that match them, which cuts
+every loop. What must then hold is that the outputs agree and that the matches last: in the first
+cycles after the reset, and in one cycle reached from any state of the candidate.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from evoharness.eda_flow.design import Latency
+from evoharness.eda_flow.gate.formal.matching import Match, Sample
+from evoharness.eda_flow.gate.simulation.extremes import Extremes
+from evoharness.eda_flow.gate.simulation.reference import Reference
+from evoharness.eda_flow.gate.simulation.stimulus import HELD, power_up_cycles
+from evoharness.eda_flow.gate.structure import UNDEFINED_INPUTS
+from evoharness.eda_flow.logic.aig import FALSE, TRUE, UNKNOWN, Aig, FrozenAig, Rails, rails
+from evoharness.eda_flow.logic.simulator import Program
+
+
+def induction_miter(
+    reference: Reference, latency: Latency, extremes: Extremes, candidate: Program
+) -> FrozenAig | None:
+    """A circuit whose outputs are never true if the candidate is right; None if a loop is uncut."""
+    running = _out_of_reset(reference.program.circuit)
+    looping = running.loops()[0] >> running.inputs
+    registers = [index for index in range(len(running.next_state)) if looping >> index & 1]
+    for far in (False, True):
+        sample = Sample(reference, extremes, registers, far=far)
+        matches = sample.match(candidate, latency) if registers else {}
+        cut = [FALSE if index in matches else n for index, n in enumerate(running.next_state)]
+        uncut, depth = replace(running, next_state=cut).loops()
+        if uncut:
+            return None
+        if sample.tells_all_apart or not registers:
+            break
+    proof = _Proof(reference, reference.delays(latency), candidate.circuit, matches)
+    design = reference.design
+    release = power_up_cycles(design) if design.reset else 0
+    span = max(latency.values()) + depth
+    faults = proof.first_cycles(release, design.settle_cycles, span) + proof.any_cycle(span)
+    aig = proof.aig
+    return aig.freeze(aig.support(faults), {}, faults, aig.variables(UNDEFINED_INPUTS))
+
+
+class _Proof:
+    def __init__(
+        self,
+        reference: Reference,
+        delays: list[int],
+        candidate: FrozenAig,
+        matches: dict[int, Match],
+    ) -> None:
+        self.aig = Aig()
+        self._baseline = reference.program.circuit
+        self._delays = delays
+        self._matches = matches
+        self._late = max([0, *(-match.early for match in matches.values())])
+        probes = [match.literal for match in matches.values()]
+        self._candidate = replace(candidate, outputs=[*candidate.outputs, *probes])
+        self._inputs: list[list[int]] = []
+        self._shown: list[list[int]] = []
+
+    def first_cycles(self, release: int, settle: int, span: int) -> list[int]:
+        """The faults that may occur from power-up until `span` cycles after the release."""
+        self._unroll(release, release + span)
+        state = [UNKNOWN] * len(self._baseline.next_state)
+        faults = []
+        for cycle in range(release + span):
+            wanted, state = self._step(cycle, state)
+            if cycle >= release + settle:
+                faults += self._differences(wanted, self._shown[cycle])
+            if cycle + 1 >= release + max(self._delays):
+                faults += self._substitute(cycle + 1, state)
+        return faults
+
+    def any_cycle(self, span: int) -> list[int]:
+        """The faults in a cycle that follows `span` others in which the matches held."""
+        self._unroll(0, span)
+        state = [rails(v) for v in self.aig.variables(len(self._baseline.next_state))]
+        for cycle in range(max(self._delays), span + 1):
+            self._substitute(cycle, state)
+            wanted, state = self._step(cycle, state)
+        return self._differences(wanted, self._shown[span]) + self._substitute(span + 1, state)
+
+    def _unroll(self, release: int, last: int) -> None:
+        """Run the candidate from any state, under any inputs."""
+        aig = self.aig
+        state = aig.variables(len(self._candidate.next_state))
+        self._inputs, self._shown = [], []
+        for cycle in range(last + 2 + self._late):
+            held = TRUE if cycle < release else FALSE
+            self._inputs.append([*aig.variables(len(self._delays) + HELD), held, FALSE])
+            values = [*self._inputs[-1], *aig.variables(UNDEFINED_INPUTS), *state]
+            shown, state = aig.step(self._candidate, values)
+            self._shown.append(shown)
+
+    def _step(self, cycle: int, state: list[Rails]) -> tuple[list[Rails], list[Rails]]:
+        late = [
+            rails(self._inputs[cycle - delay][bit]) if delay <= cycle else UNKNOWN
+            for bit, delay in enumerate(self._delays)
+        ]
+        values = [*late, *[UNKNOWN] * UNDEFINED_INPUTS, *state]
+        return self.aig.step_three_valued(self._baseline, values)
+
+    def _substitute(self, cycle: int, state: list[Rails]) -> list[int]:
+        """Put the matched signals in `state`, and return when that changes a known value."""
+        probes = enumerate(self._matches.values(), len(self._baseline.outputs))
+        matched = [self._shown[cycle - match.early][probe] for probe, match in probes]
+        faults = self._differences([state[index] for index in self._matches], matched)
+        for index, literal in zip(self._matches, matched, strict=True):
+            state[index] = rails(literal)
+        return faults
+
+    def _differences(self, wanted: list[Rails], shown: list[int]) -> list[int]:
+        return list(map(self.aig.contradicts, shown, wanted))
+
+
+def _out_of_reset(circuit: FrozenAig) -> FrozenAig:
+    """A register that merely holds its value during reset is in no loop here."""
+    aig = Aig()
+    inputs, state = aig.variables(circuit.inputs), aig.variables(len(circuit.next_state))
+    data, undefined = inputs[: HELD - UNDEFINED_INPUTS], inputs[-UNDEFINED_INPUTS:]
+    outputs, after = aig.step(circuit, [*data, FALSE, FALSE, *undefined, *state])
+    return aig.freeze(inputs, dict(zip(state, after, strict=True)), outputs)

@@ -1,0 +1,119 @@
+"""Finds faults that wait for a rare input, in the few cycles after a simulated run.
+
+Such a fault usually has a gate that detects the input, and that stays still in simulation. The
+solver moves those gates, which works even where comparing the two designs is beyond it. It also
+tries that comparison. Whatever it finds is played in simulation, which alone can refuse a design.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from evoharness.eda_flow.design import Latency
+from evoharness.eda_flow.gate.formal.triggers import Trigger, Unrolling
+from evoharness.eda_flow.gate.simulation.extremes import Extremes
+from evoharness.eda_flow.gate.simulation.mismatch import first_mismatch
+from evoharness.eda_flow.gate.simulation.reference import Reference
+from evoharness.eda_flow.gate.simulation.stimulus import HELD, select
+from evoharness.eda_flow.logic.simulator import (
+    ALL_RUNS,
+    Program,
+    Simulation,
+    Words,
+    in_every_run,
+    one_run,
+    random_words,
+)
+
+_WATCHED_CYCLES = range(0, 256, 32)
+_EXTRA_CYCLES = 3
+_AFTERMATH_CYCLES = 48
+
+
+class RareSearch:
+    def __init__(
+        self, reference: Reference, latency: Latency, extremes: Extremes, rng: np.random.Generator
+    ) -> None:
+        self._reference = reference
+        self._latency = latency
+        self._extremes = extremes
+        self._rng = rng
+        self._most = max(latency.values())
+        self._prefix = in_every_run(one_run(extremes.opening, 0))
+        self._baseline = Simulation(reference.program)
+        self._baseline.run(reference.delayed(self._prefix, latency))
+        self._baseline_start = self._baseline.state.copy()
+
+    def move_still_gates(self, candidate: Program) -> str | None:
+        """The baseline's too, since a candidate may have dropped a rare case."""
+        reference = self._reference
+        shared = reference.cache.get(
+            "gate.still_gates",
+            reference.design.contract,
+            list[Trigger],
+            lambda: self._still_gate_triggers(reference.program, 0),
+        )
+        return self._play(candidate, self._still_gate_triggers(candidate, self._most) + shared)
+
+    def tell_apart(self, candidate: Program) -> str | None:
+        baseline = self._reference.program.circuit
+        state = [(int(one), int(zero)) for one, zero in one_run(self._baseline_start, 0)]
+        history = one_run(self._prefix, 0).astype(int)
+        delays = self._reference.delays(self._latency)
+        in_flight = [history[len(history) - n :, bit].tolist() for bit, n in enumerate(delays)]
+        cycles = self._most + baseline.loops()[1] + 2
+        unrolling = Unrolling(candidate.circuit, _bits(self._started(candidate)), cycles)
+        return self._play(candidate, unrolling.tell_apart(baseline, state, in_flight))
+
+    def _started(self, program: Program) -> Simulation:
+        simulation = Simulation(program, np.random.default_rng(0))
+        simulation.run(self._prefix)
+        return simulation
+
+    def _still_gate_triggers(self, program: Program, delay: int) -> list[Trigger]:
+        circuit, started = program.circuit, self._started(program)
+        gates = np.arange(circuit.first_gate, circuit.first_gate + len(circuit.gates)) * 2
+        probed = Program(replace(circuit, outputs=gates.tolist()), self._reference.cache)
+        watch = Simulation(probed, np.random.default_rng(0))
+        watch.state[:] = started.state
+        moved = np.zeros(len(gates), dtype=np.bool_)
+        for first in _WATCHED_CYCLES:
+            values = watch.run(self._extremes.noise[first : first + _WATCHED_CYCLES.step])
+            moved |= np.bitwise_or.reduce(values).any(axis=1)
+        if moved.all():
+            return []
+        cycles = delay + min(circuit.loops()[1], _AFTERMATH_CYCLES) + _EXTRA_CYCLES
+        return Unrolling(circuit, _bits(started), cycles).move_gates(gates[~moved].tolist())
+
+    def _play(self, candidate: Program, triggers: list[Trigger]) -> str | None:
+        reference, latency = self._reference, self._latency
+        simulation = self._started(candidate)
+        start = simulation.state.copy()
+        lead = self._prefix[len(self._prefix) - self._most :]
+        for trigger in triggers:
+            self._baseline.state[:], simulation.state[:] = self._baseline_start, start
+            stimulus = self._stimulus(trigger)
+            late = reference.delayed(np.concatenate([lead, stimulus]), latency)[len(lead) :]
+            shown, wanted = simulation.run(stimulus), self._baseline.run(late)
+            first = len(self._prefix)
+            if fault := first_mismatch(reference, latency, stimulus, shown, wanted, first):
+                return fault
+        return None
+
+    def _stimulus(self, trigger: Trigger) -> Words:
+        """The trigger in every run, among inputs that may carry its effect to an output."""
+        held, noise = self._extremes.held, self._extremes.noise
+        cycles = len(trigger) + self._most + _AFTERMATH_CYCLES
+        first = self._rng.integers(len(noise) - cycles)
+        window = slice(first, first + cycles)
+        stimulus = select(random_words(self._rng), held[window], noise[window])
+        bits = np.array([list(row) for row in trigger])[..., None]
+        fixed = stimulus[: len(trigger), :HELD]
+        fixed[:] = np.where(bits == "x", fixed, (bits == "1") * ALL_RUNS)
+        return stimulus
+
+
+def _bits(simulation: Simulation) -> list[int]:
+    return [int(bit) for bit in one_run(simulation.state[:, 0], 0)]

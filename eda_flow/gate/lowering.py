@@ -1,0 +1,78 @@
+"""Lowers an elaborated source to the gates that it describes, with none optimised away."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from evoharness.eda_flow.cache import Cache
+from evoharness.eda_flow.design import Design
+from evoharness.eda_flow.frontend.elaborate import Elaborated, lower
+from evoharness.eda_flow.frontend.ports import Bit, bits_of
+from evoharness.eda_flow.frontend.verilog import describe_name
+from evoharness.eda_flow.frontend.wiring import wiring_of
+from evoharness.eda_flow.gate.structure import MAX_GATES, Logic, Machine, build_machine
+from evoharness.eda_flow.refusal import Refusal
+
+MAX_MEMORY_BITS = 8192
+
+_CPU_LIMIT_S = 20
+_MEMORY = re.compile(r"(?m)^ *memory (?:width (\d+) )?(?:size (\d+) )?.*?\\(\S+)$")
+
+
+def machine_of(design: Design, source: Elaborated, cache: Cache) -> Machine:
+    """Raises `Refusal` for a fault of form, such as a latch, a loop or a second clock."""
+    key = [source.rtlil, design.clock, design.reset]
+    return cache.get(
+        "gate.machine", key, Machine, lambda: build_machine(design, lower_as_written(source))
+    )
+
+
+def lower_as_written(source: Elaborated) -> Logic:
+    for width, words, name in _MEMORY.findall(source.rtlil):
+        if int(words or 0) * int(width or 1) > MAX_MEMORY_BITS:
+            raise Refusal(
+                "limits",
+                f"The memory `{name}` has {words} words of {width or 1} bits. Large memories are "
+                f"not supported: the limit is {MAX_MEMORY_BITS:,} bits.",
+            )
+    gates = lower(source, Path(__file__).with_suffix(".ys"), _CPU_LIMIT_S)
+    if len(gates.cells) > MAX_GATES:
+        raise Refusal("limits", f"The design is too large: the limit is {MAX_GATES:,} gates.")
+    outside = re.findall(r"`\\(\S+\.\S+)' is implicitly declared", "\n".join(source.warnings))
+    if outside or any("conflicting" in warning for warning in gates.warnings):
+        _check_drivers(source, outside)
+    # Yosys joins the drivers of one net, so an input may have become a constant or another input.
+    uses = Counter([*bits_of(gates.ports, "input"), *"01xz"])
+    for port in gates.ports:
+        if port.direction == "inout":
+            raise Refusal("interface", f"`{port.name}` is an inout port; those are not supported.")
+        if port.direction == "input" and any(uses[bit] > 1 for bit in port.bits):
+            raise Refusal("structure", f"The input `{port.name}` meets a second driver.")
+    return Logic(wiring_of(gates), lambda name: describe_name(source.text, name))
+
+
+def _check_drivers(source: Elaborated, undeclared: list[str]) -> None:
+    """Refuses an undeclared net with no driver, and a net with two that an output depends on."""
+    words = lower(source, Path(__file__).with_name("drivers.ys"), _CPU_LIMIT_S)
+    drivers = Counter(bit for cell in words.cells for bit in cell.result)
+    drivers.update(bits_of(words.ports, "input"))
+    for name in undeclared:
+        if not any(drivers[wire.bits[0]] for wire in words.wires if wire.name.endswith(name)):
+            place = describe_name(source.text, name)
+            raise Refusal("structure", f"{place} refers to something outside the design.")
+    # Blocks often share a loop variable, which is harmless since nothing reads it.
+    driving = defaultdict[Bit, list[int]](list)
+    for index, cell in enumerate(words.cells):
+        for bit in cell.result:
+            driving[bit].append(index)
+    unread = dict(enumerate(words.cells))
+    stack = bits_of(words.ports, "output")
+    while stack:
+        bit = stack.pop()
+        if drivers[bit] > 1 and isinstance(bit, int):
+            place = describe_name(source.text, words.bit_names().get(bit, "a net"))
+            raise Refusal("structure", f"{place} has a second driver.")
+        for cell in (unread.pop(index) for index in driving[bit] if index in unread):
+            stack += (b for bits in cell.pins.values() if bits is not cell.result for b in bits)

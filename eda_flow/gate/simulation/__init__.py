@@ -1,0 +1,1 @@
+"""Looks for a difference from the baseline by simulating both designs."""

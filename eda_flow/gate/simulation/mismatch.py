@@ -1,0 +1,108 @@
+"""Tells an agent where its design first went wrong."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from evoharness.eda_flow.design import Latency
+from evoharness.eda_flow.frontend.ports import Port
+from evoharness.eda_flow.gate.simulation.reference import Reference, wrong_bits
+from evoharness.eda_flow.gate.simulation.stimulus import HELD, PULSED, power_up_cycles
+from evoharness.eda_flow.gate.simulation.testbench import HIGH, LOW, UNKNOWN, Levels
+from evoharness.eda_flow.logic.simulator import Words, one_run, three_valued, unpack
+
+_EXTRA_CYCLES_SHOWN = 3
+
+
+def levels(rails: Words, run: int) -> Levels:
+    bits = one_run(rails, run)
+    return np.select([bits[..., 0], bits[..., 1]], [HIGH, LOW], UNKNOWN).astype(np.uint8)
+
+
+def name_latency(latency: Latency) -> str:
+    return ", ".join(f"{group}={cycles}" for group, cycles in latency.items())
+
+
+def first_mismatch(
+    reference: Reference,
+    latency: Latency,
+    stimulus: Words,
+    shown: Words,
+    wanted: Words,
+    first_cycle: int = 0,
+) -> str | None:
+    """The earliest in any run. The three arrays start at `first_cycle`.
+
+    One that follows a single long reset comes first, so that resets are blamed only if at fault.
+    """
+    wrong = np.bitwise_or.reduce(wrong_bits(shown, wanted), axis=1)
+    if not wrong.any():
+        return None
+    resets = stimulus[:, HELD] | stimulus[:, PULSED]
+    if first_cycle == 0:
+        long = power_up_cycles(reference.design)
+        resets[:long] = ~stimulus[:long, HELD]
+    undisturbed = wrong & ~np.bitwise_or.accumulate(resets)
+    if undisturbed.any():
+        wrong = undisturbed
+    cycle = int(wrong.any(axis=1).argmax())
+    run = int(unpack(wrong[cycle]).argmax())
+    inputs = levels(three_valued(stimulus[: cycle + 1]), run)
+    got = levels(three_valued(shown[cycle]), run)
+    return explain(reference, latency, inputs, got, levels(wanted[cycle], run), first_cycle)
+
+
+def explain(
+    reference: Reference,
+    latency: Latency,
+    inputs: Levels,
+    got: Levels,
+    wanted: Levels,
+    first_cycle: int = 0,
+) -> str:
+    """`inputs` end with the cycle in which the outputs were `got` and not `wanted`."""
+    last = first_cycle + len(inputs) - 1
+    pairs = zip(_split(reference.outputs, got), _split(reference.outputs, wanted), strict=True)
+    faults = [
+        f"`{name}` is {_number(bits)}, wanted {_number(right)}"
+        for (name, bits), (_, right) in pairs
+        if ((bits != right) & (right != UNKNOWN)).any()
+    ]
+    lines = [f"At cycle {last:,}, with latency {name_latency(latency)}: {'; '.join(faults[:4])}."]
+    resets = np.flatnonzero((inputs[:, HELD:] == HIGH).any(axis=1))
+    if len(resets):
+        lines.append(_last_reset(inputs, int(resets[-1]), first_cycle))
+    lines.append("Inputs:")
+    history = inputs[-max(latency.values()) - _EXTRA_CYCLES_SHOWN :]
+    for cycle, row in enumerate(history, last + 1 - len(history)):
+        values = [f"{name}={_number(bits)}" for name, bits in _split(reference.inputs, row)]
+        reset = ["(in reset)"] * int(row[HELD] == HIGH)
+        lines.append(" ".join([f"  cycle {cycle}:", *values, *reset]))
+    return "\n".join(lines)
+
+
+def _last_reset(inputs: Levels, end: int, first_cycle: int) -> str:
+    start = end
+    while start > 0 and inputs[start - 1, HELD] == HIGH:
+        start -= 1
+    if inputs[end, HELD] != HIGH:
+        kind = f"a pulse between two edges, in cycle {first_cycle + end}"
+    else:
+        kind = f"held in cycles {first_cycle + start} to {first_cycle + end}"
+    fresh = ", just after power-up with every register unknown" * (first_cycle + start == 0)
+    return f"The last reset was {kind}{fresh}."
+
+
+def _split(ports: Sequence[Port], row: Levels) -> list[tuple[str, Levels]]:
+    parts = np.split(row, np.cumsum([port.width for port in ports], dtype=int))
+    return [(port.name, part) for port, part in zip(ports, parts, strict=False)]
+
+
+def _number(bits: Levels) -> str:
+    """In hexadecimal, with an x for a digit that has an unknown bit."""
+    text = bytes(bits).decode()
+    nibbles = [text[low : low + 4][::-1] for low in range(0, len(text), 4)]
+    digits = "".join("x" if "x" in nibble else f"{int(nibble, 2):x}" for nibble in nibbles[::-1])
+    return digits if len(text) == 1 else f"{len(text)}'h{digits}"

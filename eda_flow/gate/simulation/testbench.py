@@ -1,0 +1,111 @@
+"""Runs a source in Icarus Verilog. The right answers never enter the simulator."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evoharness.eda_flow.design import Design
+from evoharness.eda_flow.frontend.ports import Port
+from evoharness.eda_flow.frontend.verilog import instance_of, quote_line
+from evoharness.eda_flow.gate.structure import data_ports
+from evoharness.eda_flow.refusal import Refusal
+from evoharness.eda_flow.tools import icarus
+from evoharness.eda_flow.tools.process import scratch
+
+Levels = NDArray[np.uint8]
+"""The characters 0, 1 and x, by cycle and bit."""
+LOW, HIGH, UNKNOWN = b"01x"
+
+_CPU_LIMIT_S = 20
+
+# Phases are long, so that a habitual `#1` in the design changes nothing.
+_TESTBENCH = """
+module {name};
+  reg [{last_input}:0] rows [0:{last_cycle}];
+  reg [{last_input}:0] row;
+  reg clock = 0, reset;
+  wire [{last_output}:0] shown;
+  integer cycle, file;
+  {instance} {name}_design ({connections});
+  initial begin
+    $readmemb("inputs.txt", rows);
+    file = $fopen("outputs.txt", "w");
+    for (cycle = 0; cycle <= {last_cycle}; cycle = cycle + 1) begin
+      #1000 row = rows[cycle];
+      reset = (row[{last_input}] | row[{last_input} - 1]) ^ 1'b{active_low};
+      #1000 reset = row[{last_input} - 1] ^ 1'b{active_low};
+      #1000 $fdisplay(file, "%b", shown);
+      clock = 1;
+      #1000 clock = 0;
+    end
+    $finish;
+  end
+endmodule
+"""
+
+
+def run_icarus(design: Design, ports: Sequence[Port], text: str, inputs: Levels) -> Levels:
+    """The outputs just before each edge; fewer rows than `inputs` if the design stopped the run."""
+    name = "bench_" + hashlib.sha256(text.encode()).hexdigest()[:16]
+    outputs = [port for port in ports if port.direction == "output"]
+    width = sum(port.width for port in outputs)
+    signals = {port.name: "clock" if port.name == design.clock else "reset" for port in ports}
+    signals |= _slices("row", data_ports(design, ports)) | _slices("shown", outputs)
+    testbench = _TESTBENCH.format(
+        name=name,
+        instance=instance_of(design.top, design.parameters),
+        connections=", ".join(signals[port.name] for port in ports),
+        last_input=inputs.shape[1] - 1,
+        last_output=width - 1,
+        last_cycle=len(inputs) - 1,
+        active_low=int(design.reset is not None and design.reset.active_low),
+    )
+    with scratch() as folder:
+        (folder / "inputs.txt").write_bytes(b"\n".join(bytes(row[::-1]) for row in inputs))
+        run_testbench(folder, {"testbench.v": testbench, "design.v": text}, top=name)
+        shown = folder / "outputs.txt"
+        written = shown.read_bytes().replace(b"z", b"x") if shown.exists() else b""
+    return np.frombuffer(written, dtype=np.uint8).reshape(-1, width + 1)[:, -2::-1]
+
+
+def run_testbench(folder: Path, files: Mapping[str, str], top: str | None = None) -> str:
+    """Compile and run `files` in `folder`, and return what they printed."""
+    sources = {name: f"{text}\n" for name, text in files.items()}
+    options = ["-gno-xtypes", *(["-s", top] if top else [])]
+    try:
+        icarus.build(folder, sources, options)
+    except icarus.NotCompiled as error:
+        try:  # Verilog-2005 may use SystemVerilog's keywords as names.
+            icarus.build(folder, sources, options, standard=2005)
+        except icarus.NotCompiled:
+            raise _not_compiled(str(error), files) from None
+    run = icarus.simulate(folder, _CPU_LIMIT_S)
+    if run.timed_out:
+        raise Refusal(
+            "simulation",
+            f"Icarus Verilog did not finish in {_CPU_LIMIT_S} CPU-seconds. Look for a loop with "
+            "no delay, such as a block that wakes itself.",
+        )
+    return run.output
+
+
+def _not_compiled(log: str, files: Mapping[str, str]) -> Refusal:
+    error = re.search(r"(?m)^(?:\./)?(\w+\.v):(\d+): (?!warning|\s)(.*)", log)
+    if error and error[1] in files:
+        place = quote_line(files[error[1]], int(error[2]))
+        return Refusal("source", f"{place}: Icarus Verilog says: {error[3]}")
+    return Refusal("source", f"Icarus Verilog cannot compile it: {log[:300]}")
+
+
+def _slices(vector: str, ports: Sequence[Port]) -> dict[str, str]:
+    ends = np.cumsum([port.width for port in ports])
+    return {
+        port.name: f"{vector}[{end - 1}:{end - port.width}]"
+        for port, end in zip(ports, ends, strict=True)
+    }

@@ -1,0 +1,1 @@
+"""The and-inverter graph, its file formats and its simulator."""

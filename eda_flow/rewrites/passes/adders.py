@@ -1,0 +1,128 @@
+"""Builds a sum from gates: a tree of full adders down to two rows, then a prefix adder."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Iterator
+from typing import Literal
+
+from evoharness.eda_flow.logic.aig import FALSE, TRUE
+from evoharness.eda_flow.rewrites.circuit import Circuit, Word
+from evoharness.eda_flow.rewrites.linear import Linear
+from evoharness.eda_flow.rewrites.passes.move import (
+    PIPELINED,
+    Move,
+    Trait,
+)
+
+Adder = Literal["sklansky", "kogge_stone", "brent_kung", "ripple"]
+
+BRENT_KUNG_ADDERS = Move(
+    "brent_kung_adders",
+    "micro_optimization",
+    "Build adders with the fewest prefix gates, for shorter wires",
+    "adder",
+    needs=(Trait.ADDERS,),
+    long_shot=True,
+)
+KOGGE_STONE_ADDERS = Move(
+    "kogge_stone_adders",
+    "logic_restructure",
+    "Build adders with the least depth and fanout",
+    "adder",
+    needs=(Trait.ADDERS,),
+    cures=("arithmetic",),
+    long_shot=True,
+)
+SKLANSKY_ADDERS = Move(
+    "sklansky_adders",
+    "logic_restructure",
+    "Build adders with the least depth from fewer gates, at a higher fanout",
+    "adder",
+    needs=(Trait.ADDERS,),
+    long_shot=True,
+)
+RIPPLE_ADDERS = Move(
+    "ripple_adders",
+    "pipeline_register",
+    "Build ripple-carry adders and cut them with stages, so that each bit runs a little later",
+    "adder",
+    needs=(Trait.ADDERS, Trait.LATENCY),
+    brings=PIPELINED,
+    long_shot=True,
+)
+ADDERS: dict[Move, Adder] = {
+    BRENT_KUNG_ADDERS: "brent_kung",
+    KOGGE_STONE_ADDERS: "kogge_stone",
+    SKLANSKY_ADDERS: "sklansky",
+    RIPPLE_ADDERS: "ripple",
+}
+
+
+def build_sum(circuit: Circuit, total: Linear, adder: Adder) -> Word:
+    if (word := total.as_word()) is not None:
+        return word
+    columns = _compressed(circuit, _columns(total))
+    half_sums = [circuit.tree(circuit.xor, column, FALSE) for column in columns]
+    generate = [circuit.majority(*(*column, FALSE, FALSE, FALSE)[:3]) for column in columns]
+    # An OR passes a carry on as well as the half sum does: sooner, for one more signal.
+    fastest = adder == "kogge_stone"
+    propagate = [circuit.any_of(column) for column in columns] if fastest else list(half_sums)
+    for high, low in _prefix_steps(adder, len(columns) - 1):
+        generate[high] = circuit.or_(generate[high], circuit.and_(propagate[high], generate[low]))
+        propagate[high] = circuit.and_(propagate[high], propagate[low])
+    return total.extended(list(map(circuit.xor, half_sums, (FALSE, *generate))))
+
+
+def _columns(total: Linear) -> list[list[int]]:
+    """The bits to add in each column. A negative bit is its inverse, less a constant."""
+    columns: list[list[int]] = [[] for _ in range(total.bits)]
+    constant = total.constant
+    for signal, weight in zip(total.signals, total.weights, strict=True):
+        for column, negative in _digits(weight, total.bits):
+            columns[column].append(signal ^ negative)
+            constant -= negative << column
+    for column, bits in enumerate(columns):
+        bits += [TRUE] * (constant >> column & 1)
+    return columns
+
+
+def _digits(weight: int, bits: int) -> Iterator[tuple[int, bool]]:
+    """The fewest signed powers of two that make `weight`."""
+    for column in range(bits):
+        if weight & 1:
+            negative = weight % 4 == 3 and weight != 3
+            yield column, negative
+            weight += 1 if negative else -1
+        weight >>= 1
+
+
+def _compressed(circuit: Circuit, columns: list[list[int]]) -> list[list[int]]:
+    """Two bits a column, always adding the earliest. Until a carry can arise, three will do."""
+    compressed: list[list[int]] = []
+    carries: list[int] = []
+    for column in columns:
+        room = 3 if all(len(lower) < 2 for lower in compressed) else 2
+        heap = sorted((circuit.arrival(signal), signal) for signal in column + carries)
+        carries = []
+        while len(heap) > room:
+            taken = [heapq.heappop(heap)[1] for _ in range(3 if (len(heap) - room) % 2 == 0 else 2)]
+            carries.append(circuit.majority(*(*taken, FALSE)[:3]))
+            bit = circuit.tree(circuit.xor, taken, FALSE)
+            heapq.heappush(heap, (circuit.arrival(bit), bit))
+        compressed.append([signal for _, signal in heap])
+    return compressed
+
+
+def _prefix_steps(adder: Adder, size: int) -> list[tuple[int, int]]:
+    """Which column takes in the span that ends at which, in order."""
+    spans = [1 << level for level in range(max(0, size - 1).bit_length())]
+    if adder == "ripple":
+        return [(i, i - 1) for i in range(1, size)]
+    if adder == "sklansky":
+        return [(i, i // span * span - 1) for span in spans for i in range(size) if i & span]
+    if adder == "kogge_stone":
+        return [(i, i - span) for span in spans for i in reversed(range(span, size))]
+    up = [(i, i - span) for span in spans for i in range(2 * span - 1, size, 2 * span)]
+    down = [(i, i - span) for span in spans[::-1] for i in range(3 * span - 1, size, 2 * span)]
+    return up + down

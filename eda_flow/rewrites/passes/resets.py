@@ -1,0 +1,58 @@
+"""What reset means to a circuit whose registers are about to move."""
+
+from __future__ import annotations
+
+from evoharness.eda_flow.logic.aig import TRUE
+from evoharness.eda_flow.rewrites.circuit import Circuit, Name, Register
+from evoharness.eda_flow.rewrites.passes.move import (
+    Move,
+    Request,
+    Trait,
+)
+
+PIPELINE_RESET = Move(
+    "pipeline_reset",
+    "micro_optimization",
+    "Send the reset down the added stages with the data, so that registers need no reset pin",
+    "reset",
+    needs=(Trait.LATENCY, Trait.SLOW_RESET),
+    cures=("shallow",),
+    long_shot=True,
+)
+
+
+def has_resets(circuit: Circuit) -> bool:
+    return any(register.reset is not None for register in circuit.registers.values())
+
+
+def has_mixed_resets(circuit: Circuit) -> bool:
+    return len({register.reset is None for register in circuit.registers.values()}) > 1
+
+
+def reads_unreset_registers(circuit: Circuit) -> bool:
+    """Whether any logic sees an X at power-up."""
+    unreset = [2 * node for node, register in circuit.registers.items() if register.reset is None]
+    return circuit.depends((arg for args in circuit.operands for arg in args), unreset)
+
+
+def must_pipeline_reset(circuit: Circuit) -> bool:
+    """Whether resetting added stages would be wrong, since something works on through a reset."""
+    feedthrough = circuit.depends(circuit.output_signals(), circuit.input_signals())
+    return has_resets(circuit) and (has_mixed_resets(circuit) or feedthrough)
+
+
+def pipeline_reset(circuit: Circuit, request: Request) -> Circuit:
+    """Catch the asynchronous reset in one register, and apply it synchronously from there.
+
+    That register is low at the first edge after a reset, however short, when the others should
+    already hold their reset values. So the result is right only once they run a cycle behind it.
+    """
+    if PIPELINE_RESET not in request.moves:
+        return circuit
+    registers = dict(circuit.registers)
+    running = circuit.register(Register(TRUE, reset=False), Name("out_of_reset"))
+    for node, register in registers.items():
+        if register.reset is not None:
+            d = circuit.select((running, running ^ 1), (register.d, int(register.reset)))
+            circuit.registers[node] = Register(d)
+    return circuit.rebuilt()

@@ -1,0 +1,98 @@
+"""Joins chains of additions into single sums, which need one carry-propagating adder each."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from evoharness.eda_flow.rewrites.circuit import Circuit, Op, Word
+from evoharness.eda_flow.rewrites.linear import Linear, Term, terms_of
+from evoharness.eda_flow.rewrites.passes.gates import looping_nodes
+from evoharness.eda_flow.rewrites.passes.move import (
+    Move,
+    Request,
+    Trait,
+)
+
+MERGE_SUMS = Move(
+    "merge_sums",
+    "logic_restructure",
+    "Turn chains of additions and products into one compressor tree and one adder",
+    "sums",
+    needs=(Trait.CHAINED_SUMS,),
+    cures=("arithmetic", "deep"),
+    brings=("balance_trees",),
+)
+
+
+def merge_sums(circuit: Circuit, request: Request) -> Circuit:
+    if MERGE_SUMS not in request.moves:
+        return circuit
+    spare_loops = request.fills("stages") and not request.fills("accumulators")
+    return merged_sums(circuit, spare_loops=spare_loops)
+
+
+def merged_sums(circuit: Circuit, *, spare_loops: bool = False) -> Circuit:
+    """Fold each sum into the one sum that reads it.
+
+    With `spare_loops` none is drawn into a feedback loop, where a stage could no longer cut it.
+    """
+    circuit = _unconditional(circuit)
+    looping = looping_nodes(circuit) if spare_loops else set()
+    readers = circuit.readers()
+    private: set[int] = set()
+
+    def rule(new: Circuit, node: int, args: Word) -> Word | None:
+        if node not in circuit.sums:
+            return None
+        total = circuit.sums[node].over(args)
+        used = 1 + max(circuit.columns[bit] for bit in readers[node])
+        if used < circuit.sums[node].bits:
+            total = Linear.of(total.terms, used)
+        inner = {found[0] for signal in total.signals if (found := new.sum_of(signal))}
+        for candidate in sorted(inner & private):
+            total = _inlined(new, total, candidate)
+        word = new.sum(total)
+        reader, *others = set().union(*(readers[bit] for bit in readers[node]))
+        if not others and (node in looping or reader not in looping):
+            private.update(found[0] for signal in word if (found := new.sum_of(signal)))
+        return word
+
+    return circuit.rebuilt(rule)
+
+
+def _inlined(circuit: Circuit, outer: Linear, node: int) -> Linear:
+    """`outer` with an inner sum's terms in place of its bits, if the value stays the same."""
+    inner = circuit.sums[node]
+    bits = circuit.sum(inner)[: inner.bits]
+    scale = dict(outer.terms).get(bits[0], 0)
+    wraps = inner.exact_bits > inner.width
+    if wraps and (scale << inner.width) % (1 << outer.width):
+        return outer
+    rest = Linear.of(outer.terms + terms_of(bits, -scale, signed=inner.signed), outer.width)
+    if not set(bits).isdisjoint(rest.signals):
+        return outer
+    return Linear.of(rest.terms + [(s, scale * w) for s, w in inner.terms], outer.width)
+
+
+def _unconditional(circuit: Circuit) -> Circuit:
+    """Turn `c ? x + y : x` into `x + (c ? y : 0)`, so that such a chain can merge too."""
+    readers = circuit.readers()
+    found: defaultdict[tuple[int, int], list[tuple[int, int, int]]] = defaultdict(list)
+    for node in circuit.live():
+        selects, values = circuit.choices(2 * node)
+        if circuit.ops[node] is Op.SELECT and len(selects) == 2:
+            for select, value, other in zip(selects, values, values[::-1], strict=True):
+                if (bit := circuit.sum_of(value)) and len(readers[value >> 1]) == 1:
+                    found[bit[0], select].append((bit[1], node, other))
+    replaced: dict[int, int] = {}
+    for (total, select), bits in found.items():
+        indices, nodes, base = zip(*sorted(bits), strict=True)
+        # A register's own enable is better left after the sum.
+        if indices != tuple(range(len(readers[total]))) or base[0] >> 1 in circuit.registers:
+            continue
+        added = Linear.of(circuit.sums[total].terms + terms_of(base, -1), len(base))
+        if max(base) > 1 and {signal & ~1 for signal in base}.isdisjoint(added.signals):
+            gated: list[Term] = [(circuit.and_(select, s), w) for s, w in added.terms]
+            word = circuit.sum(Linear.of(terms_of(base) + gated, len(base)))
+            replaced.update(zip(nodes, word, strict=True))
+    return circuit.rebuilt(replaced=replaced)
