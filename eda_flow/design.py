@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, StrictInt, ValidationError, model_validator
+from pydantic import Field, StrictInt, model_validator
 
+from evoharness.declared import Declared, parse
 from evoharness.errors import UsageError
 
 BUNDLED = Path(__file__).parent.parent / "rtl"
@@ -21,11 +22,7 @@ Latency = Mapping[str, int]
 """Cycles added to each group of inputs, by the group's name."""
 
 
-class _Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-
-class Reset(_Frozen):
+class Reset(Declared):
     name: Identifier
     active_low: bool
     asynchronous: bool
@@ -33,17 +30,17 @@ class Reset(_Frozen):
     """Outputs are compared from this many cycles after the release; at 0, during reset too."""
 
 
-class InputGroup(_Frozen):
+class InputGroup(Declared):
     """Inputs that are delayed together."""
 
     max: StrictInt = Field(ge=0, le=MAX_LATENCY)
     inputs: tuple[Identifier, ...] = ()
     """Empty in exactly one group, the main one, which takes every other input."""
-    max_over: dict[str, Annotated[StrictInt, Field(ge=0)]] = {}
+    max_over: dict[str, Annotated[StrictInt, Field(ge=0)]] = Field(default_factory=dict)
     """By how many cycles this group's latency may exceed another's."""
 
 
-class Design(_Frozen):
+class Design(Declared):
     """A candidate must show on every cycle what the baseline would with its inputs delayed.
 
     Each group of inputs is delayed by one constant, and the reset as much as the main group, so
@@ -56,14 +53,14 @@ class Design(_Frozen):
     top: Identifier
     baseline: str
     """Self-contained source text; `design.yaml` names its file."""
-    parameters: dict[Identifier, StrictInt] = {}
+    parameters: dict[Identifier, StrictInt] = Field(default_factory=dict)
     clock: Identifier | None
     """None for a block with no registers."""
     reset: Reset | None = None
-    latency: dict[str, InputGroup] = {"inputs": InputGroup(max=0)}
-    target_mhz: float = Field(default=1000.0, gt=0, allow_inf_nan=False)
+    latency: dict[str, InputGroup] = Field(default={"inputs": InputGroup(max=0)})
+    target_mhz: float = Field(default=1000.0, gt=0)
     description: str = ""
-    starts: dict[str, str] = {}
+    starts: dict[str, str] = Field(default_factory=dict)
     """Source texts of other correct designs that a task may start from, by name."""
     stimulus: str = ""
     """A CSV table of inputs, a row for each cycle, for a block that random inputs never wake."""
@@ -161,15 +158,9 @@ def load_design(name_or_folder: str | Path) -> Design:
 def make_design(fields: Mapping[str, object], origin: str) -> Design:
     """A design from plain data, or one message that names each field at fault."""
     try:
-        return Design.model_validate(fields)
-    except ValidationError as error:
-        faults = [
-            ": ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"]]))
-            for fault in error.errors()
-        ]
-        message = "; ".join(faults).replace("Value error, ", "")
-        message = message.replace("Extra inputs are not permitted", "there is no such field")
-        raise UsageError(f"{origin}: {message}") from error
+        return parse(Design, fields)
+    except UsageError as error:
+        raise UsageError(f"{origin}: {error}") from None
 
 
 class _UniqueKeyLoader(yaml.SafeLoader):
