@@ -71,11 +71,9 @@ def elaborate(design: Design, screened: str, cache: Cache) -> Elaborated:
 
 def lower(source: Elaborated, script: Path, cpu_limit_s: int) -> Module:
     """The top module after a Yosys script, which may read the files beside it. Raises `Refusal`."""
-    beside = {p.name: p.read_text() for p in script.parent.iterdir() if p.suffix in (".ys", ".v")}
-    steps = (
-        f"read_rtlil design.il; script {script.name}; setattr -unset src; write_json module.json"
-    )
-    run = run_yosys(steps, {**beside, "design.il": source.rtlil}, cpu_limit_s)
+    files = {p.name: p.read_text() for p in script.parent.iterdir() if p.suffix in (".ys", ".v")}
+    steps = f"read_rtlil design.il; script {script.name}; setattr -unset src; write_json out.json"
+    run = run_yosys(steps, {**files, "design.il": source.rtlil}, cpu_limit_s)
     return _module(run, source.text, source.top)
 
 
@@ -118,7 +116,7 @@ def _public(text: str, top: str, parameters: Mapping[str, str]) -> dict[str, str
 def _module(run: ToolRun, text: str, top: str) -> Module:
     if run.returncode != 0:
         raise _failure(run, text, top)
-    return read_module(run.written["module.json"], top, re.findall("Warning: (.*)", run.output))
+    return read_module(run.written["out.json"], top, re.findall("Warning: (.*)", run.output))
 
 
 def _failure(run: ToolRun, text: str, top: str) -> Exception:

@@ -32,14 +32,14 @@ class Module:
     warnings: list[str]
 
     def bit_names(self) -> dict[Bit, str]:
-        """Of each bit's names: an input's, else one that a script marked `register`, else the
-        shortest."""
+        """A name for each bit: an input's, else a register's own, else the shortest."""
         inputs = {port.name for port in self.ports if port.direction == "input"}
+
+        def rank(wire: Wire) -> tuple[bool, bool, int]:
+            return wire.name not in inputs, "register" not in wire.attributes, len(wire.name)
+
         names: dict[Bit, str] = {}
-        for wire in sorted(
-            self.wires,
-            key=lambda w: (w.name not in inputs, "register" not in w.attributes, len(w.name)),
-        ):
+        for wire in sorted(self.wires, key=rank):
             for bit, name in zip(wire.bits, wire.bit_names(), strict=True):
                 names.setdefault(bit, name)
         return names
@@ -47,29 +47,18 @@ class Module:
 
 def read_module(text: bytes, name: str, warnings: list[str]) -> Module:
     module = from_json(text)["modules"][name]
-    return Module(
-        [Port(n, **_declared(p), direction=p["direction"]) for n, p in module["ports"].items()],
-        [Wire(n, **_declared(w)) for n, w in module["netnames"].items() if _is_named(w)],
-        [
-            Cell(cell["type"], cell["connections"], cell["parameters"], cell["attributes"])
-            for cell in module["cells"].values()
-        ],
-        module.get("parameter_default_values", {}),
-        warnings,
-    )
+    named = ((n, w) for n, w in module["netnames"].items() if w["bits"] and not w["hide_name"])
+    wires = {name: _wire(name, wire) for name, wire in named}
+    ports = [Port(**vars(wires[n]), direction=p["direction"]) for n, p in module["ports"].items()]
+    cells = [
+        Cell(cell["type"], cell["connections"], cell["parameters"], cell["attributes"])
+        for cell in module["cells"].values()
+    ]
+    parameters = module.get("parameter_default_values", {})
+    return Module(ports, list(wires.values()), cells, parameters, warnings)
 
 
-def _is_named(wire: dict[str, Any]) -> bool:
-    return bool(wire["bits"]) and not wire["hide_name"]
-
-
-def _declared(wire: dict[str, Any]) -> dict[str, Any]:
-    low = wire.get("offset", 0)
-    high = low + len(wire["bits"]) - 1
-    return {
-        "left": low if wire.get("upto") else high,
-        "right": high if wire.get("upto") else low,
-        "signed": bool(wire.get("signed")),
-        "bits": tuple(wire["bits"]),
-        "attributes": frozenset(wire.get("attributes", ())),
-    }
+def _wire(name: str, wire: dict[str, Any]) -> Wire:
+    bits, low = tuple(wire["bits"]), wire.get("offset", 0)
+    left, right = (low, low + len(bits) - 1) if wire.get("upto") else (low + len(bits) - 1, low)
+    return Wire(name, left, right, bool(wire.get("signed")), bits, frozenset(wire["attributes"]))

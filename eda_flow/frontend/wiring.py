@@ -67,9 +67,6 @@ def wiring_of(module: Module) -> Wiring:
                 wiring.flops[net] = flop
             else:
                 wiring.others[net] = cell
-    # Drivers that no output depends on may share a net.
-    for shared in [*wiring.flops, *wiring.others]:
-        wiring.gates.pop(shared, None)
     return wiring
 
 
@@ -80,10 +77,8 @@ def flop_of(cell: Cell) -> Flop | None:
     kind, edge, levels = found.groups()
     pins = {pin: bits[0] for pin, bits in cell.pins.items()}
     if kind == "DFFSR":
-        overrides = [
-            Override(pins["S"], levels[0] == "P", ONE),
-            Override(pins["R"], levels[1] == "P", ZERO),
-        ]
+        preset = Override(pins["S"], levels[0] == "P", ONE)
+        overrides = [preset, Override(pins["R"], levels[1] == "P", ZERO)]
     elif kind == "ALDFF":
         overrides = [Override(pins["L"], levels == "P", pins["AD"])]
     else:

@@ -13,6 +13,7 @@ from evoharness.eda_flow.frontend.ports import Bit, bits_of
 from evoharness.eda_flow.frontend.verilog import describe_name
 from evoharness.eda_flow.frontend.wiring import wiring_of
 from evoharness.eda_flow.gate.structure import MAX_GATES, Logic, Machine, build_machine
+from evoharness.eda_flow.logic.walks import cone
 from evoharness.eda_flow.refusal import Refusal
 
 MAX_MEMORY_BITS = 8192
@@ -63,16 +64,13 @@ def _check_drivers(source: Elaborated, undeclared: list[str]) -> None:
             place = describe_name(source.text, name)
             raise Refusal("structure", f"{place} refers to something outside the design.")
     # Blocks often share a loop variable, which is harmless since nothing reads it.
-    driving = defaultdict[Bit, list[int]](list)
+    reads = defaultdict[Bit, list[Bit]](list)
     for index, cell in enumerate(words.cells):
+        operands = (bits for bits in cell.pins.values() if bits is not cell.result)
+        reads[f"cell {index}"] = [bit for bits in operands for bit in bits]
         for bit in cell.result:
-            driving[bit].append(index)
-    unread = dict(enumerate(words.cells))
-    stack = bits_of(words.ports, "output")
-    while stack:
-        bit = stack.pop()
+            reads[bit].append(f"cell {index}")
+    for bit in cone(bits_of(words.ports, "output"), reads.__getitem__):
         if drivers[bit] > 1 and isinstance(bit, int):
             place = describe_name(source.text, words.bit_names().get(bit, "a net"))
             raise Refusal("structure", f"{place} has a second driver.")
-        for cell in (unread.pop(index) for index in driving[bit] if index in unread):
-            stack += (b for bits in cell.pins.values() if bits is not cell.result for b in bits)

@@ -15,6 +15,7 @@ from evoharness.eda_flow.technology.cells import FLIP_FLOPS, Cell
 from evoharness.eda_flow.technology.library import Library
 
 _MAX_BYTES = 400 * MAX_GATES
+_UNDRIVEN = ""
 _NAME = r"(?:\\\S+\s|[A-Za-z_][\w$]*)"
 _DECLARATION = re.compile(
     r"(input|output|inout|wire)\b\s*(?:wire\b|signed\b|\s)*(?:\[\s*(-?\d+)\s*:\s*(-?\d+)\s*\])?(.*)",
@@ -80,7 +81,7 @@ class _Reader:
         cell = self._library.cells.get(name)
         if cell is None:
             raise Refusal("netlist", f"The netlist has a {name}, which is not plain logic.")
-        operands = [pins.get(pin, "x") for pin in cell.inputs]
+        operands = [pins.get(pin, _UNDRIVEN) for pin in cell.inputs]
         outputs = [(pins.get(pin), f) for pin, f in zip(cell.outputs, cell.functions, strict=True)]
         if cell.is_flip_flop:
             (state, _), *others = outputs
@@ -126,7 +127,7 @@ def _bits(name: str, left: str, right: str) -> list[Bit]:
 
 def _constant(width: int, base: str, digits: str) -> list[Bit]:
     if re.search("[xzXZ]", digits):
-        return ["x"] * width
+        return [_UNDRIVEN] * width
     value = int(digits, {"b": 2, "d": 10, "h": 16}[base])
     return [ONE if value >> bit & 1 else ZERO for bit in range(width)]
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.frontend.ports import Bit, Port, bits_of
 from evoharness.eda_flow.frontend.wiring import ONE, ZERO, Flop, Wiring
 from evoharness.eda_flow.logic.aig import FALSE, TRUE, Aig, FrozenAig
+from evoharness.eda_flow.logic.walks import CombinationalLoop, post_order
 from evoharness.eda_flow.refusal import Refusal
 
 MAX_GATES = 250_000
@@ -27,6 +28,12 @@ class Machine:
     registers: list[str]
     initialised: list[int]
     """Which registers have an initial value in the source."""
+
+
+def step_in_reset(aig: Aig, circuit: FrozenAig, state: list[int]) -> list[int]:
+    """A machine's next state while its reset is held, under any data."""
+    data = aig.variables(circuit.inputs - 2 - UNDEFINED_INPUTS)
+    return aig.step(circuit, [*data, TRUE, FALSE, *aig.variables(UNDEFINED_INPUTS), *state])[1]
 
 
 def data_ports(design: Design, ports: Sequence[Port]) -> list[Port]:
@@ -56,8 +63,7 @@ class Logic:
         self._next_undefined = itertools.cycle(self.undefined)
         self._literals: dict[Bit, int] = {ZERO: FALSE, ONE: TRUE}
         self._literals |= {net: variable for variable, net in self.nets.items()}
-        for net in wiring.gates:
-            self._build(net)
+        self._build_gates()
         self.outputs = [self.literal(net) for net in bits_of(wiring.ports, "output")]
         live = self.reach(self.outputs)
         self.flops = {net: flop for net, flop in wiring.flops.items() if net in live}
@@ -99,25 +105,15 @@ class Logic:
                 roots += [self.literal(flop.data), *self.controls(flop), clocks * self.clock(flop)]
         return reached
 
-    def _build(self, root: Bit) -> None:
-        gates, literals = self.wiring.gates, self._literals
-        path = {} if root in literals else {root: None}
-        while path:
-            net = next(reversed(path))
-            function, operands = gates[net]
-            for operand in operands:
-                if operand not in literals and operand in gates:
-                    if operand in path:
-                        loop = list(path)[list(path).index(operand) :]
-                        named = self.describe(
-                            min(loop, key=lambda net: net not in self.wiring.names)
-                        )
-                        raise Refusal("structure", f"{named} is on a combinational loop.")
-                    path[operand] = None
-                    break
-            else:
-                literals[net] = function(self.aig, *map(self.literal, operands))
-                path.popitem()
+    def _build_gates(self) -> None:
+        gates = {net: gate for net, gate in self.wiring.gates.items() if net not in self._literals}
+        try:
+            for net in post_order(gates, lambda net: filter(gates.__contains__, gates[net][1])):
+                function, operands = gates[net]
+                self._literals[net] = function(self.aig, *map(self.literal, operands))
+        except CombinationalLoop as loop:
+            named = self.describe(min(loop.args, key=lambda net: net not in self.wiring.names))
+            raise Refusal("structure", f"{named} is on a combinational loop.") from None
 
 
 def build_machine(design: Design, logic: Logic) -> Machine:
@@ -159,8 +155,9 @@ def build_machine(design: Design, logic: Logic) -> Machine:
         now = forced(aig.or_(held, pulsed), now, state)
     outputs, sampled = aig.step(clocked, values(held, now))
     after = dict(zip(state, forced(held, now, sampled), strict=True))
+    circuit = aig.freeze([*data, held, pulsed, *undefined], after, outputs)
     return Machine(
-        aig.freeze([*data, held, pulsed], after, outputs, undefined),
+        replace(circuit, undefined=UNDEFINED_INPUTS),
         [logic.name(net) for net in logic.flops],
         [index for index, net in enumerate(logic.flops) if net in logic.wiring.initialised],
     )

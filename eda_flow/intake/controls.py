@@ -6,7 +6,7 @@ import re
 
 from evoharness.eda_flow.design import Design, Reset
 from evoharness.eda_flow.frontend.ports import Bit
-from evoharness.eda_flow.gate.structure import UNDEFINED_INPUTS, Logic, build_machine
+from evoharness.eda_flow.gate.structure import Logic, build_machine, step_in_reset
 from evoharness.eda_flow.logic.aig import FALSE, TRUE, Aig
 from evoharness.errors import UsageError
 
@@ -62,8 +62,7 @@ def _forced_registers(design: Design, reset: Reset, logic: Logic) -> int:
     aig = Aig()
     state = aig.variables(len(circuit.next_state))
     for _ in range(_RESET_CYCLES):
-        data = aig.variables(circuit.inputs - 2 - UNDEFINED_INPUTS)
-        _, state = aig.step(circuit, [*data, TRUE, FALSE, *aig.variables(UNDEFINED_INPUTS), *state])
+        state = step_in_reset(aig, circuit, state)
     return sum(literal in (FALSE, TRUE) for literal in state)
 
 

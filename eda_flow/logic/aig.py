@@ -10,6 +10,8 @@ import operator
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from evoharness.eda_flow.logic.walks import cone
+
 FALSE, TRUE = 0, 1
 
 Rails = tuple[int, int]
@@ -136,29 +138,19 @@ class Aig:
 
     def cone(self, roots: Iterable[int], seen: set[int] | None = None) -> list[int]:
         """The nodes that `roots` depend on, depth first. `seen` is left out, and then gets them."""
-        seen = set() if seen is None else seen
-        nodes, stack = [], list(roots)
-        while stack:
-            node = stack.pop() >> 1
-            if node not in seen:
-                seen.add(node)
-                nodes.append(node)
-                stack += reversed(self.operands[node])
-        return nodes
+        operands = self.operands
+        nodes = [root >> 1 for root in roots]
+        return cone(nodes, lambda node: [n >> 1 for n in reversed(operands[node])], seen)
 
     def support(self, roots: Iterable[int], seen: set[int] | None = None) -> list[int]:
         """The variables in the cone of `roots`, as literals."""
         return [2 * node for node in self.cone(roots, seen) if node and not self.operands[node]]
 
     def freeze(
-        self,
-        inputs: Sequence[int],
-        next_state: Mapping[int, int],
-        outputs: Sequence[int],
-        undefined: Sequence[int] = (),
+        self, inputs: Sequence[int], next_state: Mapping[int, int], outputs: Sequence[int]
     ) -> FrozenAig:
         """The logic that these literals need, over these variables."""
-        variables = [FALSE, *inputs, *undefined, *next_state]
+        variables = [FALSE, *inputs, *next_state]
         renamed = {old >> 1: 2 * node for node, old in enumerate(variables)}
         gates = []
         for node in sorted(self.cone([*outputs, *next_state.values()])):
@@ -167,11 +159,10 @@ class Aig:
                 gates.append((renamed[a >> 1] | a & 1, renamed[b >> 1] | b & 1))
                 renamed[node] = 2 * len(renamed)
         return FrozenAig(
-            len(inputs) + len(undefined),
+            len(inputs),
             gates,
             [renamed[n >> 1] | n & 1 for n in next_state.values()],
             [renamed[n >> 1] | n & 1 for n in outputs],
-            len(undefined),
         )
 
     def _append(self, operands: tuple[int, ...]) -> int:

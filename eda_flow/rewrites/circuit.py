@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from evoharness.eda_flow.design import Latency
 from evoharness.eda_flow.logic.aig import FALSE, TRUE, Aig, FrozenAig, Function
+from evoharness.eda_flow.logic.walks import CombinationalLoop, post_order
 from evoharness.eda_flow.rewrites.linear import Linear
 
 Word = tuple[int, ...]
@@ -182,15 +183,10 @@ class Circuit(Aig):
         return self.operands[signal >> 1][0] >> 1, self.columns[signal >> 1]
 
     def gate(self, op: Op, args: Word) -> int:
-        if op is Op.AND:
-            return self.and_(*args)
-        if op is Op.XOR:
-            return self.xor(*args)
-        if op is Op.MUX:
-            return self.mux(*args)
-        if op is Op.MAJORITY:
-            return self.majority(*args)
-        return self.select(args[: len(args) // 2], args[len(args) // 2 :])
+        if op is Op.SELECT:
+            return self.select(args[: len(args) // 2], args[len(args) // 2 :])
+        gates: dict[Op, Function] = {Op.AND: self.and_, Op.XOR: self.xor, Op.MUX: self.mux}
+        return gates.get(op, self.majority)(*args)
 
     def fanins(self, node: int) -> Word:
         return (self.registers[node].d,) if node in self.registers else self.operands[node]
@@ -204,24 +200,19 @@ class Circuit(Aig):
     def live(self, replaced: Mapping[int, int] | None = None) -> list[int]:
         """The nodes that the outputs depend on, each after its arguments."""
         replaced = replaced or {}
-        order: list[int] = []
-        finished: dict[int, bool] = {}
-        roots = list(self.output_signals())
-        for root in roots:
-            stack = [root >> 1]
-            while stack:
-                node = stack.pop()
-                if node < 0:
-                    finished[~node] = True
-                    order.append(~node)
-                    if ~node in self.registers and ~node not in replaced:
-                        roots.append(self.registers[~node].d)
-                elif node not in finished:
-                    finished[node] = False
-                    args = (replaced[node],) if node in replaced else self.operands[node]
-                    stack += [~node, *(arg >> 1 for arg in reversed(args))]
-                elif not finished[node]:
-                    raise NotApplicable("its logic reads as a combinational loop")
+
+        def arguments(node: int) -> list[int]:
+            args = (replaced[node],) if node in replaced else self.operands[node]
+            return [arg >> 1 for arg in args]
+
+        roots, order = [signal >> 1 for signal in self.output_signals()], []
+        try:
+            for node in post_order(roots, arguments):
+                order.append(node)
+                if node in self.registers and node not in replaced:
+                    roots.append(self.registers[node].d >> 1)
+        except CombinationalLoop:
+            raise NotApplicable("its logic reads as a combinational loop") from None
         return order
 
     def readers(self) -> defaultdict[int, set[int]]:
@@ -282,11 +273,7 @@ class Circuit(Aig):
         return (FALSE if op is Op.WIRE else new.gate(op, args),)
 
     def freeze(
-        self,
-        inputs: Sequence[int],
-        next_state: Mapping[int, int],
-        outputs: Sequence[int],
-        undefined: Sequence[int] = (),
+        self, inputs: Sequence[int], next_state: Mapping[int, int], outputs: Sequence[int]
     ) -> FrozenAig:
         """For a circuit with no SELECT or SUM. Each gate passes X on as it does in Verilog."""
         aig = Aig()
@@ -298,7 +285,7 @@ class Circuit(Aig):
         for op, args in zip(self.ops[1:], self.operands[1:], strict=True):
             made += [_IN_AND_GATES[op](aig, *mapped(args))] if args else aig.variables(1)
         registers = dict(zip(mapped(next_state), mapped(next_state.values()), strict=True))
-        return aig.freeze(mapped(inputs), registers, mapped(outputs), mapped(undefined))
+        return aig.freeze(mapped(inputs), registers, mapped(outputs))
 
     def _make(self, op: Op, args: Word) -> int:
         if (op, args) not in self.literals:

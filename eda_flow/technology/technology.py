@@ -27,20 +27,12 @@ class Technology:
     orfs_platform: str | None = None
 
     @property
+    @functools.cache  # noqa: B019 - kept for the process, and shared by equal values
     def library(self) -> Library:
-        return _library(self)
+        return Library(self.name, self.read_liberty(), self.dont_use)
 
     @property
+    @functools.cache  # noqa: B019
     def fingerprint(self) -> str:
         """Stands for every field and the Liberty text in a cache key."""
-        return _fingerprint(self)
-
-
-@functools.cache
-def _library(technology: Technology) -> Library:
-    return Library(technology.name, technology.read_liberty(), technology.dont_use)
-
-
-@functools.cache
-def _fingerprint(technology: Technology) -> str:
-    return hashlib.sha256(repr(technology).encode() + technology.read_liberty()).hexdigest()
+        return hashlib.sha256(repr(self).encode() + self.read_liberty()).hexdigest()

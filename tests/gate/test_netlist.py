@@ -45,6 +45,14 @@ def check(netlist, cache):
     )
 
 
+def test_an_unconnected_pin_is_undefined_whatever_the_ports_are_called(cache):
+    design = block("module block(input x, output y); assign y = ~x; endmodule", clock=None)
+    netlist = "module block(x, y); input x; output y; INV_X1 i (.A(), .ZN(y)); endmodule"
+    source = check_source(design, design.baseline, cache)
+    assert not check_netlist(design, source, netlist, NANGATE45, cache).accepted
+    assert check_netlist(design, source, netlist.replace("()", "(x)"), NANGATE45, cache).accepted
+
+
 def test_a_routed_netlist_is_accepted_and_the_verdict_carries_on(cache):
     verdict = check(ROUTED, cache)
     assert verdict.accepted, verdict.reason

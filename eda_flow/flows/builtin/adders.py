@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.logic.aig import FALSE, Aig
 from evoharness.eda_flow.logic.simulator import signatures
+from evoharness.eda_flow.logic.walks import cone
 
 _Operands = dict[int, tuple[int, int]]
 """What each gate reads, the higher literal first, by its own plain (even) literal."""
@@ -138,11 +139,10 @@ def _half_adders(
 
 def _readers(operands: _Operands, adders: dict[int, Adder], roots: Sequence[int]) -> Counter[int]:
     """How often each plain literal is read, by the roots and by what they depend on."""
-    readers: Counter[int] = Counter()
-    waiting = list(roots)
-    while waiting:
-        plain = waiting.pop() & ~1
-        readers[plain] += 1
-        if readers[plain] == 1:
-            waiting += adders[plain].inputs if plain in adders else operands.get(plain, ())
-    return readers
+
+    def reads(plain: int) -> list[int]:
+        literals = adders[plain].inputs if plain in adders else operands.get(plain, ())
+        return [literal & ~1 for literal in literals]
+
+    ends = [root & ~1 for root in roots]
+    return Counter(itertools.chain(ends, *map(reads, cone(ends, reads))))

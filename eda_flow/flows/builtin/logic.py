@@ -13,6 +13,7 @@ from evoharness.eda_flow.frontend.elaborate import Elaborated, lower
 from evoharness.eda_flow.frontend.ports import Bit, Direction, Port, bits_of
 from evoharness.eda_flow.frontend.wiring import ONE, ZERO, Flop, Wiring, wiring_of
 from evoharness.eda_flow.logic.aig import FALSE, TRUE, Aig
+from evoharness.eda_flow.logic.walks import CombinationalLoop, post_order
 
 
 @dataclass(frozen=True)
@@ -94,30 +95,18 @@ def _pins(flop: Flop) -> list[Bit]:
 
 def _reach(wiring: Wiring, stand_ins: dict[Bit, Bit]) -> tuple[list[Bit], list[Bit]]:
     """The registers and gates behind the outputs, depth first, each gate after its operands."""
-    states: list[Bit] = []
-    gates: list[Bit] = []
-    finished: dict[Bit, bool] = {}
-    roots = bits_of(wiring.ports, "output")
-    for root in roots:
-        stack = [(root, False)]
-        while stack:
-            bit, leaving = stack.pop()
-            bit = stand_ins.get(bit, bit)
-            if finished.get(bit):
-                continue
-            if bit in wiring.flops:
-                finished[bit] = True
-                states.append(bit)
-                roots += _pins(wiring.flops[bit])
-            elif leaving:
-                finished[bit] = True
-                gates.append(bit)
-            elif bit in finished:
-                raise DesignFault("The design has a combinational loop.")
-            elif bit in wiring.gates:
-                finished[bit] = False
-                stack += [(bit, True), *((operand, False) for operand in wiring.gates[bit][1])]
-    return states, gates
+
+    def replaced(bits: Iterable[Bit]) -> list[Bit]:
+        return [stand_ins.get(bit, bit) for bit in bits]
+
+    gates, roots, order = wiring.gates, replaced(bits_of(wiring.ports, "output")), []
+    try:
+        for bit in post_order(roots, lambda b: replaced(gates[b][1])[::-1] if b in gates else ()):
+            order.append(bit)
+            roots += replaced(_pins(wiring.flops[bit])) if bit in wiring.flops else ()
+    except CombinationalLoop:
+        raise DesignFault("The design has a combinational loop.") from None
+    return [bit for bit in order if bit in wiring.flops], [bit for bit in order if bit in gates]
 
 
 def _redundant(registers: dict[Bit, Register]) -> Iterator[tuple[Bit, Bit]]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from evoharness.eda_flow.frontend.ports import Direction, Port
 from evoharness.eda_flow.logic.aig import Aig
+from evoharness.eda_flow.logic.walks import cone
 from evoharness.eda_flow.technology.library import Library
 
 
@@ -46,13 +47,7 @@ class Netlist:
     def behind(self, nets: Iterable[int]) -> set[int]:
         """These nets, and all that can change them on any later cycle."""
         operands = {output: gate.inputs for gate in self.gates for output in gate.outputs}
-        found = set(nets)
-        waiting = list(found)
-        while waiting:
-            new = set(operands.get(waiting.pop(), ())) - found
-            found |= new
-            waiting += new
-        return found
+        return set(cone(nets, lambda net: operands.get(net, ())))
 
     def literals(self, aig: Aig, sources: Mapping[int, int], library: Library) -> dict[int, int]:
         """Builds every net's logic in `aig`, from the input ports' and the registers' literals."""
@@ -90,10 +85,7 @@ class Netlist:
     def _instances(self, nets: dict[int, str], prefix: str, library: Library) -> Iterator[str]:
         for index, gate in enumerate(self.gates):
             cell = library.cells[gate.cell]
-            pins = [
-                *zip(cell.inputs, gate.inputs, strict=True),
-                *zip(cell.outputs, gate.outputs, strict=False),
-            ]
+            pins = zip(cell.inputs + cell.outputs, gate.inputs + gate.outputs, strict=False)
             connections = ", ".join([f".{pin}({nets[net]})" for pin, net in pins])
             yield f"{gate.cell} {prefix}g{index} ({connections});"
 

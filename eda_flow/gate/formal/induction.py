@@ -40,8 +40,8 @@ def induction_miter(
     release = power_up_cycles(design) if design.reset else 0
     span = max(latency.values()) + depth
     faults = proof.first_cycles(release, design.settle_cycles, span) + proof.any_cycle(span)
-    aig = proof.aig
-    return aig.freeze(aig.support(faults), {}, faults, aig.variables(UNDEFINED_INPUTS))
+    # ABC needs an input, even where every fault has folded to a constant.
+    return proof.aig.freeze(proof.aig.support(faults) + proof.aig.variables(1), {}, faults)
 
 
 class _Proof:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from evoharness.eda_flow.design import Latency
 from evoharness.eda_flow.gate.simulation.reference import Reference
 from evoharness.eda_flow.gate.simulation.stimulus import HELD
-from evoharness.eda_flow.gate.structure import UNDEFINED_INPUTS, Machine
+from evoharness.eda_flow.gate.structure import UNDEFINED_INPUTS, Machine, step_in_reset
 from evoharness.eda_flow.logic.aig import FALSE, TRUE, UNKNOWN, Aig, FrozenAig, Rails, rails
 
 Start = Sequence[int | None]
@@ -121,8 +121,7 @@ def _start(circuit: FrozenAig, reset_cycles: int) -> Start:
     state = initial = aig.variables(len(circuit.next_state))
     lasting = set(initial)
     for _ in range(reset_cycles):
-        data = aig.variables(circuit.inputs - 2 - UNDEFINED_INPUTS)
-        _, state = aig.step(circuit, [*data, TRUE, FALSE, *aig.variables(UNDEFINED_INPUTS), *state])
+        state = step_in_reset(aig, circuit, state)
         lasting = set(initial).intersection(aig.support(state))
         if not lasting:
             break

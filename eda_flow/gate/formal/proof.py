@@ -56,7 +56,7 @@ def prove(
     if miter is not None:
         # If random inputs break it, a match is wrong or the step starts from an unreachable state.
         simulation = Simulation(Program(miter, reference.cache), rng)
-        patterns = random_words(rng, _SANITY_PATTERNS, miter.inputs - miter.undefined)
+        patterns = random_words(rng, _SANITY_PATTERNS, miter.inputs)
         if not simulation.run(patterns).any():
             engines = (_SWEEP, _DIAGRAMS) if gates <= _SMALL_GATES else (_SWEEP,)
             return Attempt(proved=any(solve(miter, engine).never_true for engine in engines))
