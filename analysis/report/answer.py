@@ -7,16 +7,9 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from evoharness.analysis.report import words
 from evoharness.analysis.report.designs import DesignReport
 from evoharness.analysis.report.source import Row, Source
-from evoharness.analysis.report.words import (
-    amount,
-    change,
-    counted,
-    number,
-    percent,
-    unit_of_change,
-)
 from evoharness.runs.suite import SOLVED
 
 
@@ -49,15 +42,15 @@ def _of_designs(designs: Collection[DesignReport]) -> tuple[str, str]:
         return "", ""
     name, best = max(results.items(), key=lambda item: item[1].speedup or 0)
     flow = ", ".join(filter(None, (best.label, f"{best.flow} flow")))
-    mhz = f"{number(best.fmax_mhz)}\xa0MHz ({flow})"
+    mhz = f"{words.number(best.fmax_mhz)}\xa0MHz ({flow})"
     check = "was proved" if best.proof == "proved" else "was simulated, not proved"
     proof = f"That the design matches its baseline {check}."
     if best.speedup is None:
         return f"{name} has reached {mhz}." if len(designs) == 1 else "", proof
     if best.speedup <= 1:
         return "", proof
-    most = f", the largest gain of {counted(len(designs), 'design')}" if len(designs) > 1 else ""
-    return f"{name} went from {number(best.baseline_fmax_mhz)} to {mhz}{most}.", proof
+    most = f", the largest gain of {len(designs):,} designs" if len(designs) > 1 else ""
+    return f"{name} went from {words.number(best.baseline_fmax_mhz)} to {mhz}{most}.", proof
 
 
 def _of_harnesses(source: Source, has_designs: bool) -> Answer:
@@ -128,9 +121,9 @@ def _claim(source: Source, name: str, scores: list[Row]) -> str:
     of_seed = source.scores["search", "seed", objective]
     # Means over different tasks cannot be set side by side; the gain is over those in common.
     if any(score["tasks"] != of_seed["tasks"] for score in scores):
-        gain = change(scores[0]["gain"], objective) + unit_of_change(objective)
+        gain = words.change(scores[0]["gain"], objective) + words.unit_of_change(objective)
         return f": {name} changed by {gain}."
-    before, after, *routed = (amount(score["mean"], objective) for score in (of_seed, *scores))
+    before, after, *routed = (words.amount(s["mean"], objective) for s in (of_seed, *scores))
     routing = f", and to {routed[0]} with routing" if routed else ""
     return f": {name} went from {before} to {after}{routing}."
 
@@ -146,8 +139,8 @@ def _confidence(source: Source, scores: list[Row]) -> tuple[str, ...]:
     pairs = [d["pairs"] for d in source.decisions if d["verdict"] == "promoted"]
     basis = "The promotion rests on" if len(pairs) == 1 else "Each promotion rests on at least"
     return (
-        f"{basis} {counted(min(pairs), 'fresh pair')} of trials. The chance of any false "
-        f"promotion in the run is held to {percent(run['alpha'])}.",
+        f"{basis} {words.counted(min(pairs), 'fresh pair')} of trials. The chance of any false "
+        f"promotion in the run is held to {words.percent(run['alpha'])}.",
         _tally(source),
     )
 

@@ -8,17 +8,16 @@ from itertools import product
 import numpy as np
 from pymoo.util.nds.non_dominated_sorting import find_non_dominated
 
+from evoharness.analysis.report import palette
 from evoharness.analysis.report.figures import (
-    BLUE,
-    FAINT,
-    ROLE_COLOURS,
+    Axis,
     Figure,
     axis,
     error_bars,
     figure,
+    guide,
     heat_map,
     labelled,
-    line,
     plain,
     points,
 )
@@ -48,37 +47,31 @@ def grid_chart(source: Source) -> Figure:
     """The first descriptor runs down the side, and every mix of the others along the bottom."""
     objective, maximize = next(iter(source.objectives.items()))
     filled, descriptors = cells(source), source.run["descriptors"]
-    (rows, side), (columns, bottom) = _bins(descriptors[:1]), _bins(descriptors[1:])
+    (rows, y), (columns, x) = _bins(descriptors[:1]), _bins(descriptors[1:])
     grid = [[filled.get(row + column) for column in columns] for row in rows]
     z = [[c.elites[0]["estimates"][objective]["mean"] if c else None for c in row] for row in grid]
     empty = [[None if cell else 0 for cell in row] for row in grid]
-    traces = [
-        heat_map(empty, True, colorscale=[[0, "#f6f7f9"], [1, "#f6f7f9"]], hoverinfo="skip"),
-        heat_map(
-            z,
-            maximize,
-            text=[
-                ["" if value is None else amount(value, objective) for value in row] for row in z
-            ],
-            texttemplate="%{text}",
-            customdata=[[cell and cell.id for cell in row] for row in grid],
-            hovertext=[
-                [c and f"{plain(c.title)}<br>{counted(len(c.elites), 'elite')}" for c in row]
-                for row in grid
-            ],
-        ),
-    ]
-    x = labelled([], " / ".join(d["name"] for d in descriptors[1:]))
-    x |= {"tickvals": list(range(len(columns))), "ticktext": bottom}
-    y = labelled([], " ".join(d["name"] for d in descriptors[:1]), autorange="reversed")
-    y |= {"tickvals": list(range(len(rows))), "ticktext": side}
-    return figure(traces, x, y, 80 + 46 * len(rows))
+    backdrop = heat_map(empty, True, colorscale=[[0, "#f6f7f9"], [1, "#f6f7f9"]], hoverinfo="skip")
+    best = heat_map(
+        z,
+        maximize,
+        text=[["" if value is None else amount(value, objective) for value in row] for row in z],
+        texttemplate="%{text}",
+        customdata=[[cell and cell.id for cell in row] for row in grid],
+        hovertext=[
+            [c and f"{plain(c.title)}<br>{counted(len(c.elites), 'elite')}" for c in row]
+            for row in grid
+        ],
+    )
+    return figure([backdrop, best], x, y | {"autorange": "reversed"}, 80 + 46 * len(rows))
 
 
-def _bins(descriptors: list[Row]) -> tuple[list[tuple[int, ...]], list[str]]:
+def _bins(descriptors: list[Row]) -> tuple[list[tuple[int, ...]], Axis]:
+    """Every mix of these descriptors' bins, and the axis that names them."""
     mixes = list(product(*(enumerate(descriptor["labels"]) for descriptor in descriptors)))
     labels = ["<br>".join(plain(label, 24) for _, label in mix) for mix in mixes]
-    return [tuple(index for index, _ in mix) for mix in mixes], labels
+    named = labelled(labels, " / ".join(d["name"] for d in descriptors), ticktext=labels)
+    return [tuple(index for index, _ in mix) for mix in mixes], named
 
 
 def harness_fronts(source: Source) -> dict[str, Figure]:
@@ -115,12 +108,11 @@ def _front(source: Source, across: str, up: str) -> Figure:
         for side, name in (("x", across), ("y", up))
     }
     traces = [
-        marks("elite", elites, FAINT, 7),
-        line("", means(front, across), means(front, up), BLUE, width=1)
-        | {"showlegend": False, "hoverinfo": "skip"},
-        marks("front", front, BLUE, 8, **bars),
+        marks("elite", elites, palette.FAINT, 7),
+        guide(means(front, across), means(front, up), palette.BLUE),
+        marks("front", front, palette.BLUE, 8, **bars),
     ]
-    for role, colour in ROLE_COLOURS.items():
+    for role, colour in palette.ROLES.items():
         if playing := [e for e in elites if source.roles.get(e["genome_id"]) == role]:
             traces.append(marks(role, playing, colour, 12))
     x, y = (

@@ -5,29 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import dataclass
 
-import duckdb
-
-from evoharness.analysis.report.figures import (
-    BLUE,
-    Figure,
-    axis,
-    error_bars,
-    figure,
-    labelled,
-    points,
-)
-from evoharness.analysis.report.source import Row, fetch
+from evoharness.analysis.report import palette
+from evoharness.analysis.report.figures import Figure, axis, error_bars, figure, labelled, points
+from evoharness.analysis.report.source import Row, Source
 from evoharness.analysis.report.words import amount, counted
 
-
-@dataclass(frozen=True)
-class Measure:
-    split: str
-    policy: str
-    name: str
-    rows: list[Row]
-    """Of the `sweep` query, best first."""
-    chart: Figure
+Measure = list[Row]
+"""The rows of the `sweep` query for one split, policy and objective, best first."""
 
 
 @dataclass(frozen=True)
@@ -41,12 +25,11 @@ class Comparison:
     runs: list[Row]
 
 
-def comparison(database: duckdb.DuckDBPyConnection) -> Comparison:
-    runs = fetch(
-        database, "FROM runs JOIN settings USING (run_id, seed) ORDER BY setting, seed, folder"
+def comparison(source: Source) -> Comparison:
+    runs = source.rows(
+        "FROM runs JOIN settings USING (run_id, seed) ORDER BY setting, seed, folder"
     )
-    rows = fetch(
-        database,
+    rows = source.rows(
         """WITH ranked AS (
             SELECT name AS measure, min(rank) AS rank, bool_and(maximize) AS maximize
             FROM objectives JOIN runs USING (run_id) WHERE search IS NOT NULL GROUP BY name
@@ -57,37 +40,36 @@ def comparison(database: duckdb.DuckDBPyConnection) -> Comparison:
             list_position(['routed', 'champion', 'union'], policy),
             CASE WHEN maximize THEN -mean ELSE mean END, setting""",
     )
-    groups: dict[tuple[str, str, str], list[Row]] = defaultdict(list)
+    groups: dict[tuple[str, str, str], Measure] = defaultdict(list)
     totals: dict[str, dict[str, float]] = {run["setting"]: {} for run in runs}
     for row in rows:
         if row["split"]:
             groups[row["split"], row["policy"], row["measure"]].append(row)
         else:
             totals[row["setting"]][row["measure"]] = row["mean"]
-    measures = [Measure(*key, group, _chart(group)) for key, group in groups.items()]
     # Settings that are still running have no held-out figures, and must not drop out unseen.
-    measures.sort(key=lambda measure: -len(measure.rows))
+    measures = sorted(groups.values(), key=len, reverse=True)
     caveats = []
     if unfinished := sum(not run["ended"] for run in runs):
         caveats.append(f"Not finished: {counted(unfinished, 'run')}, so figures may change.")
-    if measures and (flattered := [r["setting"] for r in measures[0].rows if not r["fresh"]]):
+    if measures and (flattered := [r["setting"] for r in measures[0] if not r["fresh"]]):
         caveats.append(
             f"Scored partly on the trials that selected the harness, which flatter it: "
             f"{', '.join(flattered)}."
         )
     tabs: dict[str, list[Measure]] = {}
     for measure in measures:
-        tabs.setdefault(f"{measure.name}, {measure.split.replace('_', '-')} tasks", []).append(
-            measure
-        )
+        name, split = measure[0]["measure"], measure[0]["split"].replace("_", "-")
+        tabs.setdefault(f"{name}, {split} tasks", []).append(measure)
     return Comparison(_headline(measures), caveats, tabs, totals, runs)
 
 
 def _headline(measures: list[Measure]) -> str:
     if not measures:
         return "No search has scored a trial yet."
-    name, (best, *others) = measures[0].name, measures[0].rows
-    where = f"{name} on {measures[0].split.replace('_', '-')} tasks"
+    best, *others = measures[0]
+    name = best["measure"]
+    where = f"{name} on {best['split'].replace('_', '-')} tasks"
     value = amount(best["mean"], name)
     if not others:
         return f"Over {counted(best['seeds'], 'seed')}, the mean {where} is {value}."
@@ -101,17 +83,17 @@ def _headline(measures: list[Measure]) -> str:
     return f"No setting is clearly best: {best['setting']} leads in {where}, {figures}."
 
 
-def _chart(rows: list[Row]) -> Figure:
+def measure_chart(rows: Measure) -> Figure:
     trace = points(
         "",
         [row["mean"] for row in rows],
         list(range(len(rows))),
         marker={
-            "color": BLUE,
+            "color": palette.BLUE,
             "size": 11,
             "symbol": ["circle-open" if row["fresh"] is False else "circle" for row in rows],
         },
-        error_x=error_bars(rows, BLUE) | {"thickness": 2},
+        error_x=error_bars(rows, palette.BLUE) | {"thickness": 2},
         hovertext=[
             f"{amount(r['mean'], r['measure'])}, {counted(r['seeds'], 'seed')}" for r in rows
         ],

@@ -6,14 +6,13 @@ import html
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-Figure = dict[str, Any]
+from evoharness.analysis.report import palette
 
-INK, MUTED, FAINT, GRID = "#1b2430", "#5f6b7a", "#b4bdc9", "#eaedf1"
-BLUE, GREEN, AMBER, RED = "#2563c9", "#12805c", "#c77700", "#cc3340"
-SERIES = (BLUE, "#e08a1e", "#14a38b", "#8b5cc7", "#d4589b", "#6b7c93")
-ROLE_COLOURS = {"champion": GREEN, "routed": AMBER, "seed": INK}
+Figure = dict[str, Any]
+Trace = dict[str, Any]
+Axis = dict[str, Any]
+
 LEGEND = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"}
-SCALE = [[0, "#e6eefa"], [1, "#5c97ea"]]
 
 
 def plain(text: str, most: int = 60) -> str:
@@ -21,10 +20,10 @@ def plain(text: str, most: int = 60) -> str:
     return html.escape(text if len(text) <= most else text[: most - 1] + "…", quote=False)
 
 
-def axis(title: str = "", **settings: object) -> dict[str, Any]:
+def axis(title: str = "", **settings: object) -> Axis:
     return {
         "title": {"text": plain(title), "standoff": 8},
-        "gridcolor": GRID,
+        "gridcolor": palette.GRID,
         "zeroline": False,
         "automargin": True,
         "ticklabelstandoff": 5,
@@ -32,23 +31,26 @@ def axis(title: str = "", **settings: object) -> dict[str, Any]:
     }
 
 
-def labelled(labels: Sequence[str], title: str = "", **settings: object) -> dict[str, Any]:
+def labelled(labels: Sequence[str], title: str = "", **settings: object) -> Axis:
     """An axis of positions 0, 1, ...: as categories, labels like numbers or dates would move."""
     ticks = {"tickvals": list(range(len(labels))), "ticktext": [plain(x, 44) for x in labels]}
     return axis(title, **(ticks | {"showgrid": False, "ticks": "", "fixedrange": True} | settings))
 
 
-def points(name: str, x: Sequence[Any], y: Sequence[Any], **settings: object) -> dict[str, Any]:
+def points(name: str, x: Sequence[Any], y: Sequence[Any], **settings: object) -> Trace:
     """A scatter trace. Give it `hovertext` that has been through `plain`."""
     hover = "text" if "hovertext" in settings else "x+y+name"
     trace = {"type": "scatter", "mode": "markers", "name": plain(name), "hoverinfo": hover}
     return trace | {"x": x, "y": y} | settings
 
 
-def line(
-    name: str, x: Sequence[Any], y: Sequence[Any], colour: str, **style: object
-) -> dict[str, Any]:
+def line(name: str, x: Sequence[Any], y: Sequence[Any], colour: str, **style: object) -> Trace:
     return points(name, x, y, mode="lines", line={"color": colour, "width": 2, **style})
+
+
+def guide(x: Sequence[Any], y: Sequence[Any], colour: str, **style: object) -> Trace:
+    """A thin line that only leads the eye."""
+    return line("", x, y, colour, width=1, **style) | {"showlegend": False, "hoverinfo": "skip"}
 
 
 def error_bars(intervals: Sequence[Mapping[str, Any]], colour: str) -> dict[str, Any]:
@@ -62,25 +64,21 @@ def error_bars(intervals: Sequence[Mapping[str, Any]], colour: str) -> dict[str,
     }
 
 
-def heat_map(z: Sequence[Sequence[float | None]], higher: bool, **settings: object) -> Figure:
+def heat_map(z: Sequence[Sequence[float | None]], higher: bool, **settings: object) -> Trace:
     """Darker is better."""
-    style = {"colorscale": SCALE, "reversescale": not higher, "showscale": False}
+    style = {"colorscale": palette.SCALE, "reversescale": not higher, "showscale": False}
     cells = {
         "xgap": 3,
         "ygap": 3,
         "hoverinfo": "text",
         "hoverongaps": False,
-        "textfont": {"color": INK},
+        "textfont": {"color": palette.INK},
     }
     return {"type": "heatmap", "z": z, **style, **cells, **settings}
 
 
 def figure(
-    traces: Sequence[dict[str, Any]],
-    x: dict[str, Any],
-    y: dict[str, Any],
-    height: int = 360,
-    **layout: object,
+    traces: Sequence[Trace], x: Axis, y: Axis, height: int = 360, **layout: object
 ) -> Figure:
     return {
         "data": traces,
@@ -88,11 +86,11 @@ def figure(
             "height": height,
             "xaxis": x,
             "yaxis": y,
-            "font": {"family": "Inter, system-ui, sans-serif", "size": 12, "color": MUTED},
+            "font": {"family": "Inter, system-ui, sans-serif", "size": 12, "color": palette.MUTED},
             "margin": {"l": 8, "r": 12, "t": 8, "b": 8},
             "legend": LEGEND,
             "hovermode": "closest",
-            "hoverlabel": {"bgcolor": INK, "font": {"color": "white"}, "align": "left"},
+            "hoverlabel": {"bgcolor": palette.INK, "font": {"color": "white"}, "align": "left"},
             **layout,
         },
     }

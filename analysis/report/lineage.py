@@ -5,31 +5,19 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass
 
+from evoharness.analysis.report import palette
 from evoharness.analysis.report.changes import Piece, changes
-from evoharness.analysis.report.figures import (
-    AMBER,
-    FAINT,
-    GREEN,
-    GRID,
-    INK,
-    RED,
-    Figure,
-    axis,
-    figure,
-    line,
-    plain,
-    points,
-)
+from evoharness.analysis.report.figures import Figure, axis, figure, guide, line, plain, points
 from evoharness.analysis.report.source import Row, Source
 from evoharness.runs.suite import Genome
 
 MOST_GENOMES = 1000
 _LOOKS = {
-    "no verdict": (FAINT, 6),
-    "rejected": (RED, 8),
-    "undecided": (AMBER, 8),
-    "promoted": (GREEN, 12),
-    "seed": (INK, 12),
+    "no verdict": (palette.FAINT, 6),
+    "rejected": (palette.RED, 8),
+    "undecided": (palette.AMBER, 8),
+    "promoted": (palette.GREEN, 12),
+    "seed": (palette.INK, 12),
 }
 
 
@@ -68,11 +56,9 @@ def lineage(source: Source) -> Lineage:
         for row in source.rows("SELECT id, genome FROM genomes WHERE id IN $ids", ids=wanted)
     }
     found = source.rows("SELECT * EXCLUDE changes FROM lineage WHERE id IN $ids", ids=shown)
-    entries = {
-        row["id"]: row
-        | {"changes": changes(genomes[(row["parents"] or [row["id"]])[0]], genomes[row["id"]])}
-        for row in found
-    }
+    entries = {row["id"]: row for row in found}
+    for name, entry in entries.items():
+        entry["changes"] = changes(genomes[(parents[name] or [name])[0]], genomes[name])
     return Lineage(
         len(parents),
         [entries[name] for name in shown],
@@ -107,8 +93,8 @@ def _chart(
         end for name, e in entries.items() for parent in e["parents"] for end in (parent, name, "")
     ]
     traces = [
-        line("", *places(edges), GRID, width=1) | {"showlegend": False, "hoverinfo": "skip"},
-        line("the champion's descent", *places(descent), GREEN) | {"hoverinfo": "skip"},
+        guide(*places(edges), palette.GRID),
+        line("the champion's descent", *places(descent), palette.GREEN) | {"hoverinfo": "skip"},
     ]
     for verdict, (colour, size) in _LOOKS.items():
         if names := [name for name, entry in entries.items() if kind(entry) == verdict]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from evoharness.analysis.report.figures import INK, Figure, figure, heat_map, labelled, plain
+from evoharness.analysis.report import palette
+from evoharness.analysis.report.figures import Figure, figure, heat_map, labelled, plain
 from evoharness.analysis.report.source import Row, Source
 from evoharness.analysis.report.words import amount, counted
 from evoharness.runs.suite import SOLVED
@@ -90,6 +91,6 @@ def _chart(
         names, side="top", domain=[0, min(1, len(tasks) / 6)], showticklabels=len(tasks) <= 60
     )
     rule = {"type": "line", "xref": "x domain", "x0": 0, "x1": 1, "y0": 0.5, "y1": 0.5}
-    shapes = [rule | {"line": {"color": INK, "width": 1.5}}]
+    shapes = [rule | {"line": {"color": palette.INK, "width": 1.5}}]
     y = labelled(labels, autorange="reversed")
     return figure([trace], x, y, 70 + 27 * len(labels), shapes=shapes)

@@ -19,7 +19,7 @@ from plotly.offline import get_plotlyjs
 from evoharness.analysis.folders import find_runs
 from evoharness.analysis.report import archive, progress, words
 from evoharness.analysis.report.answer import answer, direction
-from evoharness.analysis.report.comparison import comparison
+from evoharness.analysis.report.comparison import comparison, measure_chart
 from evoharness.analysis.report.designs import design_reports
 from evoharness.analysis.report.lineage import lineage
 from evoharness.analysis.report.matrix import matrix_charts
@@ -71,7 +71,6 @@ def run_page(folder: Path, version: str = "") -> str:
             name=folder.name,
             config=json.loads(source.run["config"]),
             answer=answer(source, designs.values()),
-            direction=direction,
             most_points=progress.MOST_POINTS,
             designs=designs,
             objective_charts=progress.objective_charts(source),
@@ -93,7 +92,7 @@ def run_page(folder: Path, version: str = "") -> str:
 def sweep_page(links: dict[Path, str], version: str = "") -> str:
     """`links` has the address of each run's own page."""
     with connect(list(links), only_for="sweep") as database:
-        compared = comparison(database)
+        compared = comparison(Source(database))
     root = Path(os.path.commonpath(list(links)))
     runs = {str(run): (run.relative_to(root), link) for run, link in links.items()}
     return _render("sweep.html", version, name=root.name, comparison=compared, links=runs)
@@ -107,10 +106,11 @@ def _render(template: str, version: str, **context: object) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals["words"] = words
     environment.filters["end"] = describe_end
     environment.filters["as_yaml"] = partial(yaml.safe_dump, allow_unicode=True, sort_keys=False)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.globals.update(words=words, direction=direction, measure_chart=measure_chart)
+    environment.globals["parts"] = environment.get_template("parts.html").module
     scripts = [get_plotlyjs(), _ASSETS.joinpath("report.js").read_text("utf-8")]
     # The page's policy names these two scripts, so no other could run even if escaping failed.
     hashes = [base64.b64encode(hashlib.sha256(text.encode()).digest()).decode() for text in scripts]

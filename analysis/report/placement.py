@@ -6,16 +6,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from evoharness.analysis.report.figures import (
-    BLUE,
-    LEGEND,
-    RED,
-    Figure,
-    axis,
-    figure,
-    plain,
-    points,
-)
+from evoharness.analysis.report import palette
+from evoharness.analysis.report.figures import LEGEND, Figure, axis, figure, plain, points
 from evoharness.declared import Declared
 from evoharness.eda_flow.flows.timing import TimingPath
 from evoharness.errors import UsageError
@@ -72,7 +64,7 @@ def _chart(measured: Layout, side_um: float) -> Figure:
             marker={"color": colour, "size": size * (1.3 if flops else 1), "symbol": "square"},
             hoverinfo="skip",
         )
-        for name, flops, colour in (("logic", False, "#ccd3dc"), ("flip-flop", True, BLUE))
+        for name, flops, colour in (("logic", False, "#ccd3dc"), ("flip-flop", True, palette.BLUE))
     ]
     steps = [step for path in measured.paths[:1] for step in path.steps if step.x_um is not None]
     traces.append(
@@ -81,7 +73,7 @@ def _chart(measured: Layout, side_um: float) -> Figure:
             [step.x_um for step in steps],
             [step.y_um for step in steps],
             mode="lines+markers",
-            line={"color": RED, "width": 2.5},
+            line={"color": palette.RED, "width": 2.5},
             marker={"size": 6},
             hovertext=[
                 f"{plain(step.name)}<br>{plain(step.cell)}, {step.arrival_ns:.3f} ns, "

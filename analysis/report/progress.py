@@ -3,21 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
-from evoharness.analysis.report.figures import (
-    AMBER,
-    BLUE,
-    FAINT,
-    GREEN,
-    INK,
-    Figure,
-    axis,
-    figure,
-    line,
-    plain,
-    points,
-)
+from evoharness.analysis.report import palette
+from evoharness.analysis.report.figures import Figure, Trace, axis, figure, line, plain, points
 from evoharness.analysis.report.source import Source
 
 MOST_POINTS = 2000
@@ -26,7 +14,7 @@ STRIP = {"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": Tru
 """A second y axis for marks that have a time but no value."""
 
 
-def promotion_marks(source: Source, positions: Sequence[float]) -> list[dict[str, Any]]:
+def promotion_marks(source: Source, positions: Sequence[float]) -> list[Trace]:
     """A line across `STRIP` for each promotion, at the position given for it."""
     if not positions:
         return []
@@ -38,7 +26,7 @@ def promotion_marks(source: Source, positions: Sequence[float]) -> list[dict[str
             [0, 0.98, None] * len(positions),
             mode="lines+markers",
             yaxis="y2",
-            line={"color": GREEN, "width": 1, "dash": "dot"},
+            line={"color": palette.GREEN, "width": 1, "dash": "dot"},
             marker={"symbol": "triangle-down", "size": [0, 11, 0] * len(positions), "opacity": 1},
             hovertext=[note for note in notes for _ in range(3)],
         )
@@ -65,8 +53,8 @@ def objective_charts(source: Source) -> dict[str, Figure]:
             return {}
         x, values, means = ([row[key] for row in rows] for key in ("trial", "value", "mean"))
         traces = [
-            points("trial", x, values, marker={"color": FAINT, "size": 4}),
-            line(f"mean of the last {window:,}", x, means, BLUE),
+            points("trial", x, values, marker={"color": palette.FAINT, "size": 4}),
+            line(f"mean of the last {window:,}", x, means, palette.BLUE),
         ]
         charts[name] = figure(traces + marks, axis("trial"), axis(name), yaxis2=STRIP)
     return charts
@@ -79,9 +67,9 @@ def union_chart(source: Source) -> Figure | None:
         [row[key] for row in rows] for key in ("trial", "archive_union", "best_single", "resampled")
     )
     traces = [
-        line("any harness (the union)", x, union, BLUE, shape="hv", width=3),
-        line("the best single harness", x, single, INK, shape="hv", width=1.5),
-        line("the champion resampled as often", x, resampled, AMBER, dash="dash"),
+        line("any harness (the union)", x, union, palette.BLUE, shape="hv", width=3),
+        line("the best single harness", x, single, palette.INK, shape="hv", width=1.5),
+        line("the champion resampled as often", x, resampled, palette.AMBER, dash="dash"),
     ]
     tasks = rows[0]["tasks"]
     y = axis(f"tasks solved, of {tasks}", range=[-0.03 * tasks, 1.05 * tasks], dtick=tasks // 7 + 1)
@@ -99,7 +87,7 @@ def archive_charts(source: Source) -> dict[str, Figure]:
     x = [row["trial"] for row in rows]
     return {
         title: figure(
-            [line(title, x, [row[key] for row in rows], BLUE)],
+            [line(title, x, [row[key] for row in rows], palette.BLUE)],
             axis("trial"),
             axis(rangemode="tozero"),
             170,

@@ -20,10 +20,14 @@ _HOST = "127.0.0.1"
 
 
 class ReportServer(ThreadingHTTPServer):
-    """Answers with pages only, never with a file."""
+    """Answers with pages only, never with a file. Port 0 takes any free one."""
 
-    def __init__(self, paths: Sequence[Path], port: int) -> None:
-        super().__init__((_HOST, port), _Handler)
+    def __init__(self, paths: Sequence[Path], port: int = 0) -> None:
+        find_runs(paths)
+        try:
+            super().__init__((_HOST, port), _Handler)
+        except (OSError, OverflowError) as error:
+            raise UsageError(f"cannot serve on {_HOST}:{port}: {error}") from None
         self.paths = paths
         self.url = f"http://{_HOST}:{self.server_port}/"
         # One page at a time bounds the memory, however many tabs are open.
@@ -42,15 +46,6 @@ class ReportServer(ThreadingHTTPServer):
             return version
         with self.rendering:
             return run_page(runs[0], version) if len(runs) == 1 else sweep_page(links, version)
-
-
-def make_server(paths: Sequence[Path], port: int = 0) -> ReportServer:
-    """Port 0 takes any free one. Call `serve_forever` on the result."""
-    find_runs(paths)
-    try:
-        return ReportServer(paths, port)
-    except (OSError, OverflowError) as error:
-        raise UsageError(f"cannot serve on {_HOST}:{port}: {error}") from None
 
 
 class _Handler(BaseHTTPRequestHandler):

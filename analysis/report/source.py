@@ -16,20 +16,16 @@ from evoharness.runs.rows import OPTIMIZE
 Row = dict[str, Any]
 
 
-def fetch(database: duckdb.DuckDBPyConnection, sql: str, **parameters: object) -> list[Row]:
-    result = database.execute(sql, parameters)
-    names = [column[0] for column in result.description]
-    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
-
-
 @dataclass(frozen=True)
 class Source:
-    """The views over one run, and the small results that several sections need."""
+    """The views. Over one run, it also has the small results that several sections need."""
 
     database: duckdb.DuckDBPyConnection
 
     def rows(self, sql: str, **parameters: object) -> list[Row]:
-        return fetch(self.database, sql, **parameters)
+        result = self.database.execute(sql, parameters)
+        names = [column[0] for column in result.description]
+        return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
     @cached_property
     def run(self) -> Row:

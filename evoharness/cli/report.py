@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from evoharness.analysis.report.page import write_report
-from evoharness.analysis.report.server import make_server
+from evoharness.analysis.report.server import ReportServer
 from evoharness.cli.arguments import Parser
 
 
@@ -21,7 +21,7 @@ def main(argv: list[str]) -> int:
         parser.error("--port must be from 0 to 65535")
     print(write_report(args.folders, args.out))
     if args.serve:
-        with make_server(args.folders, args.port) as server, suppress(KeyboardInterrupt):
+        with ReportServer(args.folders, args.port) as server, suppress(KeyboardInterrupt):
             print(f"Serving {server.url} until Ctrl-C", flush=True)
             server.serve_forever()
     return 0

@@ -9,7 +9,7 @@ import pytest
 
 from evoharness.analysis.query import query
 from evoharness.analysis.report.page import write_report
-from evoharness.analysis.report.server import make_server
+from evoharness.analysis.report.server import ReportServer
 from evoharness.analysis.report.words import number
 from evoharness.errors import UsageError
 from tests.analysis.journals import decision, genome, header, trial, trials, write_run
@@ -19,7 +19,7 @@ MARKUP = '</script><b id="in">{{7*7}}</b><a href="#in">%{x}</a>&lt;'
 
 @contextmanager
 def serving(folder):
-    with make_server([folder]) as server:
+    with ReportServer([folder]) as server:
         threading.Thread(target=server.serve_forever).start()
         try:
             yield server
@@ -124,4 +124,4 @@ def test_the_server_gives_its_own_pages_to_this_machine_and_nothing_else(tmp_pat
         assert get("/a/journal.jsonl")[0] == 404
         assert get("/", host="elsewhere.invalid")[0] == 403
         with pytest.raises(UsageError, match="cannot serve"):
-            make_server([tmp_path], server.server_port)
+            ReportServer([tmp_path], server.server_port)
