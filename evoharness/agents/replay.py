@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from evoharness.runs.journal import JOURNAL, replay
-from evoharness.runs.rows import SCORED, Row, TrialRow
+from evoharness.runs.rows import SCORED, TrialRow
 from evoharness.runs.suite import Genome, LimitReached, Result, StopRun, Task
 from evoharness.runs.trial import Executor, mapped
 from evoharness.search.genome.space import genome_id
@@ -28,7 +28,11 @@ class ReplayExecutor:
         self._rows: dict[tuple[str, str, int], list[TrialRow]] = defaultdict(list)
         self._ended_by_money = False
         self._begun = False
-        replay(run / JOURNAL, self._note)
+        for row, _ in replay(run / JOURNAL):
+            if row["kind"] == "trial":
+                self._rows[row["genome_id"], row["task_id"], row["seed"]].append(row)
+            elif row["kind"] == "end":
+                self._ended_by_money = row["reason"] == "usd"
 
     def submit(self, genome: Genome, task: Task, seed: int) -> Future[Result]:
         future: Future[Result] = Future()
@@ -54,12 +58,6 @@ class ReplayExecutor:
         named = (path for path in (self._run / "texts").glob("*") if path.name in values)
         texts = [path.read_bytes().decode() for path in named]
         return Result(row["outcome"], row["metrics"], row["detail"], row["attempts"], texts)
-
-    def _note(self, row: Row, _offset: int) -> None:
-        if row["kind"] == "trial":
-            self._rows[row["genome_id"], row["task_id"], row["seed"]].append(row)
-        elif row["kind"] == "end":
-            self._ended_by_money = row["reason"] == "usd"
 
 
 def _as_recorded(result: Result, row: TrialRow) -> Result:

@@ -7,7 +7,7 @@ import os
 import threading
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from io import FileIO
 from pathlib import Path
 from typing import Any
@@ -27,15 +27,15 @@ Apply = Callable[[Any, int], None]
 """Takes a row and its offset in the file."""
 
 
-def replay(path: Path, apply: Apply) -> int:
-    """Give `apply` each row that counts, with its offset, and return where the last one ends.
+def replay(path: Path) -> Iterator[tuple[Row, range]]:
+    """Each row that counts, with the bytes that it takes in the file.
 
     A torn end is what a kill or a full disk leaves, and is passed over. A torn middle is damage.
     """
     if not path.is_file():
         raise UsageError(f"{path.parent} is not a run's folder: it has no {path.name}")
-    held: list[tuple[Row, int]] = []
-    offset = end = 0
+    held: list[tuple[Row, range]] = []
+    offset = 0
     with path.open("rb") as lines:
         for number, line in enumerate(lines, 1):
             if not line.endswith(b"\n"):
@@ -51,26 +51,21 @@ def replay(path: Path, apply: Apply) -> int:
                 raise UsageError(
                     f"{path} has format {row.get('format')}; this version reads format {FORMAT}"
                 )
-            held.append((row, offset))
+            held.append((row, range(offset, offset + len(line))))
             offset += len(line)
             if kind not in PART_OF_A_STEP:
-                for entry in held:
-                    apply(*entry)
-                held, end = [], offset
-    return end
+                yield from held
+                held = []
 
 
 def stored_config(folder: Path) -> dict[str, Any]:
     """The settings with which the run last started or resumed."""
     config: dict[str, Any] = {}
-
-    def update(row: Row, _offset: int) -> None:
+    for row, _ in replay(folder / JOURNAL):
         if row["kind"] == "run":
             config.update(row["config"])
         elif row["kind"] == "limits":
             config.update(row.get("config", {}), limits=row["limits"])
-
-    replay(folder / JOURNAL, update)
     if not config:
         raise UsageError(f"{folder} holds no run yet: start it again")
     return config
@@ -93,7 +88,10 @@ class Journal:
         self._file = file
         self._apply = apply
         self._lock = threading.Lock()
-        self._end = replay(path, apply)
+        self._end = 0
+        for row, place in replay(path):
+            apply(row, place.start)
+            self._end = place.stop
         self._run_id = self.read_row(0)["run_id"] if self._end else uuid.uuid4().hex[:12]
 
     def append(self, rows: Sequence[Row]) -> None:
@@ -136,21 +134,16 @@ class Journal:
 def writing(path: Path, apply: Apply) -> Iterator[Journal]:
     """Replay the journal at `path`, if there is one, and hold it against any other writer."""
     folder = path.parent
-    lock = FileLock(path.with_suffix(".lock"), blocking=False)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
-        file = FileIO(path, "a")
-    except Timeout:
-        raise UsageError(f"another process is already running {folder}") from None
-    except OSError as error:
-        lock.release()
-        raise UsageError(f"cannot write to {folder}: {error.strerror}") from None
-    try:
-        with file:
-            yield Journal(path, file, apply)
-    finally:
-        lock.release()
+    with ExitStack() as held:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            held.enter_context(FileLock(path.with_suffix(".lock"), blocking=False))
+            file = held.enter_context(FileIO(path, "a"))
+        except Timeout:
+            raise UsageError(f"another process is already running {folder}") from None
+        except OSError as error:
+            raise UsageError(f"cannot write to {folder}: {error.strerror}") from None
+        yield Journal(path, file, apply)
 
 
 def encode(row: Row, run_id: str) -> bytes:

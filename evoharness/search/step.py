@@ -18,7 +18,7 @@ from evoharness.runs.history import History, Order, Trial
 from evoharness.runs.limits import Allowance
 from evoharness.runs.rows import GenomeRow, Row, StepRow
 from evoharness.runs.suite import Genome
-from evoharness.search.genome.space import Space, genome_id
+from evoharness.search.genome.space import Cell, Space, genome_id
 
 S = TypeVar("S", bound=BaseModel)
 
@@ -43,6 +43,20 @@ class Candidate:
     trigger: str = ""
     rationale: str = ""
     cost_usd: float = 0.0
+
+    def row(self, cell: Cell, trial: int) -> GenomeRow:
+        return GenomeRow(
+            kind="genome",
+            id=genome_id(self.genome),
+            genome=dict(self.genome),
+            parents=list(self.parents),
+            emitter=self.emitter,
+            trigger=self.trigger,
+            rationale=self.rationale,
+            cell=list(cell),
+            trial=trial,
+            cost_usd=self.cost_usd,
+        )
 
 
 def derive_seed(*names: object) -> int:
@@ -101,18 +115,7 @@ class Step:
         """Return the genome's id, recording it if it is new."""
         name = genome_id(candidate.genome)
         if not self.knows(name):
-            self._genomes[name] = GenomeRow(
-                kind="genome",
-                id=name,
-                genome=dict(candidate.genome),
-                parents=list(candidate.parents),
-                emitter=candidate.emitter,
-                trigger=candidate.trigger,
-                rationale=candidate.rationale,
-                cell=list(self.space.cell(candidate.genome)),
-                trial=self.seen,
-                cost_usd=candidate.cost_usd,
-            )
+            self._genomes[name] = candidate.row(self.space.cell(candidate.genome), self.seen)
             self.rows.append(self._genomes[name])
         return name
 

@@ -71,7 +71,8 @@ class Summary:
 def load(folder: Path) -> Summary:
     """Read a finished or running run. It takes no lock and writes nothing."""
     history = History()
-    replay(folder / JOURNAL, history.apply)
+    for row, place in replay(folder / JOURNAL):
+        history.apply(row, place.start)
     if not history.genomes:
         raise UsageError(f"{folder} holds no run yet")
     return Summary(history)

@@ -13,7 +13,6 @@ import uuid
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from contextlib import ExitStack
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, TypeVar
 
@@ -43,13 +42,12 @@ class DaskPool(Generic[T]):
         versions: Callable[[], Mapping[str, str]],
         stays: object = None,
     ) -> None:
-        checked = _Checked(function, versions, dict(versions()))
-        packed = pack(checked, stays)
+        difference = partial(_difference, versions, dict(versions()))
+        packed = pack(partial(_checked, difference, function), stays)
         self._name = f"evoharness-{uuid.uuid4().hex}"
         with ExitStack() as stack:
             self._client = _connect(address, workers, stack)
-            found = self._client.run(_difference, versions, checked.wanted, on_error="ignore")
-            for problem in found.values():
+            for problem in self._client.run(difference, on_error="ignore").values():
                 if problem:
                     raise UsageError(problem)
             # A task and not a scatter, so that the scheduler can remake it when a worker is lost.
@@ -104,18 +102,11 @@ def _connect(address: str | None, workers: int, stack: ExitStack) -> distributed
     return client
 
 
-@dataclass(frozen=True)
-class _Checked:
+def _checked(difference: Callable[[], str], function: Callable[..., T], *args: Any) -> T:
     """Checks on every call, since a worker may join at any time."""
-
-    function: Callable[..., Any]
-    versions: Callable[[], Mapping[str, str]]
-    wanted: Mapping[str, str]
-
-    def __call__(self, *args: Any) -> Any:
-        if problem := _difference(self.versions, self.wanted):
-            raise UsageError(problem)
-        return self.function(*args)
+    if problem := difference():
+        raise UsageError(problem)
+    return function(*args)
 
 
 def _difference(versions: Callable[[], Mapping[str, str]], wanted: Mapping[str, str]) -> str:

@@ -12,18 +12,10 @@ from typing import Any, TypedDict, cast, get_args
 from evoharness.errors import UsageError
 from evoharness.runs.header import run_row
 from evoharness.runs.history import History, Order
-from evoharness.runs.rows import (
-    OPTIMIZE,
-    UNSCORED,
-    Attempt,
-    GenomeRow,
-    LimitsRow,
-    Row,
-    RunRow,
-    StepRow,
-)
+from evoharness.runs.rows import OPTIMIZE, UNSCORED, Attempt, LimitsRow, Row, RunRow, StepRow
 from evoharness.runs.suite import SOLVED, Genome, Outcome, Result, Task
 from evoharness.search.genome.space import genome_id
+from evoharness.search.step import Candidate
 from evoharness.suites.timing.plateau import plateau
 
 
@@ -83,11 +75,11 @@ class OptimizeHistory(History):
         limits = LimitsRow(
             kind="limits", trial=len(self.trials), limits=config["limits"], config=config
         )
-        return [*self._genome_rows(seed_genome, "seed", []), self._step_row(), limits]
+        return [*self._genome_rows(seed_genome, "seed"), self._step_row(), limits]
 
     def round_rows(self, genome: Genome, features: dict[str, float], mhz: float) -> list[Row]:
         begun = Round(genome_id=genome_id(genome), features=features, start_mhz=mhz)
-        new = self._genome_rows(genome, "router", [self.champion_id])
+        new = self._genome_rows(genome, "router", self.champion_id)
         return [*new, self._step_row(round=begun)]
 
     def order_rows(self, assignment: Assignment, seed: int) -> list[Row]:
@@ -97,19 +89,8 @@ class OptimizeHistory(History):
     def _step_row(self, *orders: Order, **memory: Round | Assignment) -> StepRow:
         return StepRow(kind="step", seen=self.unbroken, orders=list(orders), memory=memory)
 
-    def _genome_rows(self, genome: Genome, emitter: str, parents: list[str]) -> list[GenomeRow]:
-        row = GenomeRow(
-            kind="genome",
-            id=genome_id(genome),
-            genome=dict(genome),
-            parents=parents,
-            emitter=emitter,
-            trigger="the start of a round",
-            rationale="",
-            cell=[],
-            trial=len(self.trials),
-            cost_usd=0.0,
-        )
+    def _genome_rows(self, genome: Genome, emitter: str, *parents: str) -> list[Row]:
+        row = Candidate(genome, emitter, parents, "the start of a round").row((), len(self.trials))
         return [] if row["id"] in self.genomes else [row]
 
 

@@ -59,8 +59,7 @@ def _first_row(path: Path) -> Any:
 
 
 def _converted(old: Path) -> bytes:
-    stored: list[Any] = []
-    replay(old, lambda row, _: stored.append(row))
+    stored: list[Any] = [row for row, _ in replay(old)]
     history, lines = OptimizeHistory(), []
 
     def add(rows: list[Row]) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import NamedTuple
 
 from evoharness.display import command, short
 from evoharness.eda_flow.flows.constraints import sdc
@@ -14,21 +13,14 @@ from evoharness.suites.optimize.designs import KeptDesigns
 from evoharness.suites.optimize.history import OptimizeHistory
 from evoharness.suites.setup import OptimizeSetup
 from evoharness.suites.timing.attempt import moves_of
-from evoharness.suites.timing.best import sign_off, write_design
+from evoharness.suites.timing.best import Figures, sign_off, write_design
 from evoharness.suites.timing.wording import describe_gain, describe_path
 
 OUTPUTS = (
     "best.v", "constraints.sdc", "result.txt", "summary.json", "before.json", "after.json",
     "front", "signoff",
 )  # fmt: skip
-
-
-class FrontEntry(NamedTuple):
-    fmax_mhz: float
-    area_um2: float
-    latency: int
-    proof: str
-    path: str
+_FRONT_LINE = "{fmax_mhz:8,.0f}  {area_um2:8,.0f}  {latency:7}  {proof:<9}  {path}"
 
 
 def write_results(
@@ -44,7 +36,7 @@ def write_results(
         "best_designs": {design.name: write_design(folder, before, after) | {"path": "best.v"}},
         "improved": winner is not None,
         "moves": moves_of(winner) if winner else [],
-        "front": [entry._asdict() for entry in front],
+        "front": front,
         "attempts": len(history.trials),
         "ended_by": ended_by,
         "cost_usd": setup.team.spent_usd(history.cost_usd),
@@ -65,7 +57,7 @@ def write_results(
     if (target_mhz := config.optimize.target_mhz) and after.timing.fmax_mhz < target_mhz:
         lines.append(f"The target of {target_mhz:,.0f} MHz was not reached.")
     lines.append(f"\nFront ({after.timing.label}):\n     MHz       um2  latency  check      file")
-    lines += ("{:8,.0f}  {:8,.0f}  {:7}  {:<9}  {}".format(*entry) for entry in front)
+    lines += (_FRONT_LINE.format(**entry) for entry in front)
     lines.append(f"\nRepeat the result with: {check}")
     setup.display.say("\n".join(["", *lines, f"Critical paths: {short(folder / 'result.txt')}"]))
     lines += ["\nBefore", describe_path(before.timing), "\nAfter", describe_path(after.timing)]
@@ -78,7 +70,7 @@ def write_results(
     write_whole(folder / "summary.json", json.dumps(summary, indent=2) + "\n")
 
 
-def _write_front(folder: Path, history: OptimizeHistory, designs: KeptDesigns) -> list[FrontEntry]:
+def _write_front(folder: Path, history: OptimizeHistory, designs: KeptDesigns) -> list[Figures]:
     for trial_id, attempt in history.attempts.items():
         # A design that has left the front leaves the folder too, unless the user has edited it.
         old = folder / f"front/attempt_{trial_id}.v"
@@ -90,5 +82,5 @@ def _write_front(folder: Path, history: OptimizeHistory, designs: KeptDesigns) -
         path = "front/original.v" if name is None else f"front/attempt_{name}.v"
         write_whole(folder / path, judged.source)
         proof = "original" if name is None else judged.verdict.proof
-        rows.append(FrontEntry(*point, proof, path))
+        rows.append(point._asdict() | {"proof": proof, "path": path})
     return rows

@@ -15,7 +15,6 @@ from evoharness.files import write_whole
 from evoharness.runs.executors.child import WorkerLost
 from evoharness.runs.executors.local import LocalPool
 from evoharness.runs.journal import JOURNAL, read_text, replay
-from evoharness.runs.rows import Row
 from evoharness.runs.suite import StopRun
 from evoharness.suites.setup import Setup
 from evoharness.suites.timing.wording import describe_gain
@@ -27,13 +26,10 @@ Figures = dict[str, object]
 def fastest_sources(folder: Path, count: int) -> dict[str, list[str]]:
     """For each design, the texts of its `count` fastest deep-checked rewrites, fastest first."""
     found: dict[str, dict[str, float]] = defaultdict(dict)
-
-    def note(row: Row, _offset: int) -> None:
+    for row, _ in replay(folder / JOURNAL):
         for attempt in row["attempts"] if row["kind"] == "trial" else ():
             if attempt.get("proof"):
                 found[attempt["design"]][attempt["source"]] = attempt["fmax_mhz"]
-
-    replay(folder / JOURNAL, note)
     sources = defaultdict(list)
     for design, speeds in found.items():
         names = sorted(speeds, key=lambda name: (-speeds[name], name))[:count]
