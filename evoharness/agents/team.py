@@ -26,10 +26,15 @@ if TYPE_CHECKING:
     from evoharness.agents.designers.designer import Designer
     from evoharness.search.proposer import Proposer
 
+_SETTINGS: dict[str, type[ClaudeSettings | CommandSettings | RewriterSettings]] = {
+    "claude": ClaudeSettings,
+    "command": CommandSettings,
+}
+
 
 class Team:
     def __init__(self, agent: Mapping[str, Any], folder: Path, limit_usd: float | None) -> None:
-        self.settings = _agent_settings(agent)
+        self.settings = parse(_SETTINGS.get(agent["name"], RewriterSettings), agent, "agent")
         replay = None if isinstance(self.settings, RewriterSettings) else self.settings.replay
         self.account = Account(folder.resolve(), limit_usd, replay)
 
@@ -78,13 +83,3 @@ class Team:
         """
         spend = self.account.spent()
         return spend.usd if "agent" in spend.by_role else max(spend.usd, journaled_usd)
-
-
-def _agent_settings(
-    section: Mapping[str, Any],
-) -> ClaudeSettings | CommandSettings | RewriterSettings:
-    if section["name"] == "claude":
-        return parse(ClaudeSettings, section, "agent")
-    if section["name"] == "command":
-        return parse(CommandSettings, section, "agent")
-    return parse(RewriterSettings, section, "agent")

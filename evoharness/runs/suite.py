@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
@@ -57,6 +58,11 @@ class StopRun(Exception):
 
 class LimitReached(StopRun):
     """A limit that is enforced outside the engine, such as money, ended the run as planned."""
+
+
+def digest(value: object) -> str:
+    """The hash of a JSON value, whatever the order of its keys. Stored keys are made with it."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
 def text_id(text: str) -> str:

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,13 +11,13 @@ from evoharness.agents.backends.job import Agent, Job, Work
 from evoharness.eda_flow.tools.meter import metered
 from evoharness.errors import UsageError
 from evoharness.runs.rows import Attempt
-from evoharness.runs.suite import Genome, Outcome, Result, Split, Task, text_id
+from evoharness.runs.suite import Genome, Outcome, Result, Split, Task, digest, text_id
 from evoharness.search.genome.space import genome_id
 from evoharness.suites.base import BaseSuite, Needs
 from evoharness.suites.setup import Setup
 
-MODEL_GENES = frozenset({"max_turns", "force_answer", "effort", "model"})
-"""The genes that `harnessed` can apply only where it runs the conversation."""
+_MODEL_GENES = frozenset({"max_turns", "force_answer", "effort", "model"})
+"""The genes that `_harnessed` can apply only where it runs the conversation."""
 
 _SPLITS: tuple[Split, ...] = ("search", "search", "validation", "held_out")
 
@@ -29,6 +27,8 @@ class Grade:
     outcome: Outcome
     reason: str
     """Goes into the journal, which the proposer reads, so it never gives the answer away."""
+    points: float = 0.0
+    """Where a suite gives partial credit."""
 
 
 class SingleJobSuite(BaseSuite):
@@ -41,6 +41,11 @@ class SingleJobSuite(BaseSuite):
             )
         return Needs({"agent": setup.team.agent})
 
+    def __init__(self, agent: Agent, tool_genes: Collection[str]) -> None:
+        """`tool_genes` act only through the suite's own tools."""
+        self._agent = agent
+        self.inert_genes = frozenset() if agent.uses_tools else _MODEL_GENES.union(tool_genes)
+
     def run(self, genome: Genome, task: Task, seed: int) -> Result:
         with metered() as meter:
             result = self._trial(genome, task, f"{genome_id(genome)}/{task.id}/{seed}")
@@ -49,21 +54,22 @@ class SingleJobSuite(BaseSuite):
     @abstractmethod
     def _trial(self, genome: Genome, task: Task, job_key: str) -> Result: ...
 
-
-def harnessed(job: Job, genome: Genome, agent: Agent, texts: Mapping[str, Sequence[str]]) -> Job:
-    """Give `job` the genome's prompt, the `texts` of other genes, and its limits."""
-    said = {"prompt": [genome["prompt"]], **texts}
-    if agent.uses_tools:
-        said["max_turns"] = [f"You have {genome['max_turns']} turns, the final answer included."]
-        job = replace(
-            job,
-            max_turns=genome["max_turns"],
-            force_answer=genome["force_answer"],
-            effort=genome["effort"],
-            model=genome.get("model"),
-        )
-    instructions = "\n\n".join(text for texts in said.values() for text in texts if text)
-    return replace(job, instructions=instructions, evidence={**job.evidence, **said})
+    def _harnessed(self, job: Job, genome: Genome, texts: Mapping[str, Sequence[str]]) -> Job:
+        """Give `job` the genome's prompt, the `texts` of other genes, and its limits."""
+        said = {"prompt": [genome["prompt"]], **texts}
+        if self._agent.uses_tools:
+            said["max_turns"] = [
+                f"You have {genome['max_turns']} turns, the final answer included."
+            ]
+            job = replace(
+                job,
+                max_turns=genome["max_turns"],
+                force_answer=genome["force_answer"],
+                effort=genome["effort"],
+                model=genome.get("model"),
+            )
+        instructions = "\n\n".join(text for texts in said.values() for text in texts if text)
+        return replace(job, instructions=instructions, evidence={**job.evidence, **said})
 
 
 def unanswered(work: Work) -> Grade | None:
@@ -90,7 +96,3 @@ def dealt(names: Sequence[str]) -> dict[str, Split]:
     """Shuffle by hash, the same on every machine, and deal out: half to search, a quarter each."""
     shuffled = sorted(names, key=digest)
     return {name: _SPLITS[index % len(_SPLITS)] for index, name in enumerate(shuffled)}
-
-
-def digest(content: object) -> str:
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from evoharness.agents.backends.job import Job
+from evoharness.runs.suite import digest
 
 _QUOTED_CHARS = 80
 
@@ -68,7 +68,6 @@ def _find(
 
 
 def _activation(found: Mapping[str, list[dict[str, Any]]], sent: Mapping[str, Any]) -> Activation:
-    digest = hashlib.sha256(json.dumps(sent, sort_keys=True).encode()).hexdigest()
     missing = tuple(gene for gene, finds in found.items() if not all(f["in"] for f in finds))
-    proof = {"sent_sha256": digest, "missing": missing, "genes": found}
+    proof = {"sent_sha256": digest(sent), "missing": missing, "genes": found}
     return Activation(json.dumps(proof, indent=1), missing)

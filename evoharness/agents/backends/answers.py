@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from evoharness.agents.backends.job import Job
+from evoharness.agents.backends.job import Job, object_schema
 
 SUBMIT = "submit"
 
@@ -24,7 +24,7 @@ def answer_tool(job: Job) -> dict[str, Any]:
     return {
         "name": SUBMIT,
         "description": "Submit your final answer. This ends your work.",
-        "input_schema": {"type": "object", "properties": properties, "required": [*job.answer][:1]},
+        "input_schema": object_schema(properties, next(iter(job.answer))),
     }
 
 

@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
-from evoharness.agents.backends.account import Account
 from evoharness.agents.backends.client import Client
 from evoharness.agents.backends.conversation import Conversation, opening_request
 from evoharness.agents.backends.errors import FatalError
 from evoharness.agents.backends.job import Job, Work
 from evoharness.agents.backends.prices import Price
-from evoharness.agents.backends.settings import ClaudeSettings
 from evoharness.errors import UsageError
 
 _PROBE = Job("Be brief.", "Reply with the word: ready", {"word": "The word."}, "", "preflight")
@@ -19,20 +15,11 @@ _LIGHT_JOB = {"input_tokens": 4_000, "output_tokens": 3_000}
 _HEAVY_JOB = {"input_tokens": 30_000, "output_tokens": 25_000}
 
 
-@dataclass(frozen=True)
-class ClaudeAgent:
-    settings: ClaudeSettings
-    account: Account
-    role: str = "agent"
-    """Under which name the account lists what this agent spends."""
-
-    @property
-    def uses_tools(self) -> bool:
-        return True
+class ClaudeAgent(Client):
+    uses_tools = True
 
     def work(self, job: Job) -> Work:
-        client = Client(self.settings, self.account, self.role)
-        return Conversation(job, self.settings, client).run()
+        return Conversation(job, self).run()
 
     def preflight(self) -> None:
         """Check the price, the key and each model, with one tiny request. Raises `UsageError`."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import random
 import time
@@ -13,9 +12,10 @@ from typing import Any
 
 from evoharness.agents.backends.account import Account
 from evoharness.agents.backends.errors import FatalError, OutOfMoney, ProviderError, TooLong
-from evoharness.agents.backends.exchange import Failure, Json, exchange, longest_s, open_sdk
+from evoharness.agents.backends.exchange import Failure, Reply, exchange, longest_s, open_sdk
 from evoharness.agents.backends.prices import Price
-from evoharness.agents.backends.settings import ClientSettings
+from evoharness.agents.backends.settings import ClaudeSettings
+from evoharness.runs.suite import digest
 
 _LEAST_TOKENS = 2000
 _LONGEST_WAIT_S = 120.0
@@ -24,19 +24,10 @@ _RECORDED_ERRORS = {kind.__name__: kind for kind in (ProviderError, TooLong, Out
 
 
 @dataclass(frozen=True)
-class Reply:
-    sent: Json
-    """The body of the request as it went over the wire."""
-    message: Json
-    cost_usd: float
-    """What it cost when it first arrived."""
-
-
-@dataclass(frozen=True)
 class Client:
-    settings: ClientSettings
+    settings: ClaudeSettings
     account: Account
-    role: str
+    role: str = "agent"
     """Under which name the account lists what this client spends."""
 
     def send(self, request: Mapping[str, Any], job_key: str) -> Reply:
@@ -44,7 +35,7 @@ class Client:
 
         Raises `ProviderError`, `TooLong`, `OutOfMoney` or `FatalError`.
         """
-        key = hashlib.sha256(json.dumps([job_key, request], sort_keys=True).encode()).hexdigest()
+        key = digest([job_key, request])
         record = json.loads(self.account.stored(key) or "{}")
         if "message" in record:
             return Reply(**record)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 import shutil
@@ -15,9 +14,9 @@ from evoharness.agents.backends.activation import in_places
 from evoharness.agents.backends.job import Job, Work
 from evoharness.agents.backends.settings import CommandSettings
 from evoharness.eda_flow.design import read_source
-from evoharness.eda_flow.tools.process import ToolRun, run_tool, scratch
+from evoharness.eda_flow.tools.process import ToolRun, run_tool, scratch, write_files
 from evoharness.errors import UsageError
-from evoharness.runs.suite import StopRun
+from evoharness.runs.suite import StopRun, digest
 
 TASK_FILE = "TASK.md"
 
@@ -31,14 +30,10 @@ class CommandAgent:
     settings: CommandSettings
     account: Account
     """Keeps results for `resume` and replay. What the command spends is out of its sight."""
-
-    @property
-    def uses_tools(self) -> bool:
-        return False
+    uses_tools = False
 
     def work(self, job: Job) -> Work:
-        asked = [job.key, job.instructions, job.task, job.files]
-        key = hashlib.sha256(json.dumps(asked, sort_keys=True).encode()).hexdigest()
+        key = digest([job.key, job.instructions, job.task, job.files])
         if record := self.account.stored(key):
             work = Work(**json.loads(record))
             if self.settings.replay or work.outcome != "provider_error":
@@ -79,7 +74,7 @@ class CommandAgent:
         with scratch() as root:
             folder, home = root / "work", root / "home"
             home.mkdir()
-            _write(folder, {**job.files, **told})
+            write_files(folder, {**job.files, **told})
             places = {f"argument {index}": word for index, word in enumerate(argv)}
             places |= {name: (folder / name).read_bytes().decode() for name in told}
             activation = in_places(job, places)
@@ -113,12 +108,6 @@ class CommandAgent:
             return Work("provider_error", detail=detail)
         limit = f"a plain file of up to {_ANSWER_BYTES >> 20} MB"
         return Work("malformed", detail=f"the command left no new {job.answer_file} ({limit})")
-
-
-def _write(folder: Path, files: Mapping[str, str]) -> None:
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text, encoding="utf-8")
 
 
 def _left(folder: Path, name: str) -> str:

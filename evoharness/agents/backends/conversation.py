@@ -64,7 +64,6 @@ def opening_request(job: Job, settings: ClaudeSettings) -> Json:
 @dataclass
 class Conversation:
     job: Job
-    settings: ClaudeSettings
     client: Client
     messages: list[Json] = field(default_factory=list)
     turn: int = 0
@@ -74,7 +73,7 @@ class Conversation:
     repaired: bool = False
 
     def run(self) -> Work:
-        request = opening_request(self.job, self.settings)
+        request = opening_request(self.job, self.client.settings)
         try:
             work = self._converse(request)
         except ProviderError as error:
@@ -94,7 +93,7 @@ class Conversation:
         content = [_text(job.task)]
         while True:
             self.turn += 1
-            last = self.turn >= job.max_turns or self.tokens >= self.settings.max_job_tokens
+            last = self.turn >= job.max_turns or self.tokens >= self.client.settings.max_job_tokens
             if notice := job.notices.get(self.turn):
                 content.append(_text(notice))
             if forced := last and job.force_answer:

@@ -14,7 +14,7 @@ import httpx2
 from anthropic.lib.streaming import MessageStream
 
 from evoharness.agents.backends.errors import FatalError, ProviderError, TooLong
-from evoharness.agents.backends.settings import ClientSettings
+from evoharness.agents.backends.settings import ClaudeSettings
 
 Json = dict[str, Any]
 
@@ -27,10 +27,12 @@ _TOO_LONG = re.compile(r"too long|context (size|window|length)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Exchange:
+class Reply:
     sent: Json
     """The body of the request as it went over the wire."""
     message: Json
+    cost_usd: float = 0.0
+    """What it cost when it first arrived. The client fills it in."""
 
 
 @dataclass(frozen=True)
@@ -43,12 +45,12 @@ class Failure:
     unreachable: bool = False
 
 
-def longest_s(settings: ClientSettings) -> float:
+def longest_s(settings: ClaudeSettings) -> float:
     """A try is over by then: the deadline is noticed at the next event, or when none comes."""
     return settings.deadline_s + 2 * _IDLE_S
 
 
-def open_sdk(settings: ClientSettings) -> anthropic.Anthropic:
+def open_sdk(settings: ClaudeSettings) -> anthropic.Anthropic:
     try:
         sdk = anthropic.Anthropic(
             base_url=settings.base_url,
@@ -68,7 +70,7 @@ def open_sdk(settings: ClientSettings) -> anthropic.Anthropic:
 
 def exchange(
     sdk: anthropic.Anthropic, request: Mapping[str, Any], deadline_s: float
-) -> Exchange | Failure:
+) -> Reply | Failure:
     def told(text: object) -> str:
         """Servers quote the key back in their complaints."""
         key = (sdk.api_key or sdk.auth_token or "").strip()
@@ -96,9 +98,7 @@ def exchange(
     if message.get("stop_reason") is None:
         return Failure(ProviderError("the reply was cut short"), transient=True, maybe_billed=True)
     # JSON can carry half of a surrogate pair, which no file and no later request can.
-    return Exchange(
-        sent, json.loads(json.dumps(message, ensure_ascii=False).encode(errors="replace"))
-    )
+    return Reply(sent, json.loads(json.dumps(message, ensure_ascii=False).encode(errors="replace")))
 
 
 def _read(stream: MessageStream[None], until: float) -> Json:

@@ -17,6 +17,10 @@ class Tool:
     """Takes arguments that fit the schema, and the number of the turn, from 1."""
 
 
+def object_schema(properties: Mapping[str, Any], *required: str) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(required)}
+
+
 @dataclass(frozen=True)
 class Job:
     instructions: str

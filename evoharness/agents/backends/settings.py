@@ -25,8 +25,8 @@ class GivenPrice(Declared):
     output: float = Field(ge=0)
 
 
-class ClientSettings(Declared):
-    """How to reach the API. No key is ever a setting: the SDK reads it from the environment."""
+class ClaudeSettings(Declared):
+    """The API and its models. No key is ever a setting: the SDK reads it from the environment."""
 
     base_url: str | None = Field(default=None, pattern=r"^https?://[^/@\s]+(/\S*)?$")
     prices: dict[str, GivenPrice] = Field(default_factory=dict)
@@ -37,9 +37,6 @@ class ClientSettings(Declared):
     """For one reply."""
     replay: Path | None = None
     """An earlier run whose stored replies answer every request. Nothing is sent."""
-
-
-class ClaudeSettings(ClientSettings):
     name: Literal["claude"] = "claude"
     model: str = "claude-sonnet-5-6"
     models: tuple[str, ...] = ()

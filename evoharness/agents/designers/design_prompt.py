@@ -58,10 +58,8 @@ def contract(design: Design) -> str:
 
 
 def family(brief: Brief) -> str:
-    meaning = FAMILIES.get(brief.family)
-    return (
-        f"For this attempt, use the fix family {brief.family}{f': {meaning}' if meaning else ''}."
-    )
+    meaning = f": {FAMILIES[brief.family]}" if brief.family in FAMILIES else ""
+    return f"For this attempt, use the fix family {brief.family}{meaning}."
 
 
 def reports(brief: Brief) -> dict[str, str]:

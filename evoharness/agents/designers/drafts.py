@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from evoharness.agents.backends.job import Tool
+from evoharness.agents.backends.job import Tool, object_schema
 from evoharness.agents.designers import design_prompt
 from evoharness.agents.designers.designer import Brief
 from evoharness.eda_flow.rewrites.circuit import NotApplicable
@@ -36,19 +36,20 @@ class Drafts:
     def tools(self) -> dict[str, Tool]:
         count = {"type": "integer", "minimum": 1, "maximum": 10, "description": "3 by default."}
         names = {"type": "string", "enum": [move.name for move in MOVES]}
+        moves = {"type": "array", "items": names, "minItems": 1}
         tools = (
             Tool(
                 "tier1_check",
                 "Simulate a draft against the original and synthesise it. Gives the reason for a "
                 "refusal, or else its frequency without wires and a name to submit it by.",
-                _schema({"verilog": _DESIGN}, "verilog"),
+                object_schema({"verilog": _DESIGN}, "verilog"),
                 self._tier1_check,
             ),
             Tool(
                 "slow_paths",
                 "List the slowest paths of the best design so far, or of a draft that has a name, "
                 "cell by cell and in the source's own signal names.",
-                _schema({"count": count, "draft": {"type": "string"}}),
+                object_schema({"count": count, "draft": {"type": "string"}}),
                 self._slow_paths,
             ),
             Tool(
@@ -56,10 +57,7 @@ class Drafts:
                 "Apply netlist transformations to the best design so far, or to `verilog`. The "
                 "result is a draft, which you check or submit by its name. The moves:\n"
                 + "\n".join(f"- {m.name} ({m.family}): {m.description}" for m in MOVES),
-                _schema(
-                    {"moves": {"type": "array", "items": names, "minItems": 1}, "verilog": _DESIGN},
-                    "moves",
-                ),
+                object_schema({"moves": moves, "verilog": _DESIGN}, "moves"),
                 self._rewrite,
             ),
         )
@@ -106,7 +104,3 @@ class Drafts:
         name = next(known, f"draft_{len(self.sources) + 1}")
         self.sources[name] = source
         return name
-
-
-def _schema(properties: Mapping[str, Any], *required: str) -> dict[str, Any]:
-    return {"type": "object", "properties": properties, "required": list(required)}

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass, replace
 
 from evoharness.agents.backends.job import Agent, Job, Work
 from evoharness.agents.designers import design_prompt
 from evoharness.agents.designers.designer import Brief, Submission
 from evoharness.agents.designers.drafts import BEST, Drafts
-from evoharness.runs.suite import Genome, text_id
+from evoharness.runs.suite import Genome, digest
 
 DESIGN_FILE = "design.v"
 
@@ -88,7 +87,7 @@ class ModelDesigner:
             task=task,
             answer=answer,
             answer_file=DESIGN_FILE,
-            key=text_id(json.dumps([genome, brief.start.source, brief.seed], sort_keys=True)),
+            key=digest([genome, brief.start.source, brief.seed])[:32],
             tools=tools,
             files={DESIGN_FILE: brief.best.source},
             max_turns=max_turns,

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import itertools
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -37,9 +38,9 @@ class Rewriter:
     For `optimize`. A search runs many trials from one start, and can afford only a few designs.
     """
 
-    @property
-    def inert_genes(self) -> frozenset[str]:
-        return frozenset({"prompt", "guardrails", "reports.summary_slack", "reports.tier1_stats"})
+    inert_genes = frozenset(
+        {"prompt", "guardrails", "reports.summary_slack", "reports.tier1_stats"}
+    )
 
     def submit(self, genome: Genome, brief: Brief) -> Submission:
         sighted = "critical_path" in genome["reports"]
@@ -77,18 +78,15 @@ class Rewriter:
 
 def symptoms(timing: Timing) -> frozenset[str]:
     """What the slowest path shows, in the words of `Move.cures`."""
-
-    def feature(name: str) -> float:
-        return timing.features.get(name, 0.0)
-
+    feature = defaultdict(float, timing.features)
     steps = timing.paths[0].steps if timing.paths else ()
     shown = {
-        "loop": feature("in_loop") >= 0.5,
-        "port": max(feature("at_input"), feature("at_output")) >= 0.5,
-        "deep": feature("logic_depth") >= DEEP_GATES,
-        "shallow": feature("logic_depth") < DEEP_GATES,
-        "arithmetic": feature("share_xor") >= 0.15,
-        "control": feature("share_xor") < 0.15,
+        "loop": feature["in_loop"] >= 0.5,
+        "port": max(feature["at_input"], feature["at_output"]) >= 0.5,
+        "deep": feature["logic_depth"] >= DEEP_GATES,
+        "shallow": feature["logic_depth"] < DEEP_GATES,
+        "arithmetic": feature["share_xor"] >= 0.15,
+        "control": feature["share_xor"] < 0.15,
         "fanout": any(step.fanout > BUSY_FANOUT for step in steps),
     }
     return frozenset(name for name, present in shown.items() if present)

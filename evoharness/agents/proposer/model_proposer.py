@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from evoharness.agents.backends.job import Agent, Job, Tool
+from evoharness.agents.backends.job import Agent, Job, Tool, object_schema
 from evoharness.agents.backends.settings import ProposerSettings
 from evoharness.agents.proposer import proposer_prompt
 from evoharness.search.genome.space import Edit
@@ -72,8 +72,7 @@ def _edits_schema(evidence: Evidence) -> dict[str, Any]:
         "value": {"description": "Of the gene's own type: a number as a number, a list as a list."},
         "key": {"type": "string"},
     }
-    edit = {"type": "object", "properties": properties, "required": ["gene", "op"]}
-    return {"type": "array", "items": edit, "minItems": 1}
+    return {"type": "array", "items": object_schema(properties, "gene", "op"), "minItems": 1}
 
 
 def _tools(evidence: Evidence) -> list[Tool]:
@@ -94,8 +93,7 @@ def _tools(evidence: Evidence) -> list[Tool]:
             return "No such text is open to you. Take its id from read_attempts."
 
     def schema(name: str, **rules: str) -> dict[str, Any]:
-        properties = {name: rules, "offset": {"type": "integer", "minimum": 0}}
-        return {"type": "object", "properties": properties, "required": [name]}
+        return object_schema({name: rules, "offset": {"type": "integer", "minimum": 0}}, name)
 
     return [
         Tool(

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -15,7 +13,7 @@ from pydantic import Field
 
 from evoharness.declared import Declared, parse
 from evoharness.errors import UsageError
-from evoharness.runs.suite import SOLVED, Genome
+from evoharness.runs.suite import SOLVED, Genome, digest
 from evoharness.search.genome.genes import (
     Choice,
     Gene,
@@ -217,7 +215,7 @@ def declare(
 
 def genome_id(genome: Genome) -> str:
     """The name of a canonical genome, from its content alone."""
-    return hashlib.sha256(json.dumps(genome, sort_keys=True).encode()).hexdigest()[:12]
+    return digest(genome)[:12]
 
 
 def diff(before: Genome, after: Genome) -> dict[str, tuple[Any, Any]]:

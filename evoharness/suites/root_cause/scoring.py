@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Literal
 
-from evoharness.suites.root_cause.bugs import LOG, Answer
+from evoharness.suites.root_cause.bugs import LOG, Answer, Bug
+from evoharness.suites.single_job import Grade
 
 Scoring = Literal["exact", "graded"]
 
@@ -111,6 +112,20 @@ def _meant(written: str, up_to_it: str, workspace: Collection[str]) -> Iterator[
     else:
         ending = "/" + written.removeprefix("./")
         yield from [name for name in workspace if name.endswith(ending)] or [written]
+
+
+def graded(bug: Bug, place: str, change: str, scoring: Scoring) -> Grade:
+    if len(place) > MAX_LOCATION_CHARS:
+        return Grade("malformed", f"the location is over {MAX_LOCATION_CHARS} characters")
+    location = locate(place, bug.files)
+    if location.is_several:
+        return Grade("failed", "the answer names several places")
+    if not location.is_one:
+        return Grade("malformed", "the answer does not name both a file and a line")
+    points = score(location, change, bug.declared.answer, scoring)
+    if points >= SUCCESS:
+        return Grade("passed", "the answer names the root cause", points)
+    return Grade("failed", "the answer names another place", points)
 
 
 def score(location: Location, change: str, answer: Answer, scoring: Scoring) -> float:

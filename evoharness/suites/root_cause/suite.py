@@ -10,27 +10,11 @@ from typing import get_args
 
 from evoharness.agents.backends.job import Agent, Job
 from evoharness.errors import UsageError
-from evoharness.runs.suite import Genome, Result, Task
+from evoharness.runs.suite import Genome, Result, Task, digest
 from evoharness.suites.root_cause.bugs import BUNDLED, LOG, Bug, load_bugs
-from evoharness.suites.root_cause.scoring import (
-    MAX_LOCATION_CHARS,
-    SUCCESS,
-    Scoring,
-    locate,
-    score,
-    split_answer,
-)
+from evoharness.suites.root_cause.scoring import MAX_LOCATION_CHARS, Scoring, graded, split_answer
 from evoharness.suites.root_cause.tools import RULES, Inspector
-from evoharness.suites.single_job import (
-    MODEL_GENES,
-    Grade,
-    SingleJobSuite,
-    dealt,
-    digest,
-    harnessed,
-    result_of,
-    unanswered,
-)
+from evoharness.suites.single_job import SingleJobSuite, dealt, result_of, unanswered
 
 _LOG_END_CHARS = 4000
 _LISTED_FILES = 200
@@ -45,7 +29,7 @@ class RootCauseSuite(SingleJobSuite):
     def __init__(self, agent: Agent, path: str | None = None, scoring: Scoring = "exact") -> None:
         if scoring not in get_args(Scoring):
             raise UsageError(f"suite.scoring is exact or graded, not {scoring!r}.")
-        self._agent = agent
+        super().__init__(agent, RULES)
         self._scoring = scoring
         self._bugs = load_bugs(BUNDLED if path is None else Path(str(path)).expanduser())
         splits = dealt([name for name, bug in self._bugs.items() if not bug.declared.split])
@@ -53,9 +37,8 @@ class RootCauseSuite(SingleJobSuite):
             Task(name, _features(bug), bug.declared.split or splits[name])
             for name, bug in self._bugs.items()
         ]
-        self.inert_genes = frozenset() if agent.uses_tools else MODEL_GENES | set(RULES)
         content = {n: [bug.files, bug.declared.model_dump()] for n, bug in self._bugs.items()}
-        self.tools = {"tasks": digest(content)}
+        self.tools = {"tasks": digest(content)[:16]}
 
     def _trial(self, genome: Genome, task: Task, job_key: str) -> Result:
         bug = self._bugs[task.id]
@@ -77,34 +60,19 @@ class RootCauseSuite(SingleJobSuite):
                 notices=inspector.notices(),
                 evidence={rule: [text] for rule, text in inspector.rules().items()},
             )
-        work = self._agent.work(harnessed(job, genome, self._agent, {"notes": genome["notes"]}))
+        work = self._agent.work(self._harnessed(job, genome, {"notes": genome["notes"]}))
         place, change = split_answer(work.answer.get("location", ""))
         change = work.answer.get("change", change)
-        grade, points = unanswered(work), 0.0
-        if grade is None:
-            grade, points = self._grade(bug, place, change)
+        grade = unanswered(work) or graded(bug, place, change, self._scoring)
         return result_of(
             work,
             grade,
-            {"score": points, "violations": inspector.violations.total()},
+            {"score": grade.points, "violations": inspector.violations.total()},
             {},
             location=place.strip()[:MAX_LOCATION_CHARS],
             change=change[:MAX_LOCATION_CHARS],
             **{f"violations_{rule}": count for rule, count in inspector.violations.items()},
         )
-
-    def _grade(self, bug: Bug, place: str, change: str) -> tuple[Grade, float]:
-        if len(place) > MAX_LOCATION_CHARS:
-            return Grade("malformed", f"the location is over {MAX_LOCATION_CHARS} characters"), 0.0
-        location = locate(place, bug.files)
-        if location.is_several:
-            return Grade("failed", "the answer names several places"), 0.0
-        if not location.is_one:
-            return Grade("malformed", "the answer does not name both a file and a line"), 0.0
-        points = score(location, change, bug.declared.answer, self._scoring)
-        if points >= SUCCESS:
-            return Grade("passed", "the answer names the root cause"), points
-        return Grade("failed", "the answer names another place"), points
 
 
 def _task_text(files: Mapping[str, str]) -> str:

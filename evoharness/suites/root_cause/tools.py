@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from evoharness.agents.backends.job import Tool
+from evoharness.agents.backends.job import Tool, object_schema
 from evoharness.runs.suite import Genome
 from evoharness.suites.root_cause.scoring import MAX_LOCATION_CHARS, locate
 
@@ -18,30 +18,14 @@ _READ_LINES = 120
 _HITS = 30
 _LINE_CHARS = 300
 
-_LINE_NUMBER = {"type": "integer", "minimum": 1}
-_READ = {
-    "type": "object",
-    "properties": {"path": {"type": "string"}, "first": _LINE_NUMBER, "last": _LINE_NUMBER},
-    "required": ["path"],
-    "additionalProperties": False,
-}
-_INSPECT = {
-    "type": "object",
-    "properties": {
-        "searches": {
-            "type": "array",
-            "items": {"type": "string", "minLength": 1},
-            "maxItems": _MAX_BATCH,
-        },
-        "reads": {"type": "array", "items": _READ, "maxItems": _MAX_BATCH},
-    },
-    "additionalProperties": False,
-}
-_COMMIT = {
-    "type": "object",
-    "properties": {"location": {"type": "string", "maxLength": MAX_LOCATION_CHARS}},
-    "required": ["location"],
-}
+_LINE = {"type": "integer", "minimum": 1}
+_CLOSED = {"additionalProperties": False}
+_READ = object_schema({"path": {"type": "string"}, "first": _LINE, "last": _LINE}, "path") | _CLOSED
+_SEARCHES = {"type": "array", "items": {"type": "string", "minLength": 1}, "maxItems": _MAX_BATCH}
+_READS = {"type": "array", "items": _READ, "maxItems": _MAX_BATCH}
+_INSPECT = {"type": "object", "properties": {"searches": _SEARCHES, "reads": _READS}} | _CLOSED
+_LOCATION = {"type": "string", "maxLength": MAX_LOCATION_CHARS}
+_COMMIT = object_schema({"location": _LOCATION}, "location")
 
 
 class Inspector:

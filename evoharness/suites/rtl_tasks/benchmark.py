@@ -12,7 +12,7 @@ from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.refusal import Refusal
 from evoharness.eda_flow.tools import icarus
 from evoharness.eda_flow.tools.process import ToolError, scratch
-from evoharness.eda_flow.tools.versions import require_tools, tool_versions
+from evoharness.eda_flow.tools.versions import require_tools
 from evoharness.errors import UsageError
 from evoharness.suites.rtl_tasks import cvdp, rtllm, verilog_eval
 from evoharness.suites.rtl_tasks.answers import screened
@@ -85,19 +85,17 @@ def open_benchmark(path: Path) -> Benchmark:
     """Tell the format from the files that are there."""
     if not path.exists():
         raise UsageError(f"suite.path: {path} does not exist.")
-    require_tools("iverilog")
-    tools = {"iverilog": str(tool_versions()["iverilog"])}
+    tools = require_tools("iverilog")
     if readers := verilog_eval.find(path) or rtllm.find(path):
         return Benchmark(readers, tools)
     if readers := cvdp.find(path):
         try:
-            return Benchmark(
-                readers, tools | {n: metadata.version(n) for n in ("cocotb", "pytest")}
-            )
+            tools |= {name: metadata.version(name) for name in ("cocotb", "pytest")}
         except metadata.PackageNotFoundError:
             raise UsageError(
                 "CVDP needs cocotb and pytest: pip install 'cocotb>=2.1' pytest"
             ) from None
+        return Benchmark(readers, tools)
     raise UsageError(f"suite.path: {path} holds no VerilogEval, RTLLM or CVDP problems.")
 
 

@@ -16,23 +16,14 @@ from evoharness.eda_flow.refusal import Refusal
 from evoharness.eda_flow.tools.process import ToolError
 from evoharness.eda_flow.tools.versions import require_tools
 from evoharness.errors import UsageError
-from evoharness.runs.suite import Genome, Result, Task
+from evoharness.runs.suite import Genome, Result, Task, digest
 from evoharness.suites.base import Needs
 from evoharness.suites.rtl_tasks.answers import answer_format, as_files
 from evoharness.suites.rtl_tasks.benchmark import Admitted, open_benchmark
 from evoharness.suites.rtl_tasks.problem import FAMILIES, Problem, Unusable
 from evoharness.suites.rtl_tasks.tools import Workbench
 from evoharness.suites.setup import Setup
-from evoharness.suites.single_job import (
-    MODEL_GENES,
-    Grade,
-    SingleJobSuite,
-    dealt,
-    digest,
-    harnessed,
-    result_of,
-    unanswered,
-)
+from evoharness.suites.single_job import Grade, SingleJobSuite, dealt, result_of, unanswered
 
 
 class RtlTasksSuite(SingleJobSuite):
@@ -49,7 +40,7 @@ class RtlTasksSuite(SingleJobSuite):
         if max_tasks is not None and (not isinstance(max_tasks, int) or max_tasks < 1):
             raise UsageError(f"suite.max_tasks is null or a count from 1, not {max_tasks!r}.")
         benchmark = open_benchmark(Path(str(path)).expanduser())
-        self._agent = agent
+        super().__init__(agent, ["tools"])
         self._admitted: dict[str, Admitted] = {}
         self.left_out: dict[str, str] = {}
         for name in dealt(list(benchmark.readers)):
@@ -66,9 +57,8 @@ class RtlTasksSuite(SingleJobSuite):
             Task(name, _features(self._admitted[name].problem), split)
             for name, split in dealt(list(self._admitted)).items()
         ]
-        self.inert_genes = frozenset() if agent.uses_tools else MODEL_GENES | {"tools"}
         content = to_jsonable_python({name: a.problem for name, a in self._admitted.items()})
-        self.tools = {**benchmark.tools, "tasks": digest(content)}
+        self.tools = {**benchmark.tools, "tasks": digest(content)[:16]}
 
     def _trial(self, genome: Genome, task: Task, job_key: str) -> Result:
         admitted = self._admitted[task.id]
@@ -82,7 +72,7 @@ class RtlTasksSuite(SingleJobSuite):
             files=problem.given,
         )
         lessons = [text for family, text in genome["lessons"].items() if family == problem.family]
-        job = harnessed(job, genome, self._agent, {"rules": genome["rules"], "lessons": lessons})
+        job = self._harnessed(job, genome, {"rules": genome["rules"], "lessons": lessons})
         bench = Workbench(problem, self._agent, job)
         if self._agent.uses_tools:
             tools = bench.tools(genome["tools"])

@@ -6,7 +6,6 @@ import re
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from evoharness.eda_flow.frontend.preprocess import COMMENT, STRING
 from evoharness.eda_flow.tools import icarus
@@ -66,8 +65,14 @@ class Testbench:
         with scratch() as folder:
             for instance in tested:
                 overrides = [f"-P{self.top}.{n}={v}" for n, v in instance.parameters.items()]
-                if fault := _outward_reach(folder, design, ["-s", self.top, *overrides]):
-                    return fault
+                try:
+                    warnings = icarus.build(folder, design, ["-s", self.top, *overrides])
+                except icarus.NotCompiled as error:
+                    return f"it does not compile by itself: {_first_error(error)}"
+                if re.search(r"Scope of .* not found", warnings):
+                    return "it sets a parameter outside itself"
+                if _DRIVES_BACKWARDS.search(icarus.program(folder)):
+                    return "it has a force or a switch, which could alter the stimulus"
         return ""
 
 
@@ -81,18 +86,6 @@ def without_comments(source: str) -> str:
 def without_dumps(source: str) -> str:
     """Waves only cost time, and Icarus 13 refuses a dump that names a later declaration."""
     return re.sub(r"\$dump(?:file|vars)\b[^;]*", "", source)
-
-
-def _outward_reach(folder: Path, design: Files, options: Sequence[str]) -> str:
-    try:
-        warnings = icarus.build(folder, design, options)
-    except icarus.NotCompiled as error:
-        return f"it does not compile by itself: {_first_error(error)}"
-    if re.search(r"Scope of .* not found", warnings):
-        return "it sets a parameter outside itself"
-    if _DRIVES_BACKWARDS.search(icarus.program(folder)):
-        return "it has a force or a switch, which could alter the stimulus"
-    return ""
 
 
 def _watcher(tested: Sequence[Instance], secret: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
-from evoharness.agents.backends.job import Agent, Job, Tool, Work
+from evoharness.agents.backends.job import Agent, Job, Tool, Work, object_schema
 from evoharness.eda_flow.refusal import Refusal
 from evoharness.eda_flow.tools import icarus
 from evoharness.eda_flow.tools.process import scratch
@@ -105,7 +105,7 @@ class Workbench:
 
 def _texts(fields: Mapping[str, str]) -> dict[str, Any]:
     properties = {name: {"type": "string", "description": text} for name, text in fields.items()}
-    return {"type": "object", "properties": properties, "required": list(fields)}
+    return object_schema(properties, *fields)
 
 
 def _ends(output: str) -> str:
