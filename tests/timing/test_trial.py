@@ -63,7 +63,7 @@ def test_with_no_valid_design_the_margin_is_the_starts_and_is_not_clamped(judge)
 
 
 def test_a_faster_design_that_fails_the_deep_check_is_no_improvement(judge, monkeypatch):
-    def refuse(design, verdict, netlist, cache):
+    def refuse(design, verdict, netlist, technology, cache):
         return replace(verdict, accepted=False, reason="wrong at cycle 90000")
 
     monkeypatch.setattr(judging, "check_deep", refuse)
