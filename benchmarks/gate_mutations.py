@@ -19,7 +19,7 @@ from evoharness.eda_flow.flows.builtin import BuiltinFlow
 from evoharness.eda_flow.gate.checks import check_deep, check_netlist, check_source
 from evoharness.eda_flow.gate.formal.solver import solve
 from evoharness.eda_flow.gate.netlist import read_netlist
-from evoharness.eda_flow.gate.simulation.reference import Reference
+from evoharness.eda_flow.gate.simulation.baseline import read_baseline
 from evoharness.eda_flow.gate.structure import UNDEFINED_INPUTS, build_machine
 from evoharness.eda_flow.logic.aig import FALSE, Aig
 from evoharness.eda_flow.nangate45 import NANGATE45
@@ -54,7 +54,7 @@ def mutations(netlist: str, rng: random.Random) -> Iterator[tuple[str, str]]:
 
 def compare(design: Design, cache: Cache, original: str, mutant: str) -> str:
     """First from any state that the two share, then from the states that a reset leads to."""
-    ports = Reference(design, cache).baseline.ports
+    ports = read_baseline(design, cache).ports
     machines = [
         build_machine(design, read_netlist(text, ports, NANGATE45.library))
         for text in (original, mutant)

@@ -11,21 +11,18 @@ import numpy as np
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.frontend.elaborate import elaborate
-from evoharness.eda_flow.frontend.screen import screen
-from evoharness.eda_flow.frontend.verilog import escape_later_keywords
 from evoharness.eda_flow.gate.formal.proof import Attempt, prove
 from evoharness.eda_flow.gate.formal.rare import RareSearch
 from evoharness.eda_flow.gate.interface import check_interface
-from evoharness.eda_flow.gate.lowering import machine_of
+from evoharness.eda_flow.gate.lowering import machine_of, read_for_both
 from evoharness.eda_flow.gate.netlist import read_netlist
+from evoharness.eda_flow.gate.simulation.baseline import check_power_up
 from evoharness.eda_flow.gate.simulation.compare import (
     compare_in_icarus,
     find_latency,
     find_mismatch,
 )
-from evoharness.eda_flow.gate.simulation.extremes import Extremes, find_extremes
 from evoharness.eda_flow.gate.simulation.long_run import LongRun
-from evoharness.eda_flow.gate.simulation.power_up import PowerUp
 from evoharness.eda_flow.gate.simulation.reference import Reference
 from evoharness.eda_flow.gate.structure import build_machine
 from evoharness.eda_flow.gate.verdict import Proof, Verdict
@@ -44,21 +41,17 @@ def check_source(design: Design, source: str, cache: Cache) -> Verdict:
     """
 
     def check(reference: Reference, rng: np.random.Generator) -> Verdict:
-        screened, simulator_view = screen(source, synthesis=True), screen(source)
-        baseline, read = reference.baseline, elaborate(design, screened, cache)
-        check_interface(read, baseline.ports, baseline.parameters)
+        read, simulator_text = read_for_both(design, source, cache)
+        check_interface(read, reference.baseline.ports, reference.baseline.parameters)
         machine = machine_of(design, read, cache)
         if machine.initialised:
-            power_up = PowerUp(design, baseline.ports, baseline.user_rows, machine, cache)
-            power_up.check_initial_values()
+            check_power_up(design, reference.baseline, machine, cache)
         program = Program(machine.circuit, cache)
         stimulus = reference.stimulus(rng)
         latency = find_latency(reference, program, stimulus, rng)
-        compare_in_icarus(reference, latency, read.text, stimulus)
-        if simulator_view.split() != screened.split():
-            if read.text != screened:
-                simulator_view = escape_later_keywords(simulator_view)
-            compare_in_icarus(reference, latency, simulator_view, stimulus)
+        compare_in_icarus(reference.at(latency), read.text, stimulus)
+        if simulator_text.split() != read.text.split():
+            compare_in_icarus(reference.at(latency), simulator_text, stimulus)
         reason = "The source matches the baseline in simulation."
         return Verdict(True, "simulation", reason, latency, screened=read.text)
 
@@ -72,9 +65,7 @@ def check_netlist(
 
     def check(reference: Reference, rng: np.random.Generator) -> Verdict:
         program = _netlist_program(reference, netlist, technology)
-        if fault := find_mismatch(
-            reference, verdict.latency, program, reference.stimulus(rng), rng
-        ):
+        if fault := find_mismatch(reference, program, reference.stimulus(rng), rng):
             raise Refusal("netlist", f"The synthesised netlist is wrong. {fault}")
         reason = "The source and its netlist match the baseline in simulation."
         return replace(verdict, stage="netlist", reason=reason)
@@ -89,20 +80,15 @@ def check_deep(
     """An attempt to prove the source, searches for rare inputs, and a long run of the netlist."""
 
     def check(reference: Reference, rng: np.random.Generator) -> Verdict:
-        latency, extremes = verdict.latency, find_extremes(reference)
-        attempt = cache.get(
-            "gate.proof",
-            [design.contract, verdict.screened, latency],
-            Attempt,
-            lambda: _examine_source(reference, verdict, extremes),
-        )
+        key = [design.contract, verdict.screened, verdict.latency]
+        attempt = cache.get("gate.proof", key, Attempt, lambda: _examine(reference, verdict))
         _refuse_on(attempt.fault)
         program = _netlist_program(reference, netlist, technology)
         for _ in range(_RANDOM_ROUNDS):
-            _refuse_on(find_mismatch(reference, latency, program, reference.stimulus(rng), rng))
-        _refuse_on(RareSearch(reference, latency, extremes, rng).move_still_gates(program))
-        long_run = LongRun(reference, extremes, program, proved=attempt.proved)
-        _refuse_on(long_run.find_mismatch(latency, rng))
+            _refuse_on(find_mismatch(reference, program, reference.stimulus(rng), rng))
+        _refuse_on(RareSearch(reference, rng).move_still_gates(program))
+        long_run = LongRun(reference, program, proved=attempt.proved)
+        _refuse_on(long_run.find_mismatch(rng))
 
         proof: Proof = "proved" if attempt.proved else "simulated"
         claim = "proved to match the baseline" if attempt.proved else "simulated but not proved"
@@ -115,15 +101,16 @@ def check_deep(
     return _checked("gate.deep", design, texts, verdict, check, cache)
 
 
-def _examine_source(reference: Reference, verdict: Verdict, extremes: Extremes) -> Attempt:
+def _examine(reference: Reference, verdict: Verdict) -> Attempt:
+    """Prove the source, or else search it for a rare fault."""
     rng = np.random.default_rng(int(_digest([verdict.screened]), 16))
     design, cache = reference.design, reference.cache
     machine = machine_of(design, elaborate(design, verdict.screened, cache), cache)
     program = Program(machine.circuit, cache)
-    attempt = prove(reference, verdict.latency, extremes, machine, program, rng)
+    attempt = prove(reference, machine, program, rng)
     if attempt.proved or attempt.fault:
         return attempt
-    rare = RareSearch(reference, verdict.latency, extremes, rng)
+    rare = RareSearch(reference, rng)
     return Attempt(fault=rare.move_still_gates(program) or rare.tell_apart(program))
 
 
@@ -160,7 +147,7 @@ def _checked(
     digest = _digest([step, *texts])
 
     def compute() -> Verdict:
-        reference = Reference(design, cache)
+        reference = Reference(design, before.latency, cache)
         try:
             return check(reference, np.random.default_rng(int(digest, 16)))
         except Refusal as refusal:

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design
-from evoharness.eda_flow.frontend.elaborate import Elaborated, lower
+from evoharness.eda_flow.frontend.elaborate import Elaborated, elaborate, lower
 from evoharness.eda_flow.frontend.ports import Bit, bits_of
-from evoharness.eda_flow.frontend.verilog import describe_name
+from evoharness.eda_flow.frontend.screen import screen
+from evoharness.eda_flow.frontend.verilog import describe_name, escape_later_keywords
 from evoharness.eda_flow.frontend.wiring import wiring_of
 from evoharness.eda_flow.gate.structure import MAX_GATES, Logic, Machine, build_machine
 from evoharness.eda_flow.logic.walks import cone
@@ -20,6 +21,13 @@ MAX_MEMORY_BITS = 8192
 
 _CPU_LIMIT_S = 20
 _MEMORY = re.compile(r"(?m)^ *memory (?:width (\d+) )?(?:size (\d+) )?.*?\\(\S+)$")
+
+
+def read_for_both(design: Design, source: str, cache: Cache) -> tuple[Elaborated, str]:
+    """The source as synthesis reads it, and the text that a simulator reads."""
+    screened, text = screen(source, synthesis=True), screen(source)
+    read = elaborate(design, screened, cache)
+    return read, text if read.text == screened else escape_later_keywords(text)
 
 
 def machine_of(design: Design, source: Elaborated, cache: Cache) -> Machine:

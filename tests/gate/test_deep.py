@@ -7,7 +7,6 @@ from evoharness.eda_flow.frontend.elaborate import elaborate
 from evoharness.eda_flow.gate.checks import check_source
 from evoharness.eda_flow.gate.formal.proof import prove
 from evoharness.eda_flow.gate.lowering import machine_of
-from evoharness.eda_flow.gate.simulation.extremes import find_extremes
 from evoharness.eda_flow.gate.simulation.reference import Reference
 from evoharness.eda_flow.logic.simulator import Program
 from tests.gate.bench import DESIGN, PIPELINED, adding, block, edit, tally, whole_gate
@@ -47,12 +46,10 @@ def test_a_rare_fault_is_left_to_the_deep_check_and_found_there(source, cache):
 
 def attempt(design, source, latency, cache):
     """The proof alone, with no simulation before it to catch a wrong design."""
-    reference = Reference(design, cache)
+    reference = Reference(design, latency, cache)
     machine = machine_of(design, elaborate(design, source, cache), cache)
     program = Program(machine.circuit, cache)
-    return prove(
-        reference, latency, find_extremes(reference), machine, program, np.random.default_rng(0)
-    )
+    return prove(reference, machine, program, np.random.default_rng(0))
 
 
 @pytest.mark.parametrize("source", RARE.values(), ids=RARE)

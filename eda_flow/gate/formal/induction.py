@@ -9,52 +9,42 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from evoharness.eda_flow.design import Latency
 from evoharness.eda_flow.gate.formal.matching import Match, Sample
-from evoharness.eda_flow.gate.simulation.extremes import Extremes
 from evoharness.eda_flow.gate.simulation.reference import Reference
-from evoharness.eda_flow.gate.simulation.stimulus import HELD, power_up_cycles
+from evoharness.eda_flow.gate.simulation.stimulus import HELD
 from evoharness.eda_flow.gate.structure import UNDEFINED_INPUTS
 from evoharness.eda_flow.logic.aig import FALSE, TRUE, UNKNOWN, Aig, FrozenAig, Rails, rails
 from evoharness.eda_flow.logic.simulator import Program
 
 
-def induction_miter(
-    reference: Reference, latency: Latency, extremes: Extremes, candidate: Program
-) -> FrozenAig | None:
+def induction_miter(reference: Reference, candidate: Program, release: int) -> FrozenAig | None:
     """A circuit whose outputs are never true if the candidate is right; None if a loop is uncut."""
     running = _out_of_reset(reference.program.circuit)
     looping = running.loops()[0] >> running.inputs
     registers = [index for index in range(len(running.next_state)) if looping >> index & 1]
     for far in (False, True):
-        sample = Sample(reference, extremes, registers, far=far)
-        matches = sample.match(candidate, latency) if registers else {}
+        sample = Sample(reference, registers, far=far)
+        matches = sample.match(candidate) if registers else {}
         cut = [FALSE if index in matches else n for index, n in enumerate(running.next_state)]
         uncut, depth = replace(running, next_state=cut).loops()
         if uncut:
             return None
         if sample.tells_all_apart or not registers:
             break
-    proof = _Proof(reference, reference.delays(latency), candidate.circuit, matches)
-    design = reference.design
-    release = power_up_cycles(design) if design.reset else 0
-    span = max(latency.values()) + depth
-    faults = proof.first_cycles(release, design.settle_cycles, span) + proof.any_cycle(span)
+    proof = _Proof(reference, candidate.circuit, matches)
+    settle, span = reference.design.settle_cycles, max(reference.latency.values()) + depth
+    faults = proof.first_cycles(release, settle, span) + proof.any_cycle(span)
     # ABC needs an input, even where every fault has folded to a constant.
     return proof.aig.freeze(proof.aig.support(faults) + proof.aig.variables(1), {}, faults)
 
 
 class _Proof:
     def __init__(
-        self,
-        reference: Reference,
-        delays: list[int],
-        candidate: FrozenAig,
-        matches: dict[int, Match],
+        self, reference: Reference, candidate: FrozenAig, matches: dict[int, Match]
     ) -> None:
         self.aig = Aig()
         self._baseline = reference.program.circuit
-        self._delays = delays
+        self._delays = reference.delays
         self._matches = matches
         self._late = max([0, *(-match.early for match in matches.values())])
         probes = [match.literal for match in matches.values()]
@@ -66,11 +56,11 @@ class _Proof:
         """The faults that may occur from power-up until `span` cycles after the release."""
         self._unroll(release, release + span)
         state = [UNKNOWN] * len(self._baseline.next_state)
-        faults = []
+        faults: list[int] = []
         for cycle in range(release + span):
             wanted, state = self._step(cycle, state)
             if cycle >= release + settle:
-                faults += self._differences(wanted, self._shown[cycle])
+                faults += map(self.aig.contradicts, self._shown[cycle], wanted)
             if cycle + 1 >= release + max(self._delays):
                 faults += self._substitute(cycle + 1, state)
         return faults
@@ -82,7 +72,8 @@ class _Proof:
         for cycle in range(max(self._delays), span + 1):
             self._substitute(cycle, state)
             wanted, state = self._step(cycle, state)
-        return self._differences(wanted, self._shown[span]) + self._substitute(span + 1, state)
+        faults = list(map(self.aig.contradicts, self._shown[span], wanted))
+        return faults + self._substitute(span + 1, state)
 
     def _unroll(self, release: int, last: int) -> None:
         """Run the candidate from any state, under any inputs."""
@@ -106,15 +97,12 @@ class _Proof:
 
     def _substitute(self, cycle: int, state: list[Rails]) -> list[int]:
         """Put the matched signals in `state`, and return when that changes a known value."""
-        probes = enumerate(self._matches.values(), len(self._baseline.outputs))
-        matched = [self._shown[cycle - match.early][probe] for probe, match in probes]
-        faults = self._differences([state[index] for index in self._matches], matched)
-        for index, literal in zip(self._matches, matched, strict=True):
+        faults = []
+        for probe, (index, match) in enumerate(self._matches.items(), len(self._baseline.outputs)):
+            literal = self._shown[cycle - match.early][probe]
+            faults.append(self.aig.contradicts(literal, state[index]))
             state[index] = rails(literal)
         return faults
-
-    def _differences(self, wanted: list[Rails], shown: list[int]) -> list[int]:
-        return list(map(self.aig.contradicts, shown, wanted))
 
 
 def _out_of_reset(circuit: FrozenAig) -> FrozenAig:

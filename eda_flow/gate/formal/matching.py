@@ -6,8 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evoharness.eda_flow.design import Latency
-from evoharness.eda_flow.gate.simulation.extremes import Extremes
 from evoharness.eda_flow.gate.simulation.reference import Reference
 from evoharness.eda_flow.gate.simulation.stimulus import advanced
 from evoharness.eda_flow.logic.simulator import (
@@ -47,15 +45,13 @@ class Sample:
     With `far`, inputs are held before it, so that the high bits of a sum differ from its sign.
     """
 
-    def __init__(
-        self, reference: Reference, extremes: Extremes, registers: list[int], *, far: bool
-    ) -> None:
+    def __init__(self, reference: Reference, registers: list[int], *, far: bool) -> None:
         self._reference = reference
         self._registers = registers
         self._first = reference.design.max_latency
-        blocks = far * round(
-            _HELD_BLOCKS * min(1, _FULL_LENGTH_NODES / len(reference.program.nodes))
-        )
+        share = min(1, _FULL_LENGTH_NODES / len(reference.program.nodes))
+        blocks = round(share * _HELD_BLOCKS) if far else 0
+        extremes = reference.extremes
         quiet = extremes.held[: self._first + _QUIET_CYCLES]
         stretch = np.concatenate([quiet, extremes.noise[: _NOISY_CYCLES + _MAX_LATE + self._first]])
         lead_in = [extremes.opening, extremes.noise[-_WAKING_CYCLES:], *[extremes.held] * blocks]
@@ -69,10 +65,10 @@ class Sample:
         self._all_ones = self._digests(np.broadcast_to(self._known, (cycles, 1, 2)))[0]
         self.tells_all_apart = len({*self._wanted, 0, self._all_ones}) == len(registers) + 2
 
-    def match(self, candidate: Program, latency: Latency) -> dict[int, Match]:
+    def match(self, candidate: Program) -> dict[int, Match]:
         """For each register that has one. A register of the candidate is preferred to a gate."""
         simulation = Simulation(candidate, np.random.default_rng(0))
-        *lead_in, stretch = advanced(self._blocks, self._reference.delays(latency))
+        *lead_in, stretch = advanced(self._blocks, self._reference.delays)
         for block in lead_in:
             simulation.run(block)
         circuit, signals = candidate.circuit, []
@@ -82,7 +78,7 @@ class Sample:
             signals.append(simulation.values[:, 0] & self._known)
             signals[-1][1 + circuit.inputs : circuit.first_gate] = before & self._known
         traces = np.stack(signals)
-        shifts = [*range(max(latency.values()) + 1), *range(-1, -_MAX_LATE - 1, -1)]
+        shifts = [*range(max(self._reference.latency.values()) + 1), *range(-1, -_MAX_LATE - 1, -1)]
         digests = {early: self._digests(traces[self._first - early :]) for early in shifts}
         sought = {*self._wanted, *map(self._inverse, self._wanted)}
         seen: dict[int, Match] = {}
@@ -109,10 +105,8 @@ class Sample:
 
     def _digests(self, traces: Words) -> list[int]:
         """A weighted sum for each signal, from which its inverse's follows."""
-        sums: list[int] = np.einsum(
-            "tnw,tw->n", traces[: len(self._weights)], self._weights
-        ).tolist()
-        return sums
+        sums = np.einsum("tnw,tw->n", traces[: len(self._weights)], self._weights)
+        return list(sums.tolist())
 
     def _inverse(self, digest: int) -> int:
         return (self._all_ones - digest) % (1 << 64)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from evoharness.eda_flow.design import Latency
 from evoharness.eda_flow.gate.simulation.reference import Reference
 from evoharness.eda_flow.gate.simulation.stimulus import HELD
 from evoharness.eda_flow.gate.structure import UNDEFINED_INPUTS, Machine, step_in_reset
@@ -14,11 +13,9 @@ Start = Sequence[int | None]
 """Each register's first value, or None where it may be anything."""
 
 
-def sequential_miter(
-    reference: Reference, latency: Latency, candidate: Machine, release: int
-) -> FrozenAig:
+def sequential_miter(reference: Reference, candidate: Machine, release: int) -> FrozenAig:
     """Reset is held for the first `release` cycles. The first inputs are the design's data bits."""
-    delays, baseline = reference.delays(latency), reference.baseline.machine
+    delays, baseline = reference.delays, reference.baseline.machine
     miter = _Miter(len(delays) + HELD)
     inputs = [*miter.data, miter.after(release) ^ 1, FALSE]
     late = [miter.delayed(n, delay, FALSE) for n, delay in zip(inputs, delays, strict=True)]
@@ -78,7 +75,7 @@ class _Miter:
     ) -> list[int]:
         """When each output is not X. Only registers that an X can reach get two rails."""
         reads = circuit.supports()[1]
-        tainted = (1 << UNDEFINED_INPUTS) - 1 << len(inputs)
+        tainted = (2**UNDEFINED_INPUTS - 1) << len(inputs)
         doubled: dict[int, Rails] = {}
         while fresh := [
             (index, UNKNOWN if value is None else rails(value))

@@ -6,12 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evoharness.eda_flow.design import Latency
 from evoharness.eda_flow.gate.formal.induction import induction_miter
 from evoharness.eda_flow.gate.formal.miter import sequential_miter
 from evoharness.eda_flow.gate.formal.solver import solve
 from evoharness.eda_flow.gate.simulation.compare import find_mismatch
-from evoharness.eda_flow.gate.simulation.extremes import Extremes
 from evoharness.eda_flow.gate.simulation.reference import Reference
 from evoharness.eda_flow.gate.simulation.stimulus import HELD, power_up_cycles, without_resets
 from evoharness.eda_flow.gate.structure import Machine
@@ -40,19 +38,14 @@ class Attempt:
 
 
 def prove(
-    reference: Reference,
-    latency: Latency,
-    extremes: Extremes,
-    machine: Machine,
-    program: Program,
-    rng: np.random.Generator,
+    reference: Reference, machine: Machine, program: Program, rng: np.random.Generator
 ) -> Attempt:
     design = reference.design
     release = power_up_cycles(design) if design.reset else 0
     gates = len(machine.circuit.gates) + len(reference.program.circuit.gates)
-    if gates * (release + max(latency.values())) > _MAX_UNROLLED_GATES:
+    if gates * (release + max(reference.latency.values())) > _MAX_UNROLLED_GATES:
         return Attempt()
-    miter = induction_miter(reference, latency, extremes, program)
+    miter = induction_miter(reference, program, release)
     if miter is not None:
         # If random inputs break it, a match is wrong or the step starts from an unreachable state.
         simulation = Simulation(Program(miter, reference.cache), rng)
@@ -62,9 +55,9 @@ def prove(
             return Attempt(proved=any(solve(miter, engine).never_true for engine in engines))
     if gates > _SMALL_GATES:
         return Attempt()
-    answer = solve(sequential_miter(reference, latency, machine, release), _SEQUENTIAL)
+    answer = solve(sequential_miter(reference, machine, release), _SEQUENTIAL)
     if not answer.traces:
         return Attempt(proved="Networks are equivalent" in answer.log)
-    stimulus = without_resets(in_every_run(answer.traces[0][:, : sum(reference.widths)]))
+    stimulus = without_resets(in_every_run(answer.traces[0][:, : sum(reference.baseline.widths)]))
     stimulus[:release, HELD] = ALL_RUNS
-    return Attempt(fault=find_mismatch(reference, latency, program, stimulus, rng))
+    return Attempt(fault=find_mismatch(reference, program, stimulus, rng))

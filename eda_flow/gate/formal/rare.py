@@ -11,9 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from evoharness.eda_flow.design import Latency
 from evoharness.eda_flow.gate.formal.triggers import Trigger, Unrolling
-from evoharness.eda_flow.gate.simulation.extremes import Extremes
 from evoharness.eda_flow.gate.simulation.mismatch import first_mismatch
 from evoharness.eda_flow.gate.simulation.reference import Reference
 from evoharness.eda_flow.gate.simulation.stimulus import HELD, select
@@ -33,17 +31,14 @@ _AFTERMATH_CYCLES = 48
 
 
 class RareSearch:
-    def __init__(
-        self, reference: Reference, latency: Latency, extremes: Extremes, rng: np.random.Generator
-    ) -> None:
+    def __init__(self, reference: Reference, rng: np.random.Generator) -> None:
         self._reference = reference
-        self._latency = latency
-        self._extremes = extremes
+        self._extremes = reference.extremes
         self._rng = rng
-        self._most = max(latency.values())
-        self._prefix = in_every_run(one_run(extremes.opening, 0))
+        self._most = max(reference.latency.values())
+        self._prefix = in_every_run(one_run(self._extremes.opening, 0))
         self._baseline = Simulation(reference.program)
-        self._baseline.run(reference.delayed(self._prefix, latency))
+        self._baseline.run(reference.delayed(self._prefix))
         self._baseline_start = self._baseline.state.copy()
 
     def move_still_gates(self, candidate: Program) -> str | None:
@@ -61,7 +56,7 @@ class RareSearch:
         baseline = self._reference.program.circuit
         state = [(int(one), int(zero)) for one, zero in one_run(self._baseline_start, 0)]
         history = one_run(self._prefix, 0).astype(int)
-        delays = self._reference.delays(self._latency)
+        delays = self._reference.delays
         in_flight = [history[len(history) - n :, bit].tolist() for bit, n in enumerate(delays)]
         cycles = self._most + baseline.loops()[1] + 2
         unrolling = Unrolling(candidate.circuit, _bits(self._started(candidate)), cycles)
@@ -88,17 +83,16 @@ class RareSearch:
         return Unrolling(circuit, _bits(started), cycles).move_gates(gates[~moved].tolist())
 
     def _play(self, candidate: Program, triggers: list[Trigger]) -> str | None:
-        reference, latency = self._reference, self._latency
+        reference = self._reference
         simulation = self._started(candidate)
         start = simulation.state.copy()
         lead = self._prefix[len(self._prefix) - self._most :]
         for trigger in triggers:
             self._baseline.state[:], simulation.state[:] = self._baseline_start, start
             stimulus = self._stimulus(trigger)
-            late = reference.delayed(np.concatenate([lead, stimulus]), latency)[len(lead) :]
+            late = reference.delayed(np.concatenate([lead, stimulus]))[len(lead) :]
             shown, wanted = simulation.run(stimulus), self._baseline.run(late)
-            first = len(self._prefix)
-            if fault := first_mismatch(reference, latency, stimulus, shown, wanted, first):
+            if fault := first_mismatch(reference, stimulus, shown, wanted, len(self._prefix)):
                 return fault
         return None
 

@@ -36,7 +36,7 @@ def find_latency(
     probe = power_up_cycles(design) + design.max_latency + design.settle_cycles + _PROBE_CYCLES
 
     def wrong_share(latency: Latency, cycles: int) -> float:
-        wanted = reference.expected(stimulus[:cycles], latency)
+        wanted = reference.at(latency).expected(stimulus[:cycles])
         wrong = np.bitwise_count(wrong_bits(shown[:cycles], wanted)).sum()
         return float(wrong / max(1, np.bitwise_count(wanted).sum()))
 
@@ -48,7 +48,8 @@ def find_latency(
         early = wrong_share(latency, probe)
         late = 0 if early else wrong_share(latency, len(stimulus))
         if early or late:
-            misses += [((early, late), latency)] * design.allows(latency)
+            if design.allows(latency):
+                misses.append(((early, late), latency))
         elif design.allows(latency):
             return latency
         else:
@@ -59,39 +60,33 @@ def find_latency(
             )
     # A design that is far wrong is about as wrong at any latency, and most likely has the least.
     least = _AS_CLOSE * np.array(min(shares for shares, _ in misses))
-    closest = next(latency for shares, latency in misses if (shares <= least).all())
-    wanted = reference.expected(stimulus, closest)
-    fault = first_mismatch(reference, closest, stimulus, shown, wanted)
-    lead = "No latency fits; this one comes closest. " * bool(design.max_latency)
+    closest = reference.at(next(latency for shares, latency in misses if (shares <= least).all()))
+    fault = first_mismatch(closest, stimulus, shown, closest.expected(stimulus))
+    lead = "No latency fits; this one comes closest. " if design.max_latency else ""
     raise Refusal("simulation", f"{lead}{fault}")
 
 
 def find_mismatch(
-    reference: Reference,
-    latency: Latency,
-    program: Program,
-    stimulus: Words,
-    rng: np.random.Generator,
+    reference: Reference, program: Program, stimulus: Words, rng: np.random.Generator
 ) -> str | None:
     shown = Simulation(program, rng).run(stimulus)
-    wanted = reference.expected(stimulus, latency)
-    return first_mismatch(reference, latency, stimulus, shown, wanted)
+    return first_mismatch(reference, stimulus, shown, reference.expected(stimulus))
 
 
-def compare_in_icarus(reference: Reference, latency: Latency, text: str, stimulus: Words) -> None:
+def compare_in_icarus(reference: Reference, text: str, stimulus: Words) -> None:
     """An event simulator sees what gates do not: X, races, and a block that misses an event."""
     design, baseline = reference.design, reference.baseline
     cycles = np.clip(_EVENT_CHARACTER_CYCLES // len(text), _EVENT_CYCLES[0], _EVENT_CYCLES[-1])
     stimulus = stimulus[:cycles]
-    expected = reference.expected(stimulus, latency)
-    for run in (VARIED_RUN, USER_RUN)[: 1 + bool(baseline.user_rows)]:
+    expected = reference.expected(stimulus)
+    for run in (VARIED_RUN, USER_RUN) if baseline.user_rows else (VARIED_RUN,):
         inputs, wanted = levels(three_valued(stimulus), run), levels(expected, run)
         outputs = run_icarus(design, baseline.ports, text, inputs)
         shown = _padded(outputs, len(inputs))
         wrong = (shown != wanted) & (wanted != UNKNOWN)
         if (wrong & (shown == UNKNOWN)).any():
             # Icarus spreads X further than gates do. That is no fault where the baseline has it.
-            late = levels(reference.delayed(stimulus, latency), run)
+            late = levels(reference.delayed(stimulus), run)
             late[:, HELD:] = np.where(late[:, HELD:] == HIGH, HIGH, LOW)
             own = run_icarus(design, baseline.ports, baseline.simulator_text, late)
             wrong &= (shown != UNKNOWN) | (_padded(own, len(inputs)) != UNKNOWN)
@@ -99,7 +94,7 @@ def compare_in_icarus(reference: Reference, latency: Latency, text: str, stimulu
             cycle = int(wrong.any(axis=1).argmax())
             if cycle >= len(outputs):
                 raise Refusal("simulation", f"The design ended the run at cycle {len(outputs)}.")
-            fault = explain(reference, latency, inputs[: cycle + 1], shown[cycle], wanted[cycle])
+            fault = explain(reference, inputs[: cycle + 1], shown[cycle], wanted[cycle])
             raise Refusal(
                 "simulation",
                 "The source is right as synthesis reads it, but not in Icarus Verilog. Look for an "

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from evoharness.eda_flow.gate.simulation.reference import Reference
+from evoharness.eda_flow.design import Design
+from evoharness.eda_flow.gate.simulation.baseline import Baseline
 from evoharness.eda_flow.gate.simulation.stimulus import (
     play_user_rows,
     random_data,
@@ -18,7 +19,15 @@ from evoharness.eda_flow.gate.simulation.stimulus import (
     sparse,
     without_resets,
 )
-from evoharness.eda_flow.logic.simulator import ALL_RUNS, RUNS, Simulation, Words, pack, unpack
+from evoharness.eda_flow.logic.simulator import (
+    ALL_RUNS,
+    RUNS,
+    Program,
+    Simulation,
+    Words,
+    pack,
+    unpack,
+)
 
 _BLOCK_CYCLES = 2048
 _WARM_UP_CYCLES = 16
@@ -40,17 +49,19 @@ class Extremes:
     noise: Words
 
 
-def find_extremes(reference: Reference) -> Extremes:
-    design, widths, bits = reference.design, reference.widths, sum(reference.widths)
+def find_extremes(design: Design, baseline: Baseline, program: Program) -> Extremes:
+    widths, bits = baseline.widths, sum(baseline.widths)
     rng = np.random.default_rng(zlib.crc32(design.baseline.encode(errors="replace")))
-    played = play_user_rows(rng, design, widths, reference.baseline.user_rows)
+    played = play_user_rows(rng, design, widths, baseline.user_rows)
     warm_up = without_resets(random_data(rng, widths, _WARM_UP_CYCLES + design.settle_cycles))
     opening = np.concatenate([played[: design.max_latency], played, warm_up])
     noise = random_data(rng, widths, _BLOCK_CYCLES)
-    fastest = _fastest_inputs(reference, opening, rng)
+    simulation = Simulation(program, rng)
+    simulation.run(opening)
+    fastest = _fastest_inputs(baseline, simulation, rng)
 
     run = np.arange(RUNS)
-    steering = reference.program.circuit.loops()[0]
+    steering = program.circuit.loops()[0]
     idle = np.array([not steering >> bit & 1 for bit in range(bits)], np.bool_)[:, None] * ALL_RUNS
     wide = np.array([n > 1 for n in widths for _ in range(n)], np.bool_)[:, None] * ALL_RUNS
 
@@ -69,24 +80,22 @@ def find_extremes(reference: Reference) -> Extremes:
 
 
 def _fastest_inputs(
-    reference: Reference, prefix: Words, rng: np.random.Generator
+    baseline: Baseline, simulation: Simulation, rng: np.random.Generator
 ) -> NDArray[np.bool_]:
-    """Input vectors, by bit and run, to hold after `prefix`.
+    """Input vectors, by bit and run, to hold from the state that `simulation` has reached.
 
     Each register in a loop is read as a number. The vectors take turns at being the best found for
     moving all of them up, all of them down, and each one either way.
     """
-    words = _loop_words(reference)
-    simulation = Simulation(reference.program, rng)
-    simulation.run(prefix)
+    words = _loop_words(baseline)
     awake = simulation.state.copy()
-    fresh = random_data(rng, reference.widths, 32 * _ROUNDS)[::32]
-    best = np.zeros((sum(reference.widths), 2 * len(words) + 2), dtype=np.bool_)
+    fresh = random_data(rng, baseline.widths, 32 * _ROUNDS)[::32]
+    best = np.zeros((sum(baseline.widths), 2 * len(words) + 2), dtype=np.bool_)
     records = np.full(best.shape[1], -np.inf)
     for number, tried in enumerate(fresh):
         if number >= _ROUNDS // 4:
             parents = pack(best[:, _turns(rng, len(records))])
-            ports = np.repeat(sparse(rng, 2, len(reference.widths)), reference.widths, axis=0)
+            ports = np.repeat(sparse(rng, 2, len(baseline.widths)), baseline.widths, axis=0)
             flips = sparse(rng, max(1, len(tried).bit_length() - 1), len(tried))
             tried = select(ports, tried, parents ^ flips)
         simulation.state[:] = awake
@@ -107,9 +116,9 @@ def _turns(rng: np.random.Generator, goals: int) -> NDArray[np.int64]:
     return np.where(shared, np.arange(RUNS) % 2, turns)
 
 
-def _loop_words(reference: Reference) -> list[list[int]]:
+def _loop_words(baseline: Baseline) -> list[list[int]]:
     """The widest named vectors that feed a loop, as state indices from the lowest bit."""
-    machine = reference.baseline.machine
+    machine = baseline.machine
     in_loop = machine.circuit.loops()[0] >> machine.circuit.inputs
     words = defaultdict(list)
     for index, name in enumerate(machine.registers):

@@ -14,8 +14,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evoharness.eda_flow.design import Latency
-from evoharness.eda_flow.gate.simulation.extremes import Extremes
 from evoharness.eda_flow.gate.simulation.mismatch import first_mismatch
 from evoharness.eda_flow.gate.simulation.reference import Reference, within
 from evoharness.eda_flow.gate.simulation.stimulus import HELD, advanced
@@ -36,16 +34,13 @@ class _Summary:
 
 
 class LongRun:
-    def __init__(
-        self, reference: Reference, extremes: Extremes, candidate: Program, *, proved: bool
-    ) -> None:
+    def __init__(self, reference: Reference, candidate: Program, *, proved: bool) -> None:
         self._reference = reference
         self._candidate = candidate
         loops = any(program.circuit.loops()[0] for program in (reference.program, candidate))
         share = min(1, _FULL_LENGTH_NODES / len(reference.program.nodes))
-        half = (
-            math.ceil(share * (_HALF_BLOCKS_IF_PROVED if proved else _HALF_BLOCKS)) if loops else 1
-        )
+        full_length = _HALF_BLOCKS_IF_PROVED if proved else _HALF_BLOCKS
+        half, extremes = math.ceil(share * full_length) if loops else 1, reference.extremes
         held = [extremes.held] * half + [extremes.turned] * half
         self._blocks = [extremes.opening, *held, extremes.noise]
         key = [reference.design.contract, half]
@@ -54,16 +49,16 @@ class LongRun:
         self.unmoved = self._summary.unmoved
         """The baseline's register bits that did not both rise and fall."""
 
-    def find_mismatch(self, latency: Latency, rng: np.random.Generator) -> str | None:
+    def find_mismatch(self, rng: np.random.Generator) -> str | None:
         reference = self._reference
         candidate = Simulation(self._candidate, rng)
         baseline = enumerate(self._expected(Simulation(reference.program)))
         cycle = 0
-        for index, inputs in enumerate(advanced(self._blocks, reference.delays(latency))):
+        for index, inputs in enumerate(advanced(self._blocks, reference.delays)):
             shown = candidate.run(inputs)
             if zlib.crc32(shown.data) != self._summary.checksums[index]:
                 wanted = next(outputs for number, outputs in baseline if number == index)
-                if fault := first_mismatch(reference, latency, inputs, shown, wanted, cycle):
+                if fault := first_mismatch(reference, inputs, shown, wanted, cycle):
                     return fault
             cycle += len(inputs)
         return None

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from evoharness.eda_flow.design import Latency
-from evoharness.eda_flow.frontend.ports import Port
 from evoharness.eda_flow.gate.simulation.reference import Reference, wrong_bits
 from evoharness.eda_flow.gate.simulation.stimulus import HELD, PULSED, power_up_cycles
-from evoharness.eda_flow.gate.simulation.testbench import HIGH, LOW, UNKNOWN, Levels
+from evoharness.eda_flow.gate.simulation.testbench import HIGH, LOW, UNKNOWN, Levels, columns
 from evoharness.eda_flow.logic.simulator import Words, one_run, three_valued, unpack
 
 _EXTRA_CYCLES_SHOWN = 3
@@ -26,12 +23,7 @@ def name_latency(latency: Latency) -> str:
 
 
 def first_mismatch(
-    reference: Reference,
-    latency: Latency,
-    stimulus: Words,
-    shown: Words,
-    wanted: Words,
-    first_cycle: int = 0,
+    reference: Reference, stimulus: Words, shown: Words, wanted: Words, first_cycle: int = 0
 ) -> str | None:
     """The earliest in any run. The three arrays start at `first_cycle`.
 
@@ -51,24 +43,20 @@ def first_mismatch(
     run = int(unpack(wrong[cycle]).argmax())
     inputs = levels(three_valued(stimulus[: cycle + 1]), run)
     got = levels(three_valued(shown[cycle]), run)
-    return explain(reference, latency, inputs, got, levels(wanted[cycle], run), first_cycle)
+    return explain(reference, inputs, got, levels(wanted[cycle], run), first_cycle)
 
 
 def explain(
-    reference: Reference,
-    latency: Latency,
-    inputs: Levels,
-    got: Levels,
-    wanted: Levels,
-    first_cycle: int = 0,
+    reference: Reference, inputs: Levels, got: Levels, wanted: Levels, first_cycle: int = 0
 ) -> str:
     """`inputs` end with the cycle in which the outputs were `got` and not `wanted`."""
-    last = first_cycle + len(inputs) - 1
-    pairs = zip(_split(reference.outputs, got), _split(reference.outputs, wanted), strict=True)
+    last, latency = first_cycle + len(inputs) - 1, reference.latency
+    outputs = [port for port in reference.baseline.ports if port.direction == "output"]
+    wrong = (got != wanted) & (wanted != UNKNOWN)
     faults = [
-        f"`{name}` is {_number(bits)}, wanted {_number(right)}"
-        for (name, bits), (_, right) in pairs
-        if ((bits != right) & (right != UNKNOWN)).any()
+        f"`{name}` is {_number(got[bits])}, wanted {_number(wanted[bits])}"
+        for name, bits in columns(outputs).items()
+        if wrong[bits].any()
     ]
     lines = [f"At cycle {last:,}, with latency {name_latency(latency)}: {'; '.join(faults[:4])}."]
     resets = np.flatnonzero((inputs[:, HELD:] == HIGH).any(axis=1))
@@ -77,7 +65,7 @@ def explain(
     lines.append("Inputs:")
     history = inputs[-max(latency.values()) - _EXTRA_CYCLES_SHOWN :]
     for cycle, row in enumerate(history, last + 1 - len(history)):
-        values = [f"{name}={_number(bits)}" for name, bits in _split(reference.inputs, row)]
+        values = [f"{name}={_number(row[c])}" for name, c in columns(reference.inputs).items()]
         reset = ["(in reset)"] * int(row[HELD] == HIGH)
         lines.append(" ".join([f"  cycle {cycle}:", *values, *reset]))
     return "\n".join(lines)
@@ -93,11 +81,6 @@ def _last_reset(inputs: Levels, end: int, first_cycle: int) -> str:
         kind = f"held in cycles {first_cycle + start} to {first_cycle + end}"
     fresh = ", just after power-up with every register unknown" * (first_cycle + start == 0)
     return f"The last reset was {kind}{fresh}."
-
-
-def _split(ports: Sequence[Port], row: Levels) -> list[tuple[str, Levels]]:
-    parts = np.split(row, np.cumsum([port.width for port in ports], dtype=int))
-    return [(port.name, part) for port, part in zip(ports, parts, strict=False)]
 
 
 def _number(bits: Levels) -> str:

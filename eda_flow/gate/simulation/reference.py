@@ -2,62 +2,48 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import copy
+from functools import cached_property
 
 import numpy as np
 
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design, Latency
-from evoharness.eda_flow.frontend.elaborate import elaborate
-from evoharness.eda_flow.frontend.ports import Port
-from evoharness.eda_flow.frontend.screen import screen
-from evoharness.eda_flow.frontend.verilog import escape_later_keywords
-from evoharness.eda_flow.gate.interface import check_contract
-from evoharness.eda_flow.gate.lowering import machine_of
-from evoharness.eda_flow.gate.simulation.power_up import PowerUp
+from evoharness.eda_flow.gate.simulation.baseline import read_baseline
+from evoharness.eda_flow.gate.simulation.extremes import Extremes, find_extremes
 from evoharness.eda_flow.gate.simulation.stimulus import HELD, PULSED, random_stimulus
-from evoharness.eda_flow.gate.simulation.user_stimulus import read_user_stimulus
-from evoharness.eda_flow.gate.structure import Machine, data_ports
+from evoharness.eda_flow.gate.structure import data_ports
 from evoharness.eda_flow.logic.simulator import Program, Simulation, Words, three_valued
-from evoharness.eda_flow.refusal import Refusal
-from evoharness.errors import UsageError
-
-
-@dataclass(frozen=True)
-class Baseline:
-    simulator_text: str
-    ports: list[Port]
-    parameters: dict[str, str]
-    machine: Machine
-    user_rows: list[str]
 
 
 class Reference:
-    def __init__(self, design: Design, cache: Cache) -> None:
-        self.design = design
-        self.cache = cache
-        try:
-            self.baseline = cache.get(
-                "gate.baseline", design.contract, Baseline, lambda: _read_baseline(design, cache)
-            )
-        except Refusal as refusal:
-            raise UsageError(f"Cannot use the baseline of {design.name}. {refusal}") from refusal
+    def __init__(self, design: Design, latency: Latency, cache: Cache) -> None:
+        self.design, self.latency, self.cache = design, latency, cache
+        self.baseline = read_baseline(design, cache)
         self.program = Program(self.baseline.machine.circuit, cache)
         self.inputs = data_ports(design, self.baseline.ports)
-        self.outputs = [port for port in self.baseline.ports if port.direction == "output"]
-        self.widths = [port.width for port in self.inputs]
+
+    def at(self, latency: Latency) -> Reference:
+        other = copy.copy(self)
+        other.latency = latency
+        return other
+
+    @cached_property
+    def extremes(self) -> Extremes:
+        return find_extremes(self.design, self.baseline, self.program)
+
+    @property
+    def delays(self) -> list[int]:
+        """Of each input of a stimulus."""
+        data = [self.latency[self.design.group_of(p.name)] for p in self.inputs for _ in p.bits]
+        return data + [self.latency[self.design.main_group]] * 2
 
     def stimulus(self, rng: np.random.Generator) -> Words:
-        return random_stimulus(rng, self.design, self.widths, self.baseline.user_rows)
+        return random_stimulus(rng, self.design, self.baseline.widths, self.baseline.user_rows)
 
-    def delays(self, latency: Latency) -> list[int]:
-        """Of each input of a stimulus."""
-        data = [latency[self.design.group_of(p.name)] for p in self.inputs for _ in p.bits]
-        return data + [latency[self.design.main_group]] * 2
-
-    def delayed(self, stimulus: Words, latency: Latency) -> Words:
+    def delayed(self, stimulus: Words) -> Words:
         """The baseline's inputs, in three values. They are X until the first ones arrive."""
-        delays = np.array(self.delays(latency))
+        delays = np.array(self.delays)
         rails = np.zeros((*stimulus.shape[:2], 2, 2), dtype=np.uint64)
         for delay in set(delays.tolist()):
             arrived = stimulus[: len(stimulus) - delay, delays == delay]
@@ -66,30 +52,13 @@ class Reference:
         rails[:, HELD, 1] &= ~within(stimulus[:, HELD] | stimulus[:, PULSED], delays[HELD])
         return rails
 
-    def expected(self, stimulus: Words, latency: Latency) -> Words:
+    def expected(self, stimulus: Words) -> Words:
         """The outputs in three values, with X for whatever is not compared."""
-        wanted = Simulation(self.program).run(self.delayed(stimulus, latency))
+        wanted = Simulation(self.program).run(self.delayed(stimulus))
         if settle := self.design.settle_cycles:
             ignored = within(stimulus[:, HELD], settle + 1) | within(stimulus[:, PULSED], settle)
             wanted &= ~ignored[:, None, None]
         return wanted
-
-
-def _read_baseline(design: Design, cache: Cache) -> Baseline:
-    screened, text = screen(design.baseline, synthesis=True), screen(design.baseline)
-    source = elaborate(design, screened, cache)
-    check_contract(design, source.ports)
-    baseline = Baseline(
-        simulator_text=text if source.text == screened else escape_later_keywords(text),
-        ports=source.ports,
-        parameters=source.parameters,
-        machine=machine_of(design, source, cache),
-        user_rows=read_user_stimulus(design, source.ports),
-    )
-    power_up = PowerUp(design, source.ports, baseline.user_rows, baseline.machine, cache)
-    power_up.check_initial_values()
-    power_up.check_outputs()
-    return baseline
 
 
 def wrong_bits(shown: Words, wanted: Words) -> Words:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -71,7 +72,7 @@ def extreme_words(rng: np.random.Generator, width: int, chunk: int, cycles: int)
 def _mix(rng: np.random.Generator, styles: list[Words]) -> Words:
     """Even runs change their style every few cycles; odd runs keep one."""
     cycles = len(styles[0])
-    choice = rng.integers(len(styles), size=(-(-cycles // _SEGMENT_CYCLES), 1, RUNS))
+    choice = rng.integers(len(styles), size=(math.ceil(cycles / _SEGMENT_CYCLES), 1, RUNS))
     choice[..., 1::2] = choice[0, :, 1::2]
     mixed = np.zeros_like(styles[0])
     for index, style in enumerate(styles):
@@ -100,10 +101,7 @@ def power_up_cycles(design: Design) -> int:
 
 
 def random_stimulus(
-    rng: np.random.Generator,
-    design: Design,
-    widths: Sequence[int],
-    user_rows: Sequence[str],
+    rng: np.random.Generator, design: Design, widths: Sequence[int], user_rows: Sequence[str]
 ) -> Words:
     """Random data and resets. Half of the runs follow `user_rows` instead, more or less closely."""
     quiet = power_up_cycles(design) + design.settle_cycles

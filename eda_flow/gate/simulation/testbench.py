@@ -56,7 +56,8 @@ def run_icarus(design: Design, ports: Sequence[Port], text: str, inputs: Levels)
     outputs = [port for port in ports if port.direction == "output"]
     width = sum(port.width for port in outputs)
     signals = {port.name: "clock" if port.name == design.clock else "reset" for port in ports}
-    signals |= _slices("row", data_ports(design, ports)) | _slices("shown", outputs)
+    for vector, group in (("row", data_ports(design, ports)), ("shown", outputs)):
+        signals |= {n: f"{vector}[{c.stop - 1}:{c.start}]" for n, c in columns(group).items()}
     testbench = _TESTBENCH.format(
         name=name,
         instance=instance_of(design.top, design.parameters),
@@ -103,9 +104,7 @@ def _not_compiled(log: str, files: Mapping[str, str]) -> Refusal:
     return Refusal("source", f"Icarus Verilog cannot compile it: {log[:300]}")
 
 
-def _slices(vector: str, ports: Sequence[Port]) -> dict[str, str]:
+def columns(ports: Sequence[Port]) -> dict[str, slice]:
+    """Where each port's bits are in a row of `Levels`."""
     ends = np.cumsum([port.width for port in ports])
-    return {
-        port.name: f"{vector}[{end - 1}:{end - port.width}]"
-        for port, end in zip(ports, ends, strict=True)
-    }
+    return {port.name: slice(end - port.width, end) for port, end in zip(ports, ends, strict=True)}
