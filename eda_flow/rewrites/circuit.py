@@ -215,14 +215,12 @@ class Circuit(Aig):
             raise NotApplicable("its logic reads as a combinational loop") from None
         return order
 
-    def readers(self) -> defaultdict[int, set[int]]:
-        """The nodes that read each live node. An output counts as node 0."""
-        readers: defaultdict[int, set[int]] = defaultdict(set)
-        for signal in self.output_signals():
-            readers[signal >> 1].add(0)
+    def readers(self) -> defaultdict[int, list[int]]:
+        """The nodes that read each live node, in the order of `live`. Outputs count as node 0."""
+        readers = defaultdict(list, {signal >> 1: [0] for signal in self.output_signals()})
         for node in self.live():
-            for signal in self.fanins(node):
-                readers[signal >> 1].add(node)
+            for source in {signal >> 1 for signal in self.fanins(node)}:
+                readers[source].append(node)
         return readers
 
     def depends(self, signals: Iterable[int], sources: Iterable[int]) -> bool:

@@ -38,15 +38,6 @@ def lower_to_words(design: Design, source: str, cache: Cache) -> tuple[Elaborate
     return read, module
 
 
-def narrowest_operands(module: Module) -> list[int]:
-    """For each multiplication of two variables, the width of the narrower."""
-    return [
-        min(len({bit for bit in cell.pins[pin] if isinstance(bit, int)}) for pin in "AB")
-        for cell in module.cells
-        if cell.kind == "$mul"
-    ]
-
-
 def read_circuit(design: Design, module: Module, *, booth: bool = False) -> Circuit:
     return _Reader(design, module, booth).read()
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
@@ -11,38 +11,20 @@ from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design, Latency
 from evoharness.eda_flow.rewrites.circuit import Circuit, NotApplicable
 from evoharness.eda_flow.rewrites.latency import Headroom
-from evoharness.eda_flow.rewrites.passes import (
-    accumulators,
-    gates,
-    muxes,
-    registers,
-    resets,
-    resynthesis,
-    retiming,
-    sums,
-)
+from evoharness.eda_flow.rewrites.passes import resets
+from evoharness.eda_flow.rewrites.passes.accumulators import restructure_accumulators
+from evoharness.eda_flow.rewrites.passes.gates import to_gates
 from evoharness.eda_flow.rewrites.passes.move import Move, Request, Trait
-from evoharness.eda_flow.rewrites.passes.multipliers import BOOTH_MULTIPLIERS
-from evoharness.eda_flow.rewrites.reader import lower_to_words, narrowest_operands, read_circuit
+from evoharness.eda_flow.rewrites.passes.muxes import flatten_muxes
+from evoharness.eda_flow.rewrites.passes.registers import copy_registers
+from evoharness.eda_flow.rewrites.passes.resynthesis import resynthesise
+from evoharness.eda_flow.rewrites.passes.retiming import LATENCY_SHARE, retime
+from evoharness.eda_flow.rewrites.passes.sums import merge_sums
+from evoharness.eda_flow.rewrites.reader import lower_to_words, read_circuit
 from evoharness.eda_flow.rewrites.recipes import MOVES, Recipe, recipe_of
 from evoharness.eda_flow.rewrites.simulation import loses_known_outputs
 from evoharness.eda_flow.rewrites.traits import find_traits
 from evoharness.eda_flow.rewrites.verilog import write_verilog
-
-_WORD_PASSES = (
-    sums.merge_sums,
-    accumulators.restructure_accumulators,
-    muxes.flatten_muxes,
-    gates.to_gates,
-)
-# Stages come before `resynthesise`: ABC takes every register for early, and would lengthen loops.
-_GATE_PASSES = (
-    resynthesis.collapse_logic,
-    retiming.add_stages,
-    resynthesis.resynthesise,
-    retiming.retime,
-    registers.copy_registers,
-)
 
 
 @dataclass(frozen=True)
@@ -64,13 +46,10 @@ def traits_of(design: Design, source: str, latency: Latency, cache: Cache) -> fr
 
     def find() -> list[Trait]:
         _, module = lower_to_words(design, source, cache)
-        circuit = read_circuit(design, module)
-        product_bits = max(narrowest_operands(module), default=0)
-        return list(find_traits(circuit, Headroom(design, latency), product_bits))
+        return find_traits(module, Headroom(design, latency))
 
-    return frozenset(
-        cache.get("rewrites.traits", [design.contract, source, latency], list[Trait], find)
-    )
+    key = [design.contract, source, latency]
+    return frozenset(cache.get("rewrites.traits", key, list[Trait], find))
 
 
 def available_moves(design: Design, source: str, latency: Latency, cache: Cache) -> Sequence[Move]:
@@ -90,18 +69,17 @@ def rewrite(
 
     def make() -> Rewritten | str:
         original, module = lower_to_words(design, source, cache)
-        chosen = tuple(move for move in MOVES if move.name in recipe)
-        circuit = read_circuit(design, module, booth=BOOTH_MULTIPLIERS in chosen)
-        request = Request(chosen, Headroom(design, latency), cache)
-        if request.fills("stages") and resets.must_pipeline_reset(circuit):
-            request = replace(request, moves=tuple(dict.fromkeys((*chosen, resets.PIPELINE_RESET))))
+        chosen = {move.slot: move for move in MOVES if move.name in recipe}
+        circuit = read_circuit(design, module, booth="multiplier" in chosen)
+        if "stages" in chosen and resets.must_pipeline_reset(circuit):
+            chosen["reset"] = resets.PIPELINE_RESET
         try:
-            circuit = run_passes(circuit, request)
+            circuit = run_passes(circuit, Request(chosen, Headroom(design, latency), cache))
         except NotApplicable as reason:
             return str(reason)
         total = {group: n + circuit.added_latency.get(group, 0) for group, n in latency.items()}
         text = write_verilog(circuit, design, original)
-        return Rewritten(_header(design, request.moves, total), text, total, recipe)
+        return Rewritten(_header(design, chosen.values(), total), text, total, recipe)
 
     outcome = cast(type[Rewritten | str], Rewritten | str)
     made = cache.get("rewrites.rewrite", [design.contract, source, latency, recipe], outcome, make)
@@ -111,19 +89,35 @@ def rewrite(
 
 
 def run_passes(circuit: Circuit, request: Request) -> Circuit:
-    meets_unknowns = resets.reads_unreset_registers(circuit)
-    circuit = resets.pipeline_reset(circuit, request)
-    plain = gates.to_gates(circuit, replace(request, moves=())) if meets_unknowns else None
-    for word_pass in _WORD_PASSES:
-        circuit = word_pass(circuit, request)
+    moves, meets_unknowns = request.moves, resets.reads_unreset_registers(circuit)
+    if "reset" in moves:
+        circuit = resets.pipeline_reset(circuit)
+    plain = to_gates(circuit, replace(request, moves={})) if meets_unknowns else None
+    if "sums" in moves:
+        circuit = merge_sums(circuit, spare_loops="stages" in moves and "accumulators" not in moves)
+    if "accumulators" in moves:
+        circuit = restructure_accumulators(circuit, moves["accumulators"])
+    if "muxes" in moves:
+        circuit = flatten_muxes(circuit)
+    circuit = to_gates(circuit, request)
     if plain and loses_known_outputs(plain, circuit, request.headroom.design.reset, request.cache):
         raise NotApplicable("the X of a register with no reset would reach an output")
-    for gate_pass in _GATE_PASSES:
-        circuit = gate_pass(circuit, request)
+    if "collapse" in moves:
+        circuit = resynthesise(circuit, moves["collapse"], request)
+    # Stages come first: ABC takes every register for early, and would lengthen loops.
+    if "stages" in moves:
+        circuit = retime(circuit, request, LATENCY_SHARE[moves["stages"]])
+    if "abc" in moves:
+        circuit = resynthesise(circuit, moves["abc"], request)
+    # Adding stages has moved the registers already, but ABC may have changed the logic since.
+    if "retiming" in moves and ("abc" in moves or "stages" not in moves):
+        circuit = retime(circuit, request)
+    if "fanout" in moves:
+        circuit = copy_registers(circuit)
     return circuit
 
 
-def _header(design: Design, moves: Sequence[Move], latency: Latency) -> str:
+def _header(design: Design, moves: Iterable[Move], latency: Latency) -> str:
     lines = [f"{design.top}, rewritten by evoharness. Moves:"]
     for move in moves:
         lines += textwrap.wrap(f"- {move.name}: {move.description}.", 96, subsequent_indent="  ")

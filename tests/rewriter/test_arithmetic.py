@@ -8,11 +8,14 @@ import pytest
 from evoharness.eda_flow.logic.aig import TRUE, Aig
 from evoharness.eda_flow.rewrites.circuit import Circuit, Name, Op
 from evoharness.eda_flow.rewrites.linear import Linear, terms_of
-from evoharness.eda_flow.rewrites.passes.adders import ADDERS, SKLANSKY_ADDERS
+from evoharness.eda_flow.rewrites.passes.adders import SKLANSKY_ADDERS
 from evoharness.eda_flow.rewrites.passes.gates import BALANCE_TREES, to_gates
 from evoharness.eda_flow.rewrites.passes.move import Request
 from evoharness.eda_flow.rewrites.passes.multipliers import booth_product, product
-from evoharness.eda_flow.rewrites.passes.sums import merged_sums
+from evoharness.eda_flow.rewrites.passes.sums import merge_sums
+from evoharness.eda_flow.rewrites.recipes import MOVES
+
+ADDERS = {move: move.name.removesuffix("_adders") for move in MOVES if move.slot == "adder"}
 
 
 def with_inputs(count):
@@ -22,7 +25,7 @@ def with_inputs(count):
 
 
 def request(*moves):
-    return Request(moves, headroom=None, cache=None)
+    return Request({move.slot: move for move in moves}, headroom=None, cache=None)
 
 
 def truth_table(circuit, adder=SKLANSKY_ADDERS, balance=False):
@@ -79,7 +82,7 @@ def test_merging_keeps_the_value_however_the_inner_sum_wraps_or_is_extended():
         inner = circuit.sum(Linear.of(terms_of(x[:3]) + terms_of(x[3:6], sign), inner_bits))
         outer = terms_of(inner, scale, signed=bool(signed)) + terms_of(x[6:])
         circuit.outputs["y"] = circuit.sum(Linear.of(outer, 7))
-        merged = merged_sums(circuit).rebuilt()
+        merged = merge_sums(circuit).rebuilt()
         merged_some |= len(merged.sums) == 1
         assert truth_table(merged) == truth_table(circuit)
     assert merged_some
@@ -92,7 +95,7 @@ def test_a_chain_of_conditional_additions_becomes_one_sum():
         more = circuit.sum(Linear.of([*terms_of(count), (TRUE, 1)], 4))
         count = tuple(circuit.select((bit, bit ^ 1), p) for p in zip(more, count, strict=True))
     circuit.outputs["y"] = count
-    merged = merged_sums(circuit).rebuilt()
+    merged = merge_sums(circuit).rebuilt()
     assert len(merged.sums) == 1
     assert truth_table(merged) == [value % 4 + (value >> 2).bit_count() for value in range(128)]
 

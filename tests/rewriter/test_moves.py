@@ -121,7 +121,7 @@ def after(design, names, cache):
     """Just these moves, without their companions."""
     _, module = lower_to_words(design, design.baseline, cache)
     circuit = read_circuit(design, module, booth="booth_multipliers" in names)
-    moves = tuple(move for move in MOVES if move.name in names)
+    moves = {move.slot: move for move in MOVES if move.name in names}
     return run_passes(circuit, Request(moves, Headroom(design, {"inputs": 0}), cache))
 
 

@@ -11,12 +11,7 @@ from typing import NamedTuple
 from evoharness.eda_flow.logic.aig import FALSE, TRUE
 from evoharness.eda_flow.rewrites.circuit import Circuit, Name, Register, Word
 from evoharness.eda_flow.rewrites.linear import Linear, terms_of
-from evoharness.eda_flow.rewrites.passes.move import (
-    PIPELINED,
-    Move,
-    Request,
-    Trait,
-)
+from evoharness.eda_flow.rewrites.passes.move import PIPELINED, Move, Trait
 
 MIN_WIDTH = 4
 
@@ -79,18 +74,15 @@ def find_accumulators(circuit: Circuit) -> dict[Word, Update]:
         if len(q) >= MIN_WIDTH:
             analysis = _Analysis(circuit, q, readers)
             update = analysis.update(tuple(circuit.registers[signal >> 1].d for signal in q))
-            if analysis.adds and not circuit.depends(
-                (update.alive, update.keep, *update.addend), q
-            ):
+            steering = (update.alive, update.keep, *update.addend)
+            if analysis.adds and not circuit.depends(steering, q):
                 found[q] = update
     return found
 
 
-def restructure_accumulators(circuit: Circuit, request: Request) -> Circuit:
+def restructure_accumulators(circuit: Circuit, move: Move) -> Circuit:
     """Leave only the addition in each loop, and save its carry after every few bits."""
-    if not request.fills("accumulators"):
-        return circuit
-    segment_bits = request.setting(_SEGMENT_BITS)
+    segment_bits = _SEGMENT_BITS.get(move)
     saved: dict[int, tuple[_Rows, int]] = {}
     for q, update in find_accumulators(circuit).items():
         if segment_bits is None or segment_bits >= len(q):
@@ -153,7 +145,7 @@ def _select_before_adding(circuit: Circuit, saved: dict[int, tuple[_Rows, int]])
 class _Analysis:
     """Follows one register through the multiplexers and sums that lead back to it."""
 
-    def __init__(self, circuit: Circuit, q: Word, readers: Mapping[int, set[int]]) -> None:
+    def __init__(self, circuit: Circuit, q: Word, readers: Mapping[int, list[int]]) -> None:
         self.circuit, self.q = circuit, q
         self.adds = False
         self._updates: dict[Word, Update] = {}
@@ -167,8 +159,9 @@ class _Analysis:
                     onward = [2 * bit for bit in readers[node] if circuit.columns[bit] == i]
                 else:
                     onward = [2 * node] if signal in circuit.choices(2 * node)[1] else []
-                pending += [new for new in onward if new not in self._carrying]
-                self._carrying.update((new, i) for new in onward if new not in self._carrying)
+                fresh = {new: i for new in onward if new not in self._carrying}
+                pending += fresh
+                self._carrying |= fresh
 
     def update(self, word: Word) -> Update:
         if word not in self._updates:

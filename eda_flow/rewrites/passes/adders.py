@@ -4,18 +4,11 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Iterator
-from typing import Literal
 
 from evoharness.eda_flow.logic.aig import FALSE, TRUE
 from evoharness.eda_flow.rewrites.circuit import Circuit, Word
 from evoharness.eda_flow.rewrites.linear import Linear
-from evoharness.eda_flow.rewrites.passes.move import (
-    PIPELINED,
-    Move,
-    Trait,
-)
-
-Adder = Literal["sklansky", "kogge_stone", "brent_kung", "ripple"]
+from evoharness.eda_flow.rewrites.passes.move import PIPELINED, Move, Trait
 
 BRENT_KUNG_ADDERS = Move(
     "brent_kung_adders",
@@ -51,22 +44,16 @@ RIPPLE_ADDERS = Move(
     brings=PIPELINED,
     long_shot=True,
 )
-ADDERS: dict[Move, Adder] = {
-    BRENT_KUNG_ADDERS: "brent_kung",
-    KOGGE_STONE_ADDERS: "kogge_stone",
-    SKLANSKY_ADDERS: "sklansky",
-    RIPPLE_ADDERS: "ripple",
-}
 
 
-def build_sum(circuit: Circuit, total: Linear, adder: Adder) -> Word:
+def build_sum(circuit: Circuit, total: Linear, adder: Move) -> Word:
     if (word := total.as_word()) is not None:
         return word
     columns = _compressed(circuit, _columns(total))
     half_sums = [circuit.tree(circuit.xor, column, FALSE) for column in columns]
     generate = [circuit.majority(*(*column, FALSE, FALSE, FALSE)[:3]) for column in columns]
     # An OR passes a carry on as well as the half sum does: sooner, for one more signal.
-    fastest = adder == "kogge_stone"
+    fastest = adder == KOGGE_STONE_ADDERS
     propagate = [circuit.any_of(column) for column in columns] if fastest else list(half_sums)
     for high, low in _prefix_steps(adder, len(columns) - 1):
         generate[high] = circuit.or_(generate[high], circuit.and_(propagate[high], generate[low]))
@@ -114,14 +101,14 @@ def _compressed(circuit: Circuit, columns: list[list[int]]) -> list[list[int]]:
     return compressed
 
 
-def _prefix_steps(adder: Adder, size: int) -> list[tuple[int, int]]:
+def _prefix_steps(adder: Move, size: int) -> list[tuple[int, int]]:
     """Which column takes in the span that ends at which, in order."""
     spans = [1 << level for level in range(max(0, size - 1).bit_length())]
-    if adder == "ripple":
+    if adder == RIPPLE_ADDERS:
         return [(i, i - 1) for i in range(1, size)]
-    if adder == "sklansky":
+    if adder == SKLANSKY_ADDERS:
         return [(i, i // span * span - 1) for span in spans for i in range(size) if i & span]
-    if adder == "kogge_stone":
+    if adder == KOGGE_STONE_ADDERS:
         return [(i, i - span) for span in spans for i in reversed(range(span, size))]
     up = [(i, i - span) for span in spans for i in range(2 * span - 1, size, 2 * span)]
     down = [(i, i - span) for span in spans[::-1] for i in range(3 * span - 1, size, 2 * span)]

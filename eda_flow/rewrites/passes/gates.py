@@ -8,13 +8,12 @@ from scipy.sparse.csgraph import connected_components
 
 from evoharness.eda_flow.logic.aig import FALSE, TRUE
 from evoharness.eda_flow.rewrites.circuit import Circuit, Op, Word
-from evoharness.eda_flow.rewrites.passes.adders import ADDERS, Adder, build_sum
-from evoharness.eda_flow.rewrites.passes.move import (
-    PIPELINED,
-    Move,
-    Request,
-    Trait,
+from evoharness.eda_flow.rewrites.passes.adders import (
+    KOGGE_STONE_ADDERS,
+    SKLANSKY_ADDERS,
+    build_sum,
 )
+from evoharness.eda_flow.rewrites.passes.move import PIPELINED, Move, Request, Trait
 from evoharness.eda_flow.rewrites.passes.registers import merge_registers
 
 _MAX_LEAVES = 256
@@ -41,9 +40,9 @@ FEEDBACK_LAST = Move(
 
 def to_gates(circuit: Circuit, request: Request) -> Circuit:
     # Kogge-Stone is the fastest in one piece, but has the most signals for a stage to cut.
-    usual: Adder = "sklansky" if request.fills("stages") else "kogge_stone"
-    adder, balance = request.setting(ADDERS) or usual, BALANCE_TREES in request.moves
-    late = looping_nodes(circuit) if FEEDBACK_LAST in request.moves else set()
+    usual = SKLANSKY_ADDERS if "stages" in request.moves else KOGGE_STONE_ADDERS
+    adder, balance = request.moves.get("adder", usual), "trees" in request.moves
+    late = looping_nodes(circuit) if "feedback" in request.moves else set()
     leaves: dict[int, frozenset[int]] = {}
 
     def rule(new: Circuit, node: int, args: Word) -> Word:

@@ -5,12 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
-from typing import TypeVar
 
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.rewrites.latency import Headroom
-
-T = TypeVar("T")
 
 BOOTH_BITS = 8
 TREES = ("merge_sums", "balance_trees")
@@ -52,15 +49,9 @@ class Move:
 
 @dataclass(frozen=True)
 class Request:
-    """The moves to make. Each pass takes a circuit and this, and returns the next circuit."""
+    """What a pass needs beside the circuit."""
 
-    moves: tuple[Move, ...]
+    moves: Mapping[str, Move]
+    """Those to make, by slot."""
     headroom: Headroom
     cache: Cache
-
-    def fills(self, slot: str) -> bool:
-        return any(move.slot == slot for move in self.moves)
-
-    def setting(self, by_move: Mapping[Move, T]) -> T | None:
-        """The value for whichever of these moves is to be made."""
-        return next((by_move[move] for move in self.moves if move in by_move), None)

@@ -5,10 +5,7 @@ from __future__ import annotations
 from evoharness.eda_flow.logic.aig import FALSE
 from evoharness.eda_flow.rewrites.circuit import Circuit, Word
 from evoharness.eda_flow.rewrites.linear import Term, terms_of
-from evoharness.eda_flow.rewrites.passes.move import (
-    Move,
-    Trait,
-)
+from evoharness.eda_flow.rewrites.passes.move import Move, Trait
 
 BOOTH_MULTIPLIERS = Move(
     "booth_multipliers",

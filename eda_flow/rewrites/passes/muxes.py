@@ -4,11 +4,7 @@ from __future__ import annotations
 
 from evoharness.eda_flow.logic.aig import TRUE
 from evoharness.eda_flow.rewrites.circuit import Circuit, Word
-from evoharness.eda_flow.rewrites.passes.move import (
-    Move,
-    Request,
-    Trait,
-)
+from evoharness.eda_flow.rewrites.passes.move import Move, Trait
 
 _MAX_LEAVES = 256
 
@@ -23,11 +19,7 @@ FLATTEN_MUXES = Move(
 )
 
 
-def flatten_muxes(circuit: Circuit, request: Request) -> Circuit:
-    return flatten_selects(circuit) if FLATTEN_MUXES in request.moves else circuit
-
-
-def flatten_selects(circuit: Circuit) -> Circuit:
+def flatten_muxes(circuit: Circuit) -> Circuit:
     """Make a chain or tree of multiplexers one wide one, whose selects decode side by side."""
     readers = circuit.readers()
 

@@ -3,26 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
 from dataclasses import replace
 
 from evoharness.eda_flow.logic.aig import TRUE
 from evoharness.eda_flow.rewrites.circuit import Circuit, Name, Register
-from evoharness.eda_flow.rewrites.passes.move import (
-    Move,
-    Request,
-    Trait,
-)
+from evoharness.eda_flow.rewrites.passes.move import Move, Trait
+
+MAX_FANOUT = 12
 
 COPY_REGISTERS = Move(
     "copy_registers",
     "fanout_reduction",
-    "Copy each register that has over 12 readers",
+    f"Copy each register that has over {MAX_FANOUT} readers",
     "fanout",
     needs=(Trait.CLOCK,),
     cures=("fanout",),
 )
-MAX_FANOUT = {COPY_REGISTERS: 12}
 
 
 def merge_registers(circuit: Circuit) -> Circuit:
@@ -40,30 +36,25 @@ def merge_registers(circuit: Circuit) -> Circuit:
             return circuit
 
 
-def copy_registers(circuit: Circuit, request: Request) -> Circuit:
+def copy_registers(circuit: Circuit) -> Circuit:
     """Give each register's readers a copy for every few of them.
 
     Readers are taken in the order of a depth-first walk, in which those that work together, and
     so will be placed together, are neighbours.
     """
-    max_fanout = request.setting(MAX_FANOUT)
-    if max_fanout is None:
-        return circuit
-    readers: defaultdict[int, list[int]] = defaultdict(list)
-    for node in circuit.live():
-        for source in {signal >> 1 for signal in circuit.fanins(node)}:
-            readers[source].append(node)
+    readers = circuit.readers()
     # From the end of each chain of registers back, since copies are readers too.
     for node in sorted(circuit.registers, key=lambda node: -_chain_length(circuit, node)):
-        count = math.ceil(len(readers[node]) / max_fanout)
+        inner = [reader for reader in readers[node] if reader != 0]
+        count = math.ceil(len(inner) / MAX_FANOUT)
         if count < 2:
             continue
         circuit.registers[node] = register = replace(circuit.registers[node], keep=True)
         word, bit = circuit.names.get(node, Name(f"r{node}"))
         names = [Name(f"{word}_copy{i}", bit) for i in range(1, count)]
         copies = [2 * node, *(circuit.register(register, name) for name in names)]
-        for position, reader in enumerate(readers[node]):
-            copy = copies[position * count // len(readers[node])]
+        for position, reader in enumerate(inner):
+            copy = copies[position * count // len(inner)]
             args = tuple(copy | s & 1 if s >> 1 == node else s for s in circuit.fanins(reader))
             if reader in circuit.registers:
                 circuit.connect(2 * reader, *args)

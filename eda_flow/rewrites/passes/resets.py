@@ -4,11 +4,7 @@ from __future__ import annotations
 
 from evoharness.eda_flow.logic.aig import TRUE
 from evoharness.eda_flow.rewrites.circuit import Circuit, Name, Register
-from evoharness.eda_flow.rewrites.passes.move import (
-    Move,
-    Request,
-    Trait,
-)
+from evoharness.eda_flow.rewrites.passes.move import Move, Trait
 
 PIPELINE_RESET = Move(
     "pipeline_reset",
@@ -41,14 +37,12 @@ def must_pipeline_reset(circuit: Circuit) -> bool:
     return has_resets(circuit) and (has_mixed_resets(circuit) or feedthrough)
 
 
-def pipeline_reset(circuit: Circuit, request: Request) -> Circuit:
+def pipeline_reset(circuit: Circuit) -> Circuit:
     """Catch the asynchronous reset in one register, and apply it synchronously from there.
 
     That register is low at the first edge after a reset, however short, when the others should
     already hold their reset values. So the result is right only once they run a cycle behind it.
     """
-    if PIPELINE_RESET not in request.moves:
-        return circuit
     registers = dict(circuit.registers)
     running = circuit.register(Register(TRUE, reset=False), Name("out_of_reset"))
     for node, register in registers.items():

@@ -12,10 +12,7 @@ from dataclasses import replace
 from evoharness.eda_flow.logic.aig import FALSE
 from evoharness.eda_flow.logic.formats import read_mapped_blif
 from evoharness.eda_flow.rewrites.circuit import GATE_DELAY_PS, Circuit, NotApplicable, Op
-from evoharness.eda_flow.rewrites.passes.move import (
-    Move,
-    Request,
-)
+from evoharness.eda_flow.rewrites.passes.move import Move, Request
 from evoharness.eda_flow.rewrites.simulation import known_after_power_up, loses_known_outputs
 from evoharness.eda_flow.tools.abc import run_abc
 from evoharness.eda_flow.tools.process import ToolError
@@ -61,18 +58,7 @@ COLLAPSE_LOGIC = Move(
 )
 
 
-def collapse_logic(circuit: Circuit, request: Request) -> Circuit:
-    collapsing = COLLAPSE_LOGIC in request.moves
-    return _resynthesised(circuit, COLLAPSE_LOGIC, request) if collapsing else circuit
-
-
-def resynthesise(circuit: Circuit, request: Request) -> Circuit:
-    for move in {CLEAN_UP, SHALLOW_LOGIC}.intersection(request.moves):
-        circuit = _resynthesised(circuit, move, request)
-    return circuit
-
-
-def _resynthesised(circuit: Circuit, move: Move, request: Request) -> Circuit:
+def resynthesise(circuit: Circuit, move: Move, request: Request) -> Circuit:
     """ABC maps onto this package's own gates and delays, so retiming can follow."""
     reset, cache = request.headroom.design.reset, request.cache
     ends = {*circuit.output_signals(), *(r.d for r in circuit.registers.values())}

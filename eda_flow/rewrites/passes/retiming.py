@@ -17,14 +17,9 @@ from evoharness.eda_flow.logic.aig import FALSE, TRUE
 from evoharness.eda_flow.rewrites.circuit import GATE_DELAY_PS, Circuit, Name, Op, Register
 from evoharness.eda_flow.rewrites.passes import schedule
 from evoharness.eda_flow.rewrites.passes.gates import looping_nodes
-from evoharness.eda_flow.rewrites.passes.move import (
-    TREES,
-    Move,
-    Request,
-    Trait,
-)
+from evoharness.eda_flow.rewrites.passes.move import TREES, Move, Request, Trait
 from evoharness.eda_flow.rewrites.passes.registers import MAX_FANOUT, merge_registers
-from evoharness.eda_flow.rewrites.passes.resets import PIPELINE_RESET, has_mixed_resets
+from evoharness.eda_flow.rewrites.passes.resets import has_mixed_resets
 from evoharness.eda_flow.rewrites.passes.schedule import Graph, Ints
 from evoharness.eda_flow.rewrites.simulation import after_reset
 
@@ -74,27 +69,12 @@ RETIME_WITH_MARGIN = Move(
     cures=("shallow",),
     long_shot=True,
 )
-_LATENCY_SHARE = {HALF_STAGES: 0.5, ALL_STAGES: 1.0}
-_DERATING = {RETIME: 1.0, RETIME_WITH_MARGIN: 1.25}
+LATENCY_SHARE = {HALF_STAGES: 0.5, ALL_STAGES: 1.0}
+_DERATING = 1.25
 """Scales the delays outside feedback loops, to leave room there for what the model misses."""
 
 
-def add_stages(circuit: Circuit, request: Request) -> Circuit:
-    share = request.setting(_LATENCY_SHARE)
-    return _retimed(circuit, request, share) if share else circuit
-
-
-def retime(circuit: Circuit, request: Request) -> Circuit:
-    """`add_stages` has moved the registers already, but ABC may have changed the logic since."""
-    stale = request.fills("abc") or not request.fills("stages")
-    if not (request.fills("retiming") and stale):
-        return circuit
-    retimed = _retimed(circuit, request, 0.0)
-    retimed.added_latency = circuit.added_latency
-    return retimed
-
-
-def _retimed(circuit: Circuit, request: Request, latency_share: float) -> Circuit:
+def retime(circuit: Circuit, request: Request, latency_share: float = 0.0) -> Circuit:
     """The circuit at its shortest period, with the least added latency that reaches it."""
     plan, headroom = _Plan(circuit, request, latency_share), request.headroom
     graph = plan.graph(plan.most_added)
@@ -107,7 +87,7 @@ def _retimed(circuit: Circuit, request: Request, latency_share: float) -> Circui
     for node in sorted(set(plan.moving) - plan.restless):
         lags[node] = min(lags[node], lags[circuit.registers[node].d >> 1])
     retimed = merge_registers(_Builder(plan, lags).build())
-    retimed.added_latency = added
+    retimed.added_latency = added if latency_share else circuit.added_latency
     return retimed
 
 
@@ -121,7 +101,7 @@ class _Plan:
     def __init__(self, circuit: Circuit, request: Request, latency_share: float) -> None:
         self.circuit, self.request, self.design = circuit, request, request.headroom.design
         self.most_added = request.headroom.most(latency_share)
-        self.reset_pipelined = latency_share > 0 and PIPELINE_RESET in request.moves
+        self.reset_pipelined = latency_share > 0 and "reset" in request.moves
         registers = circuit.registers
         with_reset = {node for node, register in registers.items() if register.reset is not None}
         self.resets = not self.reset_pipelined and 2 * len(with_reset) > len(registers)
@@ -159,7 +139,7 @@ class _Plan:
         return needed
 
     def _unbounded_graph(self) -> Graph:
-        circuit, derating = self.circuit, self.request.setting(_DERATING)
+        circuit, moves = self.circuit, self.request.moves
         size = len(circuit)
         output, pinned_input = size, size + 1
         sink = dict.fromkeys(self.pinned, pinned_input)
@@ -171,11 +151,11 @@ class _Plan:
         own_ps[sorted(self.restless)] = GATE_DELAY_PS[Op.AND] * any(self.most_added.values())
         # Copies of a register split its load: part comes before them and the rest after.
         fanout = np.bincount(tail, minlength=size + 2).clip(1, MAX_COUNTED_FANOUT)
-        after = fanout.clip(max=self.request.setting(MAX_FANOUT) or MAX_COUNTED_FANOUT)
+        after = fanout.clip(max=MAX_FANOUT if "fanout" in moves else MAX_COUNTED_FANOUT)
         before_ps = PS_PER_DOUBLED_FANOUT * np.log2(fanout / after)
         delay_ps = (own_ps + before_ps)[head] + PS_PER_DOUBLED_FANOUT * np.log2(after)[tail]
-        if derating:
-            delay_ps[~np.isin(head, sorted(looping_nodes(circuit)))] *= derating
+        if RETIME_WITH_MARGIN in moves.values():
+            delay_ps[~np.isin(head, sorted(looping_nodes(circuit)))] *= _DERATING
         delay_ps[head == output] += PORT_PS - SETUP_PS
         delays: Ints = delay_ps.round().astype(np.int64)
         launch_ps = np.full(size + 2, CLOCK_TO_Q_PS + RESET_PIN_PS * self.resets)
@@ -188,7 +168,7 @@ class _Plan:
         fixed = [0, output, pinned_input, *self.pinned]
         lowest[fixed] = highest[fixed] = 0
         registers = np.isin(tail, self.moving).astype(np.int64)
-        kept = registers * (derating is None)
+        kept = registers * ("retiming" not in moves)
         return Graph(tail, head, registers, kept, delays, launch_ps, lowest, highest)
 
 

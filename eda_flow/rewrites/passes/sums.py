@@ -5,13 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 
 from evoharness.eda_flow.rewrites.circuit import Circuit, Op, Word
-from evoharness.eda_flow.rewrites.linear import Linear, Term, terms_of
+from evoharness.eda_flow.rewrites.linear import Linear, terms_of
 from evoharness.eda_flow.rewrites.passes.gates import looping_nodes
-from evoharness.eda_flow.rewrites.passes.move import (
-    Move,
-    Request,
-    Trait,
-)
+from evoharness.eda_flow.rewrites.passes.move import Move, Trait
 
 MERGE_SUMS = Move(
     "merge_sums",
@@ -24,14 +20,7 @@ MERGE_SUMS = Move(
 )
 
 
-def merge_sums(circuit: Circuit, request: Request) -> Circuit:
-    if MERGE_SUMS not in request.moves:
-        return circuit
-    spare_loops = request.fills("stages") and not request.fills("accumulators")
-    return merged_sums(circuit, spare_loops=spare_loops)
-
-
-def merged_sums(circuit: Circuit, *, spare_loops: bool = False) -> Circuit:
+def merge_sums(circuit: Circuit, *, spare_loops: bool = False) -> Circuit:
     """Fold each sum into the one sum that reads it.
 
     With `spare_loops` none is drawn into a feedback loop, where a stage could no longer cut it.
@@ -92,7 +81,7 @@ def _unconditional(circuit: Circuit) -> Circuit:
             continue
         added = Linear.of(circuit.sums[total].terms + terms_of(base, -1), len(base))
         if max(base) > 1 and {signal & ~1 for signal in base}.isdisjoint(added.signals):
-            gated: list[Term] = [(circuit.and_(select, s), w) for s, w in added.terms]
+            gated = [(circuit.and_(select, s), w) for s, w in added.terms]
             word = circuit.sum(Linear.of(terms_of(base) + gated, len(base)))
             replaced.update(zip(nodes, word, strict=True))
     return circuit.rebuilt(replaced=replaced)
