@@ -9,6 +9,7 @@ from pathlib import Path
 
 from evoharness.eda_flow.design import read_source
 from evoharness.eda_flow.frontend.preprocess import COMMENT, MAX_SOURCE_BYTES, STRING, preprocess
+from evoharness.eda_flow.logic.walks import cone
 from evoharness.errors import UsageError
 
 _INCLUDE = re.compile(rf'{COMMENT}|{STRING}|`include\s*"([^"\n]*)"')
@@ -97,10 +98,7 @@ def choose_top(modules: Mapping[str, str], top: str | None) -> tuple[str, set[st
         top = tops[0]
     elif top not in modules:
         raise UsageError(f"There is no module {top}. The files have: {', '.join(modules)}.")
-    needed = {top}
-    while more := set().union(*(uses[name] for name in needed)) - needed:
-        needed |= more
-    return top, modules.keys() - needed
+    return top, modules.keys() - set(cone([top], uses.__getitem__))
 
 
 def _inlined(file: Path, folders: Sequence[Path], parents: tuple[Path, ...]) -> Iterator[Line]:

@@ -11,7 +11,7 @@ import yaml
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design, load_design, make_design
 from evoharness.eda_flow.frontend.elaborate import elaborate
-from evoharness.eda_flow.frontend.files import Source, choose_top, gather, read_text
+from evoharness.eda_flow.frontend.files import choose_top, gather, read_text
 from evoharness.eda_flow.frontend.ports import Port
 from evoharness.eda_flow.frontend.screen import screen
 from evoharness.eda_flow.gate.checks import check_source
@@ -49,8 +49,13 @@ def init_design(
         fields = {"name": top, "top": top, "baseline": source.text, "parameters": parameters or {}}
         design, ports = _find_contract(fields, latency, clock, reset, cache)
         if testbench:
-            bench = [testbench.parent, *include_dirs, *(file.parent for file in files)]
-            table = _stimulus(design, ports, source, testbench, bench, defines or {})
+            if testbench.suffix.lower() == ".csv":
+                table = read_text(testbench)
+            else:
+                folders = [testbench.parent, *include_dirs, *(file.parent for file in files)]
+                text = gather([testbench], folders, defines or {}).without(source.modules()).text
+                # It runs once, here, so that the folder needs none of the files that it reads.
+                table = record_testbench(design, ports, text, _files_named(text, testbench.parent))
             design = design.model_copy(update={"stimulus": table})
         verdict = check_source(design, design.baseline, cache)
         if not verdict.accepted:
@@ -90,21 +95,9 @@ def _find_contract(
     return design.model_copy(update={"reset": find_reset(design, logic, reset)}), ports
 
 
-def _stimulus(
-    design: Design,
-    ports: list[Port],
-    source: Source,
-    testbench: Path,
-    include_dirs: list[Path],
-    defines: Mapping[str, str],
-) -> str:
-    """The testbench runs once, here, so that the folder needs none of the files that it reads."""
-    if testbench.suffix.lower() == ".csv":
-        return read_text(testbench)
-    text = gather([testbench], include_dirs, defines).without(source.modules()).text
-    named = [testbench.parent / name for name in re.findall(r'"(?:\./)?([\w.-]+)"', text)]
-    data_files = {path.name: path.read_bytes() for path in named if path.is_file()}
-    return record_testbench(design, ports, text, data_files)
+def _files_named(text: str, folder: Path) -> dict[str, bytes]:
+    named = [folder / name for name in re.findall(r'"(?:\./)?([\w.-]+)"', text)]
+    return {path.name: path.read_bytes() for path in named if path.is_file()}
 
 
 def _yaml(design: Design) -> str:

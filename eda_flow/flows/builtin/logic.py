@@ -68,7 +68,7 @@ def _build(wiring: Wiring, stand_ins: dict[Bit, Bit]) -> tuple[Logic, dict[Bit, 
     states, gates = _reach(wiring, stand_ins)
     aig = Aig()
     literals = dict(zip(inputs + states, aig.variables(len(inputs + states)), strict=True))
-    literals["1"] = TRUE
+    literals[ONE] = TRUE
 
     def lookup(bits: Iterable[Bit]) -> list[int]:
         """What is undefined or has no driver is zero, as in OpenROAD-flow-scripts."""
@@ -114,9 +114,9 @@ def _redundant(registers: dict[Bit, Register]) -> Iterator[tuple[Bit, Bit]]:
     first: dict[tuple[int, int, int], Bit] = {}
     for bit, register in registers.items():
         if register.data in (FALSE, register.state) and register.preset_n == TRUE:
-            yield bit, "0"
+            yield bit, ZERO
         elif register.data in (TRUE, register.state) and register.clear_n == TRUE:
-            yield bit, "1"
+            yield bit, ONE
         else:
             original = first.setdefault((register.data, register.clear_n, register.preset_n), bit)
             if original != bit:

@@ -38,17 +38,14 @@ def map_logic(design: Design, logic: Logic, library: Library, cache: Cache) -> N
     roots = [*logic.port_literals("output"), *itertools.chain(*pins)]
     gates, nets, fresh = _map_roots(logic.aig, roots, library, cache)
     buffers = [cell.name for cell in library.with_role(Role.BUFFER)[:_INPUT_BUFFER_SIZE]]
-    port_pads = {port: tuple(next(fresh) for _ in word) for port, word in logic.ports.items()}
-    pads = {}
-    for port, word in logic.ports.items():
-        for bit, pad in zip(word, port_pads[port], strict=True):
-            if port.direction == "input":
-                pads[bit] = pad
-            else:
-                gates.append(Gate(buffers[0], (nets[bit],), (pad,)))
-    named = {port.name: bits[0] for port, bits in port_pads.items()}
+    ports = tuple(replace(port, bits=tuple(next(fresh) for _ in port.bits)) for port in logic.ports)
+    named = {port.name: int(port.bits[0]) for port in ports}
     clock = named.get(design.clock) if design.clock else None
     reset = named.get(design.reset.name) if design.reset else None
+    netlist = Netlist(design.top, ports, clock, reset, (), {})
+    pads = dict(zip(logic.port_literals("input"), netlist.port_nets("input"), strict=True))
+    for bit, pad in zip(logic.port_literals("output"), netlist.port_nets("output"), strict=True):
+        gates.append(Gate(buffers[0], (nets[bit],), (pad,)))
     for register, (data, *controls) in zip(logic.registers, pins, strict=True):
         assert clock is not None
         cell = library.with_role(FLIP_FLOPS[register.clear_n != TRUE, register.preset_n != TRUE])[0]
@@ -57,8 +54,7 @@ def map_logic(design: Design, logic: Logic, library: Library, cache: Cache) -> N
         gates.append(Gate(cell.name, inputs, (register.state,), is_register=True))
     read = {net for gate in gates for net in gate.inputs}
     gates += [Gate(buffers[-1], (pad,), (bit,)) for bit, pad in pads.items() if bit in read]
-    ports = tuple(replace(port, bits=bits) for port, bits in port_pads.items())
-    netlist = Netlist(design.top, ports, clock, reset, _in_order(gates), {})
+    netlist = replace(netlist, gates=_in_order(gates))
     return replace(netlist, names=net_names(logic, netlist, library, cache))
 
 

@@ -17,7 +17,6 @@ class Gate(NamedTuple):
     inputs: tuple[int, ...]
     """A net for each of the cell's input pins, in the order of `Cell.inputs`."""
     outputs: tuple[int, ...]
-
     is_register: bool = False
 
     @property

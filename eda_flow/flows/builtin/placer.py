@@ -13,9 +13,8 @@ def main() -> None:
     circuit.cell_width = widths
     circuit.cell_height = [row_height] * len(widths)
     for cells in job["nets"]:
-        circuit.add_net(
-            cells, [widths[cell] // 2 for cell in cells], [row_height // 2] * len(cells)
-        )
+        pins_x, pins_y = [widths[cell] // 2 for cell in cells], [row_height // 2] * len(cells)
+        circuit.add_net(cells, pins_x, pins_y)
     circuit.setup_rows(coloquinte.Rectangle(0, side, 0, side), row_height, True, True)
     parameters = coloquinte.ColoquinteParameters(1)
     # Spreading the cells in two thirds of the steps lengthens the wires by 3%.

@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 
 from evoharness.eda_flow.flows.builtin.netlist import Netlist
 from evoharness.eda_flow.flows.timing import IO_DELAY_NS
-from evoharness.eda_flow.technology.library import Library
 from evoharness.eda_flow.technology.technology import Technology
 
 _ROUNDS = 16
@@ -33,7 +32,8 @@ Ints = NDArray[np.intp]
 def size_gates(netlist: Netlist, wires_ff: Mapping[int, float], technology: Technology) -> Netlist:
     graph = _Graph(netlist, wires_ff, technology)
     area_shares = graph.areas_um2 / netlist.area_um2(technology.library)
-    sizes = best = np.array([graph.cells.own_size[gate.cell] for gate in netlist.gates])
+    cells = technology.library.cells
+    sizes = best = np.array([graph.sizes[g.cell].index(cells[g.cell]) for g in netlist.gates])
     best_ns, weights = np.inf, np.zeros(len(graph.arc_gate))
     for done, softness in enumerate(np.geomspace(*_SOFTNESS, _ROUNDS)):
         loads_ff = graph.loads_ff(sizes)
@@ -45,30 +45,10 @@ def size_gates(netlist: Netlist, wires_ff: Mapping[int, float], technology: Tech
         costs += _AREA_WORTH * period_ns * area_shares
         sizes = costs.argmin(axis=1)
     gates = [
-        gate._replace(cell=graph.cells.sizes[gate.cell][size].name)
+        gate._replace(cell=graph.sizes[gate.cell][size].name)
         for gate, size in zip(netlist.gates, best.tolist(), strict=True)
     ]
     return replace(netlist, gates=tuple(gates))
-
-
-class _CellTables:
-    """Every size of each cell, in rows of one width: a short list repeats its last size."""
-
-    def __init__(self, names: set[str], library: Library) -> None:
-        sizes = {name: library.sizes(name) for name in sorted(names)}
-        self.width = max(map(len, sizes.values()))
-        self.sizes = {name: (c + c[-1:] * self.width)[: self.width] for name, c in sizes.items()}
-        self.own_size = {name: [c.name for c in sizes[name]].index(name) for name in sizes}
-        self.areas_um2 = {name: [c.area_um2 for c in cells] for name, cells in self.sizes.items()}
-        self.first_pin: dict[str, int] = {}
-        self.first_arc: dict[str, int] = {}
-        self.pins_ff: list[tuple[float, ...]] = []
-        self.lines: list[list[tuple[float, float]]] = []
-        for name, cells in self.sizes.items():
-            self.first_pin[name], self.first_arc[name] = len(self.pins_ff), len(self.lines)
-            self.pins_ff += zip(*(cell.inputs_ff for cell in cells), strict=True)
-            for arcs in zip(*(library.arcs(cell.name) for cell in cells), strict=True):
-                self.lines.append([(arc.intrinsic_ns, arc.ns_per_ff) for arc in arcs])
 
 
 class _Graph:
@@ -78,7 +58,17 @@ class _Graph:
         self, netlist: Netlist, wires_ff: Mapping[int, float], technology: Technology
     ) -> None:
         library = technology.library
-        self.cells = cells = _CellTables({gate.cell for gate in netlist.gates}, library)
+        sizes = {name: library.sizes(name) for name in {gate.cell for gate in netlist.gates}}
+        width = max(map(len, sizes.values()))
+        self.sizes = {name: (cells + cells[-1:] * width)[:width] for name, cells in sizes.items()}
+        """The cell in each column. A short list of sizes repeats its last."""
+        areas_um2, pins_ff, lines = {}, {}, {}
+        for name, cells in self.sizes.items():
+            areas_um2[name] = [cell.area_um2 for cell in cells]
+            pins_ff[name] = np.array([cell.inputs_ff for cell in cells]).T
+            sized = [[(a.intrinsic_ns, a.ns_per_ff) for a in library.arcs(c.name)] for c in cells]
+            lines[name] = np.array(sized).reshape(width, -1, 2).swapaxes(0, 1)
+
         levels: dict[int, int] = {}
         pins: list[int] = []
         arcs: list[int] = []
@@ -86,21 +76,21 @@ class _Graph:
             cell_arcs = library.arcs(gate.cell)
             level = 1 + max([levels.get(gate.inputs[arc.input], 0) for arc in cell_arcs], default=0)
             levels.update(dict.fromkeys(gate.outputs, level))
-            for row, net in enumerate(gate.data_inputs, cells.first_pin[gate.cell]):
-                pins += index, net, row
-            for row, arc in enumerate(cell_arcs, cells.first_arc[gate.cell]):
-                arcs += level, index, gate.inputs[arc.input], gate.outputs[arc.output], row
+            for net in gate.data_inputs:
+                pins += index, net
+            for arc in cell_arcs:
+                arcs += level, index, gate.inputs[arc.input], gate.outputs[arc.output]
 
-        self.pin_gate, self.pin_net, pin_rows = np.array(pins, np.intp).reshape(-1, 3).T
-        self.pin_ff = np.array(cells.pins_ff).reshape(-1, cells.width)[pin_rows]
-        table = np.array(arcs, np.intp).reshape(-1, 5)
-        table = table[table[:, 0].argsort(kind="stable")]
-        arc_level, self.arc_gate, self.source, self.target, arc_rows = table.T
+        self.pin_gate, self.pin_net = np.array(pins, np.intp).reshape(-1, 2).T
+        self.pin_ff = np.concatenate([pins_ff[g.cell][: len(g.data_inputs)] for g in netlist.gates])
+        table = np.array(arcs, np.intp).reshape(-1, 4)
+        by_level = table[:, 0].argsort(kind="stable")
+        arc_level, self.arc_gate, self.source, self.target = table[by_level].T
         bounds = [0, *(np.flatnonzero(np.diff(arc_level)) + 1), len(arc_level)]
         self.levels = list(itertools.starmap(slice, itertools.pairwise(bounds)))
-        lines = np.array(cells.lines).reshape(-1, cells.width, 2)[arc_rows]
-        self.intrinsic_ns, self.ns_per_ff = lines[:, :, 0], lines[:, :, 1]
-        self.areas_um2 = np.array([cells.areas_um2[gate.cell] for gate in netlist.gates])
+        arc_lines = np.concatenate([lines[gate.cell] for gate in netlist.gates])[by_level]
+        self.intrinsic_ns, self.ns_per_ff = arc_lines[:, :, 0], arc_lines[:, :, 1]
+        self.areas_um2 = np.array([areas_um2[gate.cell] for gate in netlist.gates])
 
         inputs, outputs = netlist.port_nets("input"), netlist.port_nets("output")
         data = [net for gate in netlist.gates if gate.is_register for net in gate.data_inputs]
@@ -145,9 +135,8 @@ class _Graph:
         slopes = weights * _chosen(self.ns_per_ff, sizes[self.arc_gate])
         added = np.bincount(self.target, slopes, self.nets)[self.pin_net, None] * self.pin_ff
         gates = np.concatenate([self.arc_gate, self.pin_gate])
-        return np.stack(
-            [np.bincount(gates, c, len(sizes)) for c in np.vstack([own, added]).T], axis=1
-        )
+        by_size = np.vstack([own, added]).T
+        return np.column_stack([np.bincount(gates, delays, len(sizes)) for delays in by_size])
 
 
 def _chosen(table: Floats, sizes: Ints) -> Floats:

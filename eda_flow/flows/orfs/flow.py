@@ -17,9 +17,9 @@ from evoharness.eda_flow.flows.orfs.reader import (
     KEPT,
     JobFiles,
     collect,
-    read_netlist,
     read_placement,
     read_reports,
+    text_of,
 )
 from evoharness.eda_flow.flows.timing import DesignFault, FlowSettings, Timing
 from evoharness.eda_flow.technology.technology import Technology
@@ -142,7 +142,7 @@ class OrfsFlow:
             area_um2=reports.area_um2,
             cells=reports.cells,
             paths=reports.paths,
-            netlist=read_netlist(files),
+            netlist=text_of(files, "6_final.v"),
             placement=read_placement(files, self.technology.library),
             hold_slack_ns=reports.hold_slack_ns,
         )

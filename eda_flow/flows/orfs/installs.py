@@ -106,14 +106,12 @@ def _make(root: Path, job: Path, platform: str, cores: int) -> list[str]:
     """This target stops before the GDS, which needs KLayout and adds nothing to the score."""
     return [
         *("make", "-C", f"{root}/flow", f"{job}/logs/{platform}/design/base/6_report.log"),
-        *(
-            f"DESIGN_CONFIG={job}/config.mk",
-            f"WORK_HOME={job}",
-            f"NUM_CORES={cores}",
-            "LEC_CHECK=0",
-            # Or ABC's readline shortens its echo of a long command, which Yosys awaits for ever.
-            "COLUMNS=4096",
-        ),
+        f"DESIGN_CONFIG={job}/config.mk",
+        f"WORK_HOME={job}",
+        f"NUM_CORES={cores}",
+        "LEC_CHECK=0",
+        # Or ABC's readline shortens its echo of a long command, which Yosys awaits for ever.
+        "COLUMNS=4096",
     ]
 
 

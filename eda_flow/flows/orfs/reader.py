@@ -71,16 +71,12 @@ def read_reports(job: JobFiles, period_ns: float) -> Reports:
     )
     if setup_ns >= period_ns:
         raise ToolError(f"OpenROAD timed no path: it gives a slack of {setup_ns} ns.")
-    paths = _paths(_text(job, "6_finish.rpt"), period_ns)
+    paths = _paths(text_of(job, "6_finish.rpt"), period_ns)
     return Reports(setup_ns, hold_ns, area_um2, int(cells), paths)
 
 
-def read_netlist(job: JobFiles) -> str:
-    return _text(job, "6_final.v")
-
-
 def read_placement(job: JobFiles, library: Library) -> tuple[tuple[float, float, bool], ...]:
-    layout = _text(job, "6_final.def")
+    layout = text_of(job, "6_final.def")
     units = re.search(r"UNITS DISTANCE MICRONS (\d+)", layout)
     if units is None:
         raise ToolError("6_final.def gives no units.")
@@ -100,7 +96,7 @@ def _logs(job: JobFiles) -> dict[str, str]:
     return {name.removesuffix(".log"): text for name, text in job.items() if name.endswith(".log")}
 
 
-def _text(job: JobFiles, name: str) -> str:
+def text_of(job: JobFiles, name: str) -> str:
     if name not in job:
         raise ToolError(f"OpenROAD-flow-scripts left no {name}.")
     return job[name]
@@ -108,7 +104,7 @@ def _text(job: JobFiles, name: str) -> str:
 
 def _metrics(job: JobFiles, name: str, *keys: str) -> list[float]:
     try:
-        metrics = json.loads(_text(job, name))
+        metrics = json.loads(text_of(job, name))
         values = [float(metrics[key]) for key in keys]
     except (KeyError, TypeError, ValueError) as error:
         raise ToolError(f"Cannot read {name}: {error!r}") from error
