@@ -39,7 +39,7 @@ def init_design(
     testbench: Path | None = None,
 ) -> Design:
     """`testbench` is Verilog, or a CSV table of inputs. A `UsageError` leaves nothing written."""
-    for name in (_CONTRACT, _BASELINE, *[_STIMULUS] * bool(testbench)):
+    for name in (_CONTRACT, _BASELINE, _STIMULUS) if testbench else (_CONTRACT, _BASELINE):
         if (out / name).exists():
             raise UsageError(f"{out / name} exists already. Give --out a new folder.")
     source = gather(files, include_dirs, defines or {})

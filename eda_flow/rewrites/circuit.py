@@ -19,6 +19,8 @@ from evoharness.eda_flow.rewrites.linear import Linear
 
 Word = tuple[int, ...]
 """Literals, the least significant first."""
+OUTPUTS = 0
+"""Stands for the output ports among a node's readers."""
 
 
 class NotApplicable(Exception):
@@ -216,8 +218,8 @@ class Circuit(Aig):
         return order
 
     def readers(self) -> defaultdict[int, list[int]]:
-        """The nodes that read each live node, in the order of `live`. Outputs count as node 0."""
-        readers = defaultdict(list, {signal >> 1: [0] for signal in self.output_signals()})
+        """The nodes that read each live node, in the order of `live`."""
+        readers = defaultdict(list, {signal >> 1: [OUTPUTS] for signal in self.output_signals()})
         for node in self.live():
             for source in {signal >> 1 for signal in self.fanins(node)}:
                 readers[source].append(node)

@@ -19,8 +19,6 @@ class Headroom:
         """The most that can be added, with no group taking over `share` of what it has left."""
         groups = self.design.latency
         added = {name: math.ceil(share * (g.max - self.used[name])) for name, g in groups.items()}
-        if self.design.clock is None:
-            return dict.fromkeys(added, 0)
         for _ in groups:
             for name, other, lead in self._leads():
                 added[name] = min(added[name], added[other] + lead)

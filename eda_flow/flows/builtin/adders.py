@@ -51,10 +51,10 @@ def cut_adders(aig: Aig, roots: Sequence[int], cache: Cache) -> tuple[Aig, list[
     for index, adder in enumerate(used):
         for node, literal in enumerate((adder.carry, adder.sum), first_gate + 2 * index):
             if adders[literal & ~1] is adder:
-                moved[literal & ~1] = 2 * node ^ literal & 1
+                moved[literal & ~1] = (2 * node) ^ (literal & 1)
 
     def move(literal: int) -> int:
-        return moved[literal & ~1] ^ literal & 1
+        return moved[literal & ~1] ^ (literal & 1)
 
     for literal, (a, b) in operands.items():
         if literal in live and literal not in moved:

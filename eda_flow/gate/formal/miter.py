@@ -84,7 +84,7 @@ class _Miter:
         ]:
             for index, (one, zero) in fresh:
                 doubled[index] = (self._register(one), self._register(zero))
-                tainted |= 1 << circuit.inputs + index
+                tainted |= 1 << (circuit.inputs + index)
         now = [doubled.get(index, rails(literal)) for index, literal in enumerate(state)]
         values = [*map(rails, inputs), *[UNKNOWN] * UNDEFINED_INPUTS, *now]
         shown, after = self.aig.step_three_valued(circuit, values)

@@ -136,7 +136,7 @@ def _speeds(simulation: Simulation, vector: Words, words: list[list[int]]) -> ND
         states.append(unpack(simulation.state[:, 0]).astype(np.int64))
     speeds = np.zeros((len(words), RUNS))
     for row, word in zip(speeds, words, strict=True):
-        half = 1 << len(word) - 1
+        half = 2 ** (len(word) - 1)
         moved = (1 << np.arange(len(word))) @ (states[1][word] - states[0][word])
         row[:] = (moved + half) % (2 * half) - half
     return np.sign(speeds) * np.log1p(np.abs(speeds))

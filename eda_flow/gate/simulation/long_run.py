@@ -40,7 +40,8 @@ class LongRun:
         loops = any(program.circuit.loops()[0] for program in (reference.program, candidate))
         share = min(1, _FULL_LENGTH_NODES / len(reference.program.nodes))
         full_length = _HALF_BLOCKS_IF_PROVED if proved else _HALF_BLOCKS
-        half, extremes = math.ceil(share * full_length) if loops else 1, reference.extremes
+        half = math.ceil(share * full_length) if loops else 1
+        extremes = reference.extremes
         held = [extremes.held] * half + [extremes.turned] * half
         self._blocks = [extremes.opening, *held, extremes.noise]
         key = [reference.design.contract, half]

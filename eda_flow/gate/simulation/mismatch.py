@@ -66,7 +66,7 @@ def explain(
     history = inputs[-max(latency.values()) - _EXTRA_CYCLES_SHOWN :]
     for cycle, row in enumerate(history, last + 1 - len(history)):
         values = [f"{name}={_number(row[c])}" for name, c in columns(reference.inputs).items()]
-        reset = ["(in reset)"] * int(row[HELD] == HIGH)
+        reset = ["(in reset)"] if row[HELD] == HIGH else []
         lines.append(" ".join([f"  cycle {cycle}:", *values, *reset]))
     return "\n".join(lines)
 
@@ -79,7 +79,7 @@ def _last_reset(inputs: Levels, end: int, first_cycle: int) -> str:
         kind = f"a pulse between two edges, in cycle {first_cycle + end}"
     else:
         kind = f"held in cycles {first_cycle + start} to {first_cycle + end}"
-    fresh = ", just after power-up with every register unknown" * (first_cycle + start == 0)
+    fresh = ", just after power-up with every register unknown" if first_cycle + start == 0 else ""
     return f"The last reset was {kind}{fresh}."
 
 

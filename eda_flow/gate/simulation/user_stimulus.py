@@ -82,8 +82,8 @@ def _read_table(design: Design, ports: Sequence[Port], table: str) -> list[str]:
             raise UsageError(f"The stimulus is over the limit of {MAX_USER_CYCLES:,} cycles.")
         bits = {n: _bits(v, widths[n], f"{place}, {n}") for n, v in zip(header, row, strict=True)}
         reset = design.reset
-        held = reset is not None and bits.get(reset.name) == "10"[reset.active_low]
-        user_rows.append("".join(bits.get(n, "x" * widths[n]) for n in data) + "01"[held])
+        held = reset is not None and bits.get(reset.name) == ("0" if reset.active_low else "1")
+        user_rows.append("".join(bits.get(n, "x" * widths[n]) for n in data) + str(int(held)))
     if not user_rows:
         raise UsageError("The stimulus has no rows.")
     return user_rows
@@ -100,6 +100,6 @@ def _bits(cell: str, width: int, place: str) -> str:
         number = int(value, 10 if value.isdecimal() else 0)
     except ValueError:
         raise UsageError(f"{place}: {cell!r} is not a number such as 12, 0xc or 0b1100.") from None
-    if not -(1 << width - 1) <= number < 1 << width:
+    if not -(2 ** (width - 1)) <= number < 2**width:
         raise UsageError(f"{place}: {cell.strip()} does not fit {width} bits.")
     return f"{number % (1 << width):0{width}b}"[::-1]

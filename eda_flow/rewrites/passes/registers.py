@@ -6,7 +6,7 @@ import math
 from dataclasses import replace
 
 from evoharness.eda_flow.logic.aig import TRUE
-from evoharness.eda_flow.rewrites.circuit import Circuit, Name, Register
+from evoharness.eda_flow.rewrites.circuit import OUTPUTS, Circuit, Name, Register
 from evoharness.eda_flow.rewrites.passes.move import Move, Trait
 
 MAX_FANOUT = 12
@@ -45,7 +45,7 @@ def copy_registers(circuit: Circuit) -> Circuit:
     readers = circuit.readers()
     # From the end of each chain of registers back, since copies are readers too.
     for node in sorted(circuit.registers, key=lambda node: -_chain_length(circuit, node)):
-        inner = [reader for reader in readers[node] if reader != 0]
+        inner = [reader for reader in readers[node] if reader != OUTPUTS]
         count = math.ceil(len(inner) / MAX_FANOUT)
         if count < 2:
             continue
@@ -55,7 +55,7 @@ def copy_registers(circuit: Circuit) -> Circuit:
         copies = [2 * node, *(circuit.register(register, name) for name in names)]
         for position, reader in enumerate(inner):
             copy = copies[position * count // len(inner)]
-            args = tuple(copy | s & 1 if s >> 1 == node else s for s in circuit.fanins(reader))
+            args = tuple(copy | (s & 1) if s >> 1 == node else s for s in circuit.fanins(reader))
             if reader in circuit.registers:
                 circuit.connect(2 * reader, *args)
             else:

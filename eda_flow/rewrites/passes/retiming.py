@@ -84,7 +84,7 @@ def retime(circuit: Circuit, request: Request, latency_share: float = 0.0) -> Ci
     stages = schedule.fewest_registers(plan.graph(added), period_ps, home)
     lags = (stages + added[headroom.design.main_group]).tolist()
     # A register that could be on either side of its own node goes after it, and keeps its name.
-    for node in sorted(set(plan.moving) - plan.restless):
+    for node in sorted(plan.moving - plan.restless):
         lags[node] = min(lags[node], lags[circuit.registers[node].d >> 1])
     retimed = merge_registers(_Builder(plan, lags).build())
     retimed.added_latency = added if latency_share else circuit.added_latency
@@ -105,8 +105,8 @@ class _Plan:
         registers = circuit.registers
         with_reset = {node for node, register in registers.items() if register.reset is not None}
         self.resets = not self.reset_pipelined and 2 * len(with_reset) > len(registers)
-        self.moving = [node for node in registers if (node in with_reset) == self.resets]
-        self.pinned = sorted(registers.keys() - set(self.moving))
+        self.moving = with_reset if self.resets else registers.keys() - with_reset
+        self.pinned = sorted(registers.keys() - self.moving)
         if has_mixed_resets(circuit) and any(self.most_added.values()):
             assert self.reset_pipelined, "pinned registers would need stages of their own"
         self.rest = after_reset(circuit, 1, request.cache)[0]
@@ -167,7 +167,7 @@ class _Plan:
         highest = np.full(size + 2, _REACH)
         fixed = [0, output, pinned_input, *self.pinned]
         lowest[fixed] = highest[fixed] = 0
-        registers = np.isin(tail, self.moving).astype(np.int64)
+        registers = np.isin(tail, list(self.moving)).astype(np.int64)
         kept = registers * ("retiming" not in moves)
         return Graph(tail, head, registers, kept, delays, launch_ps, lowest, highest)
 
@@ -177,7 +177,6 @@ class _Builder:
 
     def __init__(self, plan: _Plan, lags: list[int]) -> None:
         self.plan, self.lags, self.old = plan, lags, plan.circuit
-        self.moving = set(plan.moving)
         cycles = -min(lags) if plan.resets else 0
         self.history = after_reset(self.old, cycles, plan.request.cache)
         self.new = Circuit()
@@ -194,7 +193,7 @@ class _Builder:
             for signal, pin in zip(word, new.inputs[port], strict=True):
                 made[signal >> 1] = self.held(signal >> 1, pin) if self.plan.resets else pin
         for node, (op, args) in enumerate(zip(old.ops, old.operands, strict=True)):
-            if node in self.moving:
+            if node in self.plan.moving:
                 d = self.read(old.registers[node].d, self.lags[node])
                 made[node] = self.held(node, d) if node in self.plan.restless else d
             elif node in old.registers:
@@ -215,7 +214,7 @@ class _Builder:
         node = signal >> 1
         if node == 0:
             return signal
-        chain, own = self.chains[node], node in self.moving
+        chain, own = self.chains[node], node in self.plan.moving
         wanted = own + lag - self.lags[node]
         while len(chain) <= wanted:
             name, stage = self.old.names.get(node), len(chain) - own
@@ -229,7 +228,7 @@ class _Builder:
         """In the original, counted from the release. No input can have reached the node by then."""
         if cycle < 0:
             return bool(self.plan.rest[2 * node])
-        signal = self.old.registers[node].d if node in self.moving else 2 * node
+        signal = self.old.registers[node].d if node in self.plan.moving else 2 * node
         return bool(self.history[cycle][signal])
 
     def held(self, node: int, signal: int) -> int:
