@@ -65,7 +65,8 @@ class _Graph:
         areas_um2, pins_ff, lines = {}, {}, {}
         for name, cells in self.sizes.items():
             areas_um2[name] = [cell.area_um2 for cell in cells]
-            pins_ff[name] = np.array([cell.inputs_ff for cell in cells]).T
+            data_pins = len(cells[0].inputs) - cells[0].is_flip_flop
+            pins_ff[name] = np.array([cell.inputs_ff[:data_pins] for cell in cells]).T
             sized = [[(a.intrinsic_ns, a.ns_per_ff) for a in library.arcs(c.name)] for c in cells]
             lines[name] = np.array(sized).reshape(width, -1, 2).swapaxes(0, 1)
 
@@ -82,7 +83,7 @@ class _Graph:
                 arcs += level, index, gate.inputs[arc.input], gate.outputs[arc.output]
 
         self.pin_gate, self.pin_net = np.array(pins, np.intp).reshape(-1, 2).T
-        self.pin_ff = np.concatenate([pins_ff[g.cell][: len(g.data_inputs)] for g in netlist.gates])
+        self.pin_ff = np.concatenate([pins_ff[gate.cell] for gate in netlist.gates])
         table = np.array(arcs, np.intp).reshape(-1, 4)
         by_level = table[:, 0].argsort(kind="stable")
         arc_level, self.arc_gate, self.source, self.target = table[by_level].T
