@@ -69,3 +69,10 @@ def test_every_link_in_the_manual_leads_somewhere():
                 titles = re.findall(r"^#+ (.*)", linked.read_text(), re.M)
                 anchors = [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
                 assert anchor in anchors, f"{page.name}: {target}#{anchor}"
+
+
+def test_every_file_that_the_architecture_page_names_exists():
+    named = set(re.findall(r"`([\w/]+(?:\.py|/))`", (ROOT / "docs/architecture.md").read_text()))
+    assert len(named) > 40
+    homes = (ROOT, ROOT / "evoharness", ROOT / "eda_flow")
+    assert [name for name in named if not any((home / name).exists() for home in homes)] == []
