@@ -1,7 +1,5 @@
 """Writes a genome of any suite as instruction files, and as YAML that can seed another run."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from pathlib import Path

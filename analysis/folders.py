@@ -1,7 +1,5 @@
 """Finds the runs that a user means by some paths."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path

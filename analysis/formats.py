@@ -1,7 +1,5 @@
 """A query's result as a table, CSV or JSON, with text kept as text in each."""
 
-from __future__ import annotations
-
 import shutil
 import sys
 

@@ -1,7 +1,5 @@
 """Runs SQL over runs and sweeps."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """A run, for Python: what `evoharness.open_run` returns."""
 
-from __future__ import annotations
-
 import json
 from os import PathLike
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The scores in `summary.json`, read from the same views as the report's."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Defines the SQL views over journals: in memory for any runs, or in a run's own `run.duckdb`."""
 
-from __future__ import annotations
-
 import glob
 import re
 import tempfile

@@ -1,7 +1,5 @@
 """A design: RTL with its contract, as read from a folder with a `design.yaml`."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Hashable, Mapping
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Takes a design through the gate and the flow, cheapest step first."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 
 from evoharness.eda_flow.cache import Cache

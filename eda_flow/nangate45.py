@@ -1,7 +1,5 @@
 """The default technology. Its licence keeps the library out of this package, so it is fetched."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import re

@@ -4,8 +4,6 @@ Each takes the command line's settings as keywords, with the same defaults. `log
 the command would print. A mistake raises `UsageError`, and a run that cannot go on `StopRun`.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from pathlib import Path

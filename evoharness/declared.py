@@ -1,7 +1,5 @@
 """The base of every record that is read from a user's file or settings."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, TypeVar
 

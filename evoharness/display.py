@@ -1,7 +1,5 @@
 """How a run tells its user what is happening, without printing anything itself."""
 
-from __future__ import annotations
-
 import shlex
 import sys
 from collections.abc import Callable

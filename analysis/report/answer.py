@@ -1,7 +1,5 @@
 """The top of the report: what improved, by how much and how sure that is, in plain words."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """The archive as a heat map, and the Pareto front of its elites."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import product
 

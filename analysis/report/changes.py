@@ -1,7 +1,5 @@
 """The difference between two genomes, as runs of kept, removed and added text."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator

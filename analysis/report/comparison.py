@@ -1,7 +1,5 @@
 """A sweep's settings side by side."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from dataclasses import dataclass
 

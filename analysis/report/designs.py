@@ -1,7 +1,5 @@
 """The charts of a timing run's designs: fmax by attempt, and fmax against area."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, fields
 from itertools import cycle
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The look that all charts share. A figure is Plotly's JSON, drawn in the browser."""
 
-from __future__ import annotations
-
 import html
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """Where each harness came from, and what became of it."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Which harness does how well on which task."""
 
-from __future__ import annotations
-
 from evoharness.analysis.report import palette
 from evoharness.analysis.report.figures import Figure, figure, heat_map, labelled, plain
 from evoharness.analysis.report.source import Row, Source

@@ -1,7 +1,5 @@
 """Puts the sections together as one HTML file that needs no network."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 import json

@@ -1,7 +1,5 @@
 """A design's placement with its critical path, before and after."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from pydantic import ValidationError

@@ -1,7 +1,5 @@
 """Charts of a run over time."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from evoharness.analysis.report import palette

@@ -1,7 +1,5 @@
 """Serves the report on this machine only, made afresh as the journals grow."""
 
-from __future__ import annotations
-
 import contextlib
 import hashlib
 import threading

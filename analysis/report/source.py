@@ -1,7 +1,5 @@
 """What every section of a page reads from."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import dataclass
 from functools import cached_property

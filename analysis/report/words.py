@@ -1,7 +1,5 @@
 """Numbers as a reader would write them."""
 
-from __future__ import annotations
-
 from evoharness.runs.suite import SOLVED
 
 MISSING = "\N{EN DASH}"

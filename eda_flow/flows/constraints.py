@@ -1,7 +1,5 @@
 """The timing constraints under which a design is measured, as portable SDC."""
 
-from __future__ import annotations
-
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.flows.timing import IO_DELAY_NS
 

@@ -1,7 +1,5 @@
 """What a flow measures, and the interface that every flow has."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Protocol
 

@@ -4,8 +4,6 @@ Each of them needs other cells, and so has a Yosys script of its own: the gate e
 written, the flow what synthesis leaves, and the rewriter whole sums and multiplexers.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from contextlib import suppress

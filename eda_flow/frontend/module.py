@@ -1,7 +1,5 @@
 """A flat module of Yosys cells, read from the JSON that Yosys writes."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """A module's ports and named wires, as they are declared."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal

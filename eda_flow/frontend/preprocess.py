@@ -1,7 +1,5 @@
 """Expands Verilog's directives here, so that no tool's preprocessor ever sees untrusted text."""
 
-from __future__ import annotations
-
 import functools
 import re
 from dataclasses import dataclass

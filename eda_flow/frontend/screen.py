@@ -1,7 +1,5 @@
 """Turns untrusted Verilog into text that can compute and do nothing else."""
 
-from __future__ import annotations
-
 import re
 
 from evoharness.eda_flow.frontend.preprocess import (

@@ -1,7 +1,5 @@
 """Small pieces of Verilog text: names, instances, values, and places for messages."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 

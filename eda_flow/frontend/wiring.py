@@ -1,7 +1,5 @@
 """A flat netlist of single-bit gates and flip-flops. Each goes by the net that it drives."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """The gate's three checks, cheapest first. Each returns a verdict and is cached by content."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Callable
 from dataclasses import replace

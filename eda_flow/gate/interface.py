@@ -1,7 +1,5 @@
 """A candidate keeps the baseline's ports and parameters, and the design names real ports."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 from evoharness.eda_flow.design import Design

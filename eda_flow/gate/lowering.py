@@ -1,7 +1,5 @@
 """Lowers an elaborated source to the gates that it describes, with none optimised away."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter, defaultdict
 from pathlib import Path

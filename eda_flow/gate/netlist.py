@@ -1,7 +1,5 @@
 """Reads a flat netlist, from any flow, by the functions in the cell library."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import replace

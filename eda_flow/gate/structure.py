@@ -1,7 +1,5 @@
 """Checks the form of a netlist, and turns it into a circuit that takes one step a cycle."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """What the gate says about a design."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Literal
 

@@ -1,7 +1,5 @@
 """Finds a design's clock and reset by what they do to its registers."""
 
-from __future__ import annotations
-
 import re
 
 from evoharness.eda_flow.design import Design, Reset

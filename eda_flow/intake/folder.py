@@ -1,7 +1,5 @@
 """Writes a design folder, once the gate has accepted the user's RTL as its own baseline."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path

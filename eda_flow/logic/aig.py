@@ -3,8 +3,6 @@
 A literal is twice a node's number, plus one if it is inverted. Node 0 is false.
 """
 
-from __future__ import annotations
-
 import functools
 import operator
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """The files in which logic goes to ABC and comes back: binary AIGER and mapped BLIF."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 from evoharness.eda_flow.logic.aig import FrozenAig

@@ -1,7 +1,5 @@
 """A bit-parallel simulator. Every signal is two 64-bit words, with one bit for each of 128 runs."""
 
-from __future__ import annotations
-
 import ctypes
 import functools
 import hashlib

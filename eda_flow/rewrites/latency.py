@@ -1,7 +1,5 @@
 """How many cycles may still be added to each group of inputs."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Makes a circuit from Verilog, with its sums and multiplexers left whole."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path

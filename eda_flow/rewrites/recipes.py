@@ -4,8 +4,6 @@ A recipe is a set of moves with at most one in each slot. A design is always mad
 and its whole recipe, so the order in which the moves were found makes no difference.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 from evoharness.eda_flow.rewrites.circuit import NotApplicable

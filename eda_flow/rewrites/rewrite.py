@@ -1,7 +1,5 @@
 """Makes a design from its start and a recipe: the passes, in their order."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """Simulates a circuit of gates after a reset: for the values that it takes, and for X."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What a design has for moves to work on."""
 
-from __future__ import annotations
-
 from evoharness.eda_flow.frontend.module import Module
 from evoharness.eda_flow.rewrites.circuit import Circuit, Op
 from evoharness.eda_flow.rewrites.latency import Headroom

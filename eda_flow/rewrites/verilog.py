@@ -1,7 +1,5 @@
 """Writes a circuit of gates as Verilog-2005, under the source's names where they survive."""
 
-from __future__ import annotations
-
 import json
 import re
 import textwrap

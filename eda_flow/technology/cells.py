@@ -1,7 +1,5 @@
 """A library cell. Its role is found from what it computes, never from its name."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 from dataclasses import dataclass

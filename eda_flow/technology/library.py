@@ -1,7 +1,5 @@
 """A cell library: which cell to use for what, and how slow each is."""
 
-from __future__ import annotations
-
 import functools
 import re
 from collections.abc import Iterable, Sequence

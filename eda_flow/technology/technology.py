@@ -1,7 +1,5 @@
 """The one value that tells the flows and the gate what a design is built from."""
 
-from __future__ import annotations
-
 import functools
 import hashlib
 from collections.abc import Callable

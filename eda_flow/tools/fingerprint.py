@@ -1,7 +1,5 @@
 """Identifies the code behind a cached result, so that an upgrade keeps what it cannot change."""
 
-from __future__ import annotations
-
 import functools
 import hashlib
 import re

@@ -1,7 +1,5 @@
 """Compiles and runs Verilog with Icarus."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Counts CPU time twice: what was really spent, and what it would have cost without the cache."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager

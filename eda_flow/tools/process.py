@@ -1,7 +1,5 @@
 """Runs an outside tool in its own process group, with caps, so that it can never outlive us."""
 
-from __future__ import annotations
-
 import atexit
 import functools
 import math

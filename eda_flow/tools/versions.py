@@ -1,7 +1,5 @@
 """Which EDA tools are installed, in which versions, and how to get the missing ones."""
 
-from __future__ import annotations
-
 import functools
 import re
 import shutil

@@ -1,7 +1,5 @@
 """Runs Yosys from the `pyosys` wheel. A Yosys error ends its process, hence the child."""
 
-from __future__ import annotations
-
 import sys
 from importlib.util import find_spec
 from pathlib import Path

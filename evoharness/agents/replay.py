@@ -4,8 +4,6 @@ Stored replies make each trial repeat, but the engine also steers by CPU time an
 do not repeat. Left to those, it would soon ask for a trial that has no stored replies.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from concurrent.futures import Future
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """`check`: the full gate on one file, then its timing."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Starts or resumes `optimize`."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 from contextlib import closing

@@ -1,7 +1,5 @@
 """Goes on with any run, from the settings that it stored."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from contextlib import chdir, nullcontext

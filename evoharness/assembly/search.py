@@ -1,7 +1,5 @@
 """Starts or resumes a search: checks everything, runs it, and writes what it came to."""
 
-from __future__ import annotations
-
 import json
 import time
 from contextlib import closing

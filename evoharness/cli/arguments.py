@@ -1,7 +1,5 @@
 """The argument parser that the subcommands share."""
 
-from __future__ import annotations
-
 import argparse
 from typing import NoReturn
 

@@ -1,7 +1,5 @@
 """`check`: the full gate on one file, then its timing."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import asdict
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Turns Hydra's overrides into checked, plain settings."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """`doctor`: what is installed, what is missing, and the command that gets it."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """`export`: a harness in the form that a command-line agent, or another run, can take."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from evoharness.analysis.export import export

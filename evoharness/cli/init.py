@@ -1,7 +1,5 @@
 """`init`: a design folder for the user's own RTL."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from evoharness.cli.arguments import Parser

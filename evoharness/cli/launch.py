@@ -1,7 +1,5 @@
 """Hands `+experiment=NAME` to Hydra, for one run or a sweep."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys

@@ -1,7 +1,5 @@
 """The entry point: picks the subcommand, and turns errors into one message and an exit status."""
 
-from __future__ import annotations
-
 import importlib
 import io
 import os

@@ -1,7 +1,5 @@
 """`optimize`: the design loop on one design."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from evoharness.assembly.optimize import run_optimize

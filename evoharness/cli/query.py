@@ -1,7 +1,5 @@
 """`query`: SQL over runs and sweeps."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from evoharness.analysis.formats import as_csv, as_json, as_table

@@ -1,7 +1,5 @@
 """`report`: the HTML page of a run or a sweep."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from pathlib import Path
 

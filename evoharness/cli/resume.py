@@ -1,7 +1,5 @@
 """`resume`: goes on with a run, or with an `optimize`, from its journal."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from omegaconf import OmegaConf

@@ -1,7 +1,5 @@
 """The journal's first rows: what a run is, and that a resumed run is still the same one."""
 
-from __future__ import annotations
-
 import json
 import math
 from collections import Counter

@@ -1,7 +1,5 @@
 """What the journal's rows add up to. A live run and a resumed one build it in the same way."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The run's only state: an append-only file of rows, and the large texts that they name."""
 
-from __future__ import annotations
-
 import json
 import os
 import threading

@@ -1,7 +1,5 @@
 """The limits of a run, and how many more trials they allow."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """The loop of every run: keeps the workers busy with a planner's orders, and journals them."""
 
-from __future__ import annotations
-
 import time
 from collections import deque
 from collections.abc import Callable

@@ -3,8 +3,6 @@
 Trial rows are in the order in which the trials ended, which is not the order of their ids.
 """
 
-from __future__ import annotations
-
 from typing import Annotated, Any, Literal, NotRequired, TypedDict, get_args
 
 from evoharness.runs.suite import Outcome, Split

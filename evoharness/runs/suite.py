@@ -1,7 +1,5 @@
 """The boundary between the engine and a domain."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """Runs one trial of a suite, and holds what comes back to the suite's contract."""
 
-from __future__ import annotations
-
 import json
 import math
 import time

@@ -3,8 +3,6 @@
 Each snapshot is built from all recent genomes, so a runner-up can replace an overrated elite.
 """
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """Starts or resumes a search on the shared loop."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Mapping
 from pathlib import Path

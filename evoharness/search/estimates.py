@@ -1,7 +1,5 @@
 """Means and paired differences over tasks, with Student intervals, from trials alone."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence

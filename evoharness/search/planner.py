@@ -1,7 +1,5 @@
 """A search's planner: what every strategy shares, such as retries and the held-out trials."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future

@@ -1,7 +1,5 @@
 """Says, before anything is spent, roughly what a limit buys."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from statistics import NormalDist

@@ -1,7 +1,5 @@
 """The boundary between the engine and whatever writes new genomes from evidence."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol

@@ -1,7 +1,5 @@
 """Picks one of a few harnesses for a task from its features alone, so new tasks work too."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """What a file in `conf/search/` sets."""
 
-from __future__ import annotations
-
 from typing import Literal
 
 from pydantic import Field

@@ -4,8 +4,6 @@ A step is a pure function of the journal's first `seen` trials. So a resumed run
 one, and no decision depends on which trial ended first.
 """
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field

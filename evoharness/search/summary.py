@@ -1,7 +1,5 @@
 """What a run came to, read from its journal alone."""
 
-from __future__ import annotations
-
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path

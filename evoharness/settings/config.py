@@ -1,7 +1,5 @@
 """The checked settings of a run, whether they came from the command line or from Python."""
 
-from __future__ import annotations
-
 import os
 import pkgutil
 from collections.abc import Mapping, Sequence

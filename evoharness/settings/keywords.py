@@ -1,7 +1,5 @@
 """Composes keyword arguments with the files of `conf/`, as Hydra does a command line."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

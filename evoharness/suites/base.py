@@ -1,7 +1,5 @@
 """How a suite prepares and finishes its own run, with defaults for one that only has trials."""
 
-from __future__ import annotations
-
 import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """What the suites share in which a trial is one job: its standing parts, and its result."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace

@@ -4,8 +4,6 @@ OpenROAD-flow-scripts does so before ABC runs. Those cells are small but slow, a
 optimise through them, so a flow that left them in would rank arithmetic differently.
 """
 
-from __future__ import annotations
-
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence

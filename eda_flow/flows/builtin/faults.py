@@ -1,7 +1,5 @@
 """Tells a design's fault from a tool's when a step of the built-in flow fails."""
 
-from __future__ import annotations
-
 from evoharness.eda_flow.flows.timing import DesignFault
 from evoharness.eda_flow.tools.process import ToolError, ToolRun
 

@@ -1,7 +1,5 @@
 """The built-in flow's steps, in order. None of them sees the clock target."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass

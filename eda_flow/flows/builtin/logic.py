@@ -1,7 +1,5 @@
 """The registers and logic that the outputs depend on, in an order that names do not affect."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Maps logic to library cells for speed. Buffers and sizes are chosen later, with the wires."""
 
-from __future__ import annotations
-
 import graphlib
 import itertools
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Finds the source's names again after mapping: nets that compute the same thing share a name."""
 
-from __future__ import annotations
-
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.flows.builtin.logic import Logic
 from evoharness.eda_flow.flows.builtin.netlist import Netlist

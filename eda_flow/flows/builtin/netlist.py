@@ -1,7 +1,5 @@
 """A flat netlist of library cells on numbered nets, and its Verilog."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Describes timed paths: in the source's names for an agent, and as numbers for the router."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Places a netlist with Coloquinte."""
 
-from __future__ import annotations
-
 import json
 import math
 import sys

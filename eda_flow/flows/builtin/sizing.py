@@ -5,8 +5,6 @@ the slowest paths. Each gate then takes the size that is best for the weighted d
 included. The weights are averaged over the rounds, so a path that was fixed stays fixed.
 """
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Mapping
 from dataclasses import replace

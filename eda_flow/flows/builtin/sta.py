@@ -1,7 +1,5 @@
 """Times a netlist with OpenSTA: an ideal clock, and the ports' delays of the routed flow."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Mapping

@@ -5,8 +5,6 @@ that order alone moves a small multiplier's delay by a tenth. This one is fixed,
 that OpenROAD-flow-scripts uses: partial products from the top down, then the plain addends.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 
 from evoharness.eda_flow.frontend.module import Cell

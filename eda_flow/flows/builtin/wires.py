@@ -1,7 +1,5 @@
 """Estimates a wire's capacitance from where its pins are."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """Routes a design at a period just short of its own limit, so that the flow keeps trying."""
 
-from __future__ import annotations
-
 import functools
 import shutil
 import tempfile

@@ -1,7 +1,5 @@
 """The two places that OpenROAD-flow-scripts can be: a local folder and a Docker image."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import re

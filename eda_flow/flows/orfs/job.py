@@ -1,7 +1,5 @@
 """The files from which OpenROAD-flow-scripts runs one design at one clock period."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from pathlib import Path

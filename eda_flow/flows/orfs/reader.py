@@ -1,7 +1,5 @@
 """Reads what a finished job left. A figure that is missing is an error, never a score."""
 
-from __future__ import annotations
-
 import json
 import math
 import re

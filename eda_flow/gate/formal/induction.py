@@ -5,8 +5,6 @@ every loop. What must then hold is that the outputs agree and that the matches l
 cycles after the reset, and in one cycle reached from any state of the candidate.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from evoharness.eda_flow.gate.formal.matching import Match, Sample

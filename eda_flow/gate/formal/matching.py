@@ -1,7 +1,5 @@
 """Guesses, from simulation, where a candidate keeps each of the baseline's registers."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A circuit with registers, whose output is true when a candidate differs from the reference."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from evoharness.eda_flow.gate.simulation.reference import Reference

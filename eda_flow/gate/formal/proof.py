@@ -1,7 +1,5 @@
 """Tries to prove a design right for every state at power-up and all inputs after a long reset."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

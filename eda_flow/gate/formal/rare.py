@@ -5,8 +5,6 @@ solver moves those gates, which works even where comparing the two designs is be
 tries that comparison. Whatever it finds is played in simulation, which alone can refuse a design.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

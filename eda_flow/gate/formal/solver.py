@@ -1,7 +1,5 @@
 """Runs ABC on a circuit. Limits on conflicts end most runs, the same way on any machine."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 

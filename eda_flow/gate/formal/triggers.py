@@ -1,7 +1,5 @@
 """Asks a SAT solver for the one input in billions that random simulation never draws."""
 
-from __future__ import annotations
-
 import itertools
 import textwrap
 from collections.abc import Sequence

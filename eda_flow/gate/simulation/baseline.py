@@ -1,7 +1,5 @@
 """Reads the baseline once for each design, and checks that a power-up leaves no hidden X."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 

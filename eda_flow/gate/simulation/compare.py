@@ -1,7 +1,5 @@
 """Cycle-exact comparison with the reference under random inputs and resets."""
 
-from __future__ import annotations
-
 import itertools
 
 import numpy as np

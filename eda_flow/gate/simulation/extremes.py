@@ -1,7 +1,5 @@
 """Inputs that drive a design far: extreme values, found by a search on the baseline, and held."""
 
-from __future__ import annotations
-
 import re
 import zlib
 from collections import defaultdict

@@ -4,8 +4,6 @@ The candidate's inputs come early, instead of the baseline's late. So whatever t
 baseline runs once for each design, and only checksums of its outputs are kept.
 """
 
-from __future__ import annotations
-
 import itertools
 import math
 import zlib

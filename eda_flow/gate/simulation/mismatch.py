@@ -1,7 +1,5 @@
 """Tells an agent where its design first went wrong."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from evoharness.eda_flow.design import Latency

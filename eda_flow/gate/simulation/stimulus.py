@@ -1,7 +1,5 @@
 """Input sequences for 128 runs at once, by cycle and input: data bits, reset held, reset pulsed."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """Runs a source in Icarus Verilog. The right answers never enter the simulator."""
 
-from __future__ import annotations
-
 import hashlib
 import re
 from collections.abc import Mapping, Sequence

@@ -3,8 +3,6 @@
 It has one string for each cycle: the data bits and then whether reset is held, as 0, 1 or x.
 """
 
-from __future__ import annotations
-
 import csv
 import io
 import re

@@ -1,7 +1,5 @@
 """Finds registers that add to themselves, and takes all the logic it can out of their loops."""
 
-from __future__ import annotations
-
 import functools
 from collections import defaultdict
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Builds a sum from gates: a tree of full adders down to two rows, then a prefix adder."""
 
-from __future__ import annotations
-
 import heapq
 from collections.abc import Iterator
 

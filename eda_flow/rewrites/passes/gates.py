@@ -1,7 +1,5 @@
 """Turns sums and multiplexers into gates, each shaped by when its inputs arrive."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components

@@ -1,7 +1,5 @@
 """What a move is, and what a pass is given."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum

@@ -1,7 +1,5 @@
 """Partial products, as the terms of a sum."""
 
-from __future__ import annotations
-
 from evoharness.eda_flow.logic.aig import FALSE
 from evoharness.eda_flow.rewrites.circuit import Circuit, Word
 from evoharness.eda_flow.rewrites.linear import Term, terms_of

@@ -1,7 +1,5 @@
 """Restructures multiplexers."""
 
-from __future__ import annotations
-
 from evoharness.eda_flow.logic.aig import TRUE
 from evoharness.eda_flow.rewrites.circuit import Circuit, Word
 from evoharness.eda_flow.rewrites.passes.move import Move, Trait

@@ -1,7 +1,5 @@
 """Merges equal registers to save area, and copies busy ones to save time."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """What reset means to a circuit whose registers are about to move."""
 
-from __future__ import annotations
-
 from evoharness.eda_flow.logic.aig import TRUE
 from evoharness.eda_flow.rewrites.circuit import Circuit, Name, Register
 from evoharness.eda_flow.rewrites.passes.move import Move, Trait

@@ -1,7 +1,5 @@
 """Has ABC restructure the logic between the registers."""
 
-from __future__ import annotations
-
 import copy
 import functools
 import itertools

@@ -6,8 +6,6 @@ rested until then, in its reset state with low inputs. Where a register would no
 free-running counter, a gate holds it until the first real cycle reaches its stage.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -3,8 +3,6 @@
 An edge that had `registers` ends up with `registers + stage[head] - stage[tail]`.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Joins chains of additions into single sums, which need one carry-propagating adder each."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 
 from evoharness.eda_flow.rewrites.circuit import Circuit, Op, Word

@@ -1,7 +1,5 @@
 """A run's money and its stored replies, shared safely between processes and across kill -9."""
 
-from __future__ import annotations
-
 import sqlite3
 import time
 import uuid

@@ -1,7 +1,5 @@
 """Proves that each gene reached the agent, from what the agent was really sent."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The final answer: the tool that takes it, and how to read one out of plain text."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Claude, or any server of the Messages API, as an `Agent`."""
 
-from __future__ import annotations
-
 from evoharness.agents.backends.client import Client
 from evoharness.agents.backends.conversation import Conversation, opening_request
 from evoharness.agents.backends.errors import FatalError

@@ -1,7 +1,5 @@
 """Sends requests within the run's money, retries what may pass, and never pays for one twice."""
 
-from __future__ import annotations
-
 import json
 import random
 import time

@@ -1,7 +1,5 @@
 """Any command-line agent as an `Agent`: what it leaves in a fresh folder is the answer."""
 
-from __future__ import annotations
-
 import json
 import os
 import shutil

@@ -1,7 +1,5 @@
 """The loop of one job with a model. The list of messages only ever grows."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace

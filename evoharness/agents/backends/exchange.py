@@ -1,7 +1,5 @@
 """One try at one request through the SDK, and what each way of failing means."""
 
-from __future__ import annotations
-
 import json
 import re
 import time

@@ -1,7 +1,5 @@
 """A piece of work for a model or a command-line agent, in terms that fit every suite."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol

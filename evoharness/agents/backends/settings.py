@@ -1,7 +1,5 @@
 """What conf/agent/ and conf/proposer/ may hold. Quick to import: the SDK is not loaded here."""
 
-from __future__ import annotations
-
 import shlex
 import shutil
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """What a model is told about a design: the harness's standing text, the contract, the reports."""
 
-from __future__ import annotations
-
 from evoharness.agents.designers.designer import Brief, Lesson
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.flows.timing import TimingPath

@@ -1,7 +1,5 @@
 """The one interface between the design loop and whatever agent rewrites the design."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol

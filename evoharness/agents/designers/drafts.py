@@ -1,7 +1,5 @@
 """The tools of a model that designs, and the drafts that they make within one attempt."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any

@@ -1,7 +1,5 @@
 """A model or a command-line agent as the designer: builds its job from the genome."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 from evoharness.agents.backends.job import Agent, Job, Work

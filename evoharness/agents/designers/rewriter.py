@@ -3,8 +3,6 @@
 It draws no random numbers. Equal briefs give equal designs, so the cache answers most attempts.
 """
 
-from __future__ import annotations
-
 import itertools
 import json
 from collections import defaultdict

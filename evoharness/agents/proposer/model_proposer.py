@@ -1,7 +1,5 @@
 """A model that reads a harness's results and proposes typed edits to its genome."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The proposer's evidence as text, cut to size. The same evidence gives the same text."""
 
-from __future__ import annotations
-
 import difflib
 import json
 from collections.abc import Mapping

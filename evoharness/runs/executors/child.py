@@ -4,8 +4,6 @@ The standard pools do not fit: one crash breaks all their workers, their workers
 kill -9, and they cannot be started from inside a Dask worker.
 """
 
-from __future__ import annotations
-
 import io
 import os
 import pickle

@@ -4,8 +4,6 @@ Each call runs in a `Child` of its Dask worker, so that a lost worker or a stopp
 tool running, and a crash in a suite does not take the worker with it.
 """
 
-from __future__ import annotations
-
 import logging
 import pickle
 import threading

@@ -1,7 +1,5 @@
 """Runs calls in processes on this machine."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor

@@ -4,8 +4,6 @@ A small further gain takes far more trials to prove than the whole gain over the
 test is made early only where that costs little, or where the end of the run cannot be foreseen.
 """
 
-from __future__ import annotations
-
 import math
 
 from evoharness.search.confirmation.power import Lineup, PowerAnalysis

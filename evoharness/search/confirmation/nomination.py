@@ -1,7 +1,5 @@
 """Chooses the challengers, and says what the surrogate expects of each."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Power analysis: what each lineup of challengers is expected to gain, if it is tested."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -3,8 +3,6 @@
 A loss counts only as far as it stands out of the noise, or unchanged copies would be vetoed.
 """
 
-from __future__ import annotations
-
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence

@@ -4,8 +4,6 @@ A run has one `alpha` to spend. Each test stakes a share of what is left, and on
 returns the stake. So the chance of any false promotion is at most `alpha`.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace

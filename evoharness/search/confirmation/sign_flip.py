@@ -6,8 +6,6 @@ highest sums, as many as the alpha spent so far allows, and the gain is proved i
 is among them. By symmetry that has probability at most alpha.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

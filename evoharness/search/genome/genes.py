@@ -1,7 +1,5 @@
 """The kinds of gene: which values each may take, how it mutates, and its numeric encoding."""
 
-from __future__ import annotations
-
 import hashlib
 import math
 import re

@@ -1,7 +1,5 @@
 """What a file in `conf/genome/` declares: the genes, the grid and the objectives."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass

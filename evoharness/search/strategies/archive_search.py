@@ -1,7 +1,5 @@
 """The default strategy: search with a surrogate, keep an archive, and confirm the best."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The methods of earlier work, in the same engine and under the same limits."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import fmean

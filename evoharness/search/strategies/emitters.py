@@ -1,7 +1,5 @@
 """The emitters that need no model. They are cheap, so most of what they emit is never tried."""
 
-from __future__ import annotations
-
 from evoharness.search.step import Candidate, Step
 
 

@@ -1,7 +1,5 @@
 """The emitter that asks a proposer: gathers its evidence, then checks and records its answer."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass

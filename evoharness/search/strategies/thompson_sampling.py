@@ -4,8 +4,6 @@ Each trial takes the candidate that is best on its task in one draw from the pos
 is thus tried about as often as it might be the best, and a loser is dropped after one trial.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from random import Random
 

@@ -1,7 +1,5 @@
 """Turns genomes and task features into the numbers that the surrogate regresses on."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """A Gaussian process over genomes and tasks, for one signal, with draws from its posterior."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

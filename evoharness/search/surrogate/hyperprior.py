@@ -1,7 +1,5 @@
 """Fits the kernel's hyperparameters, and so learns which genes matter."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

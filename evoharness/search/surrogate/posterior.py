@@ -1,7 +1,5 @@
 """What the trials so far say about any genome on each search task, in every objective."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -4,8 +4,6 @@ The journal's figures only say where to look. A stored design counts once this p
 judged, so that a changed gate or flow can never leave a refused design or a stale figure.
 """
 
-from __future__ import annotations
-
 from evoharness.eda_flow.judge import Judge, Judged
 from evoharness.errors import UsageError
 from evoharness.runs.journal import Journal

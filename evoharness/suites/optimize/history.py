@@ -4,8 +4,6 @@ Each attempt is journaled as a trial of its own, which passes if it beats the de
 started from. A *round* is the attempts of one harness, until the plateau rule fires.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, TypedDict, cast, get_args
 

@@ -1,7 +1,5 @@
 """Converts the `optimize.jsonl` of release 0.2.0 into a journal. The old file stays as it is."""
 
-from __future__ import annotations
-
 import json
 from contextlib import suppress
 from datetime import UTC, datetime

@@ -1,7 +1,5 @@
 """Plans `optimize`: one attempt for each free worker, from the best design so far."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Callable
 from concurrent.futures import Future

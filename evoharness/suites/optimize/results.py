@@ -1,7 +1,5 @@
 """The files that `optimize` leaves."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Reads task folders. Only the workspace and the log of a bug ever reach the agent."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Reads a location out of an answer in any wording, and scores it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass

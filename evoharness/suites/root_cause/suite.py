@@ -1,7 +1,5 @@
 """A trial: the agent gets a failing test's log and a workspace, and names the faulty line."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from dataclasses import replace

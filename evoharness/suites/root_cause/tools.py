@@ -1,7 +1,5 @@
 """The agent's view of a workspace, and the rules of its genome that these tools enforce."""
 
-from __future__ import annotations
-
 import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Mapping

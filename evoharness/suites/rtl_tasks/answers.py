@@ -1,7 +1,5 @@
 """From the one text that an agent hands in to the files that a simulator may read."""
 
-from __future__ import annotations
-
 import re
 
 from evoharness.eda_flow.frontend.screen import screen

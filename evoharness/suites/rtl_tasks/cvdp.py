@@ -1,7 +1,5 @@
 """CVDP: a JSONL file, one problem a line, each with a cocotb harness that expects a container."""
 
-from __future__ import annotations
-
 import json
 import re
 import sys

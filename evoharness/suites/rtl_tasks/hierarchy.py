@@ -1,7 +1,5 @@
 """Reads the hierarchy that Icarus elaborated, from the program that it compiled."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass

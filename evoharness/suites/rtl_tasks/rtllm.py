@@ -1,7 +1,5 @@
 """RTLLM: a folder a problem, with design_description.txt, testbench.v and verified_*.v."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from functools import partial

@@ -1,7 +1,5 @@
 """A trial: the agent writes RTL for one problem, and then the benchmark's verifier runs once."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import replace

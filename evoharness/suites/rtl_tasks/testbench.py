@@ -1,7 +1,5 @@
 """The verifier for a benchmark whose testbench is Verilog, and so shares the design's simulator."""
 
-from __future__ import annotations
-
 import re
 import secrets
 from collections.abc import Sequence

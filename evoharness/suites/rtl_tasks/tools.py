@@ -1,7 +1,5 @@
 """What the agent may do before it answers. None of it touches the benchmark's verifier."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any

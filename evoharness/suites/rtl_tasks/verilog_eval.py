@@ -1,7 +1,5 @@
 """VerilogEval: for each problem, NAME_prompt.txt, NAME_ref.sv and NAME_test.sv in one folder."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from functools import partial

@@ -1,7 +1,5 @@
 """One attempt: an agent submits a design, and the gate and the flow judge it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 

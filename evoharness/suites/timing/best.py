@@ -1,7 +1,5 @@
 """The best designs that a run found: their files, and their sign-off by a routing flow."""
 
-from __future__ import annotations
-
 import json
 from collections import defaultdict
 from collections.abc import Sequence

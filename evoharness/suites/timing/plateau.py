@@ -1,7 +1,5 @@
 """The rule that ends a trial. It is code, so that no genome can change it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 MAX_ATTEMPTS = 8

@@ -1,7 +1,5 @@
 """The timing suite: each start of each design is a task."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path

@@ -1,7 +1,5 @@
 """One trial: a harness makes attempts on one task, from its start, until the plateau rule fires."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Mapping, Sequence
 from typing import cast

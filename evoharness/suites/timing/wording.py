@@ -1,7 +1,5 @@
 """How a measured design is put into words, the same in every command."""
 
-from __future__ import annotations
-
 from evoharness.eda_flow.flows.timing import Timing
 from evoharness.eda_flow.judge import Judged
 
