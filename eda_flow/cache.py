@@ -1,7 +1,5 @@
 """Results by content, shared safely between processes, under a size cap."""
 
-from __future__ import annotations
-
 import functools
 import hashlib
 import json
@@ -11,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from filelock import FileLock
 from platformdirs import user_cache_path
@@ -98,8 +96,8 @@ class UserCache(Cache):
     def __init__(self, max_gb: float = Cache.max_gb) -> None:
         super().__init__(user_cache_path("evoharness"), max_gb)
 
-    def __reduce__(self) -> tuple[type[UserCache], tuple[float]]:
-        return UserCache, (self.max_gb,)
+    def __reduce__(self) -> tuple[type[Self], tuple[float]]:
+        return type(self), (self.max_gb,)
 
 
 def _read(path: Path) -> dict[str, Any] | None:

@@ -144,21 +144,13 @@ def load_design(name_or_folder: str | Path) -> Design:
         fields = yaml.load(path.read_bytes(), _UniqueKeyLoader)
         if not isinstance(fields, dict):
             raise UsageError(f"{path} must be a mapping with top, baseline and clock.")
-        named = make_design({"name": folder.resolve().name, **fields}, str(path))
+        named = parse(Design, {"name": folder.resolve().name, **fields}, origin=str(path))
         files = {key: getattr(named, key) for key in ("baseline", "stimulus", "testbench")}
         texts = {key: read_source(folder / name) for key, name in files.items() if name}
         starts = {key: read_source(folder / name) for key, name in named.starts.items()}
     except (OSError, yaml.YAMLError) as error:
         raise UsageError(f"Cannot load {path}: {error}") from error
     return named.model_copy(update={**texts, "starts": starts})
-
-
-def make_design(fields: Mapping[str, object], origin: str) -> Design:
-    """A design from plain data, or one message that names each field at fault."""
-    try:
-        return parse(Design, fields)
-    except UsageError as error:
-        raise UsageError(f"{origin}: {error}") from None
 
 
 class _UniqueKeyLoader(yaml.SafeLoader):

@@ -19,7 +19,6 @@ from evoharness.errors import UsageError
 from evoharness.runs.suite import Suite
 from evoharness.settings.config import Config, OptimizeConfig, settle
 from evoharness.settings.keywords import Place, Settings, compose, default_run_dir, dotted, plain
-from evoharness.suites.setup import OptimizeSetup
 
 Log = Callable[[str], object]
 
@@ -54,7 +53,7 @@ def optimize(
     """Speed one design up, leaving `best.v` in `out`. Called again, it goes on."""
     values, overrides = compose(settings, "optimize")
     config = settle(OptimizeConfig, values | plain({"design": design, "run": run}), overrides)
-    run_optimize(OptimizeSetup(config, Path(out), Display(log)))
+    run_optimize(config, Path(out), Display(log))
     return Run(out)
 
 

@@ -16,7 +16,7 @@ class Declared(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
-def parse(model: type[M], values: Mapping[str, Any], section: str = "") -> M:
+def parse(model: type[M], values: Mapping[str, Any], section: str = "", origin: str = "") -> M:
     """Validate one section of the settings, or raise one message that names each key at fault."""
     try:
         return model.model_validate(values)
@@ -28,4 +28,4 @@ def parse(model: type[M], values: Mapping[str, Any], section: str = "") -> M:
             if fault["type"] == "extra_forbidden":
                 reason = "there is no such field"
             faults.append(f"{key}: {reason}" if key else reason)
-        raise UsageError("; ".join(faults)) from None
+        raise UsageError((origin and f"{origin}: ") + "; ".join(faults)) from None

@@ -2,35 +2,17 @@
 
 from pathlib import Path
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from evoharness.analysis.report import palette
 from evoharness.analysis.report.figures import LEGEND, Figure, axis, figure, plain, points
-from evoharness.declared import Declared
-from evoharness.eda_flow.flows.timing import TimingPath
+from evoharness.eda_flow.flows.timing import Timing
 from evoharness.errors import UsageError
 
 MOST_CELLS = 10_000
 
 
-class Layout(Declared):
-    """What the report needs of a `Timing`, which the run stores without its netlist."""
-
-    model_config = Declared.model_config | {"extra": "ignore"}
-
-    label: str
-    period_ns: float
-    area_um2: float
-    cells: int
-    paths: tuple[TimingPath, ...]
-    placement: tuple[tuple[float, float, bool], ...] = ()
-
-    @property
-    def fmax_mhz(self) -> float:
-        return 1000 / self.period_ns
-
-
-def layouts(folder: Path) -> dict[str, Layout]:
+def layouts(folder: Path) -> dict[str, Timing]:
     """Before and after; nothing until the run has written both."""
     files = {title: folder / f"{title}.json" for title in ("before", "after")}
     if not all(file.is_file() for file in files.values()):
@@ -38,20 +20,20 @@ def layouts(folder: Path) -> dict[str, Layout]:
     return {title: _read(file) for title, file in files.items()}
 
 
-def placement_charts(both: dict[str, Layout]) -> dict[str, Figure]:
+def placement_charts(both: dict[str, Timing]) -> dict[str, Figure]:
     """Drawn to one scale."""
     side_um = max((max(x, y) for m in both.values() for x, y, _ in m.placement), default=0)
     return {title: _chart(layout, side_um) for title, layout in both.items() if layout.placement}
 
 
-def _read(file: Path) -> Layout:
+def _read(file: Path) -> Timing:
     try:
-        return Layout.model_validate_json(file.read_bytes())
+        return TypeAdapter(Timing).validate_json(file.read_bytes())
     except ValidationError as error:
         raise UsageError(f"{file} is damaged: {error.errors()[0]['msg']}") from None
 
 
-def _chart(measured: Layout, side_um: float) -> Figure:
+def _chart(measured: Timing, side_um: float) -> Figure:
     cells = measured.placement[:: len(measured.placement) // MOST_CELLS + 1]
     size = min(9, max(2.5, 380 / side_um))
     traces = [

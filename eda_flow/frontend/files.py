@@ -1,14 +1,13 @@
 """Joins a user's files into one self-contained text, and finds the top module in it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from evoharness.eda_flow.design import read_source
-from evoharness.eda_flow.frontend.preprocess import COMMENT, MAX_SOURCE_BYTES, STRING, preprocess
+from evoharness.eda_flow.frontend.preprocess import MAX_SOURCE_BYTES, preprocess
+from evoharness.eda_flow.frontend.verilog import COMMENT, STRING
 from evoharness.eda_flow.logic.walks import cone
 from evoharness.errors import UsageError
 
@@ -39,7 +38,7 @@ class Source:
         """The text of each module that synthesis reads, less its name."""
         return dict(_MODULE.findall(_masked(preprocess(self.text, synthesis=True))))
 
-    def without(self, modules: Collection[str]) -> Source:
+    def without(self, modules: Collection[str]) -> "Source":
         text = self.text
         for found in reversed(list(_MODULE.finditer(_masked(text)))):
             if found[1] in modules:

@@ -4,15 +4,12 @@ import functools
 import re
 from dataclasses import dataclass
 
+from evoharness.eda_flow.frontend.verilog import COMMENT, ESCAPED_NAME, STRING, blank
 from evoharness.eda_flow.refusal import Refusal
 
 MAX_SOURCE_BYTES = 2_000_000
 _MAX_EXPANSIONS = 200_000
 _MAX_NESTING = 64
-
-COMMENT = r"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)"
-STRING = r'"(?:[^"\\\n]|\\.)*+"'
-ESCAPED_NAME = r"\\[!-~]+"
 
 _CASE_PRAGMAS = {"full_case", "parallel_case"}
 _DIRECTIVE = re.compile(rf"{STRING}|{ESCAPED_NAME}|`(\w+)")
@@ -46,11 +43,6 @@ def preprocess(source: str, *, synthesis: bool) -> str:
 def refuse_at(text: str, offset: int, reason: str) -> Refusal:
     line = text.count("\n", 0, offset) + 1
     return Refusal("source", f"Line {line}: {reason}")
-
-
-def blank(text: str) -> str:
-    """White space that takes as many lines as `text`."""
-    return " " + "\n" * text.count("\n")
 
 
 def _without_comments(text: str, synthesis: bool) -> str:

@@ -2,14 +2,8 @@
 
 import re
 
-from evoharness.eda_flow.frontend.preprocess import (
-    COMMENT,
-    ESCAPED_NAME,
-    STRING,
-    blank,
-    preprocess,
-    refuse_at,
-)
+from evoharness.eda_flow.frontend.preprocess import preprocess, refuse_at
+from evoharness.eda_flow.frontend.verilog import COMMENT, ESCAPED_NAME, STRING, blank
 
 _HARMLESS = re.compile(
     r"\$(?:(?:un)?signed|clog2|bits|size|left|right|low|high|increment|(?:unpacked_)?dimensions"

@@ -1,9 +1,11 @@
-"""Small pieces of Verilog text: names, instances, values, and places for messages."""
+"""Small pieces of Verilog text: tokens, names, instances, values, and places for messages."""
 
 import re
 from collections.abc import Mapping
 
-from evoharness.eda_flow.frontend.preprocess import ESCAPED_NAME, STRING
+COMMENT = r"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)"
+STRING = r'"(?:[^"\\\n]|\\.)*+"'
+ESCAPED_NAME = r"\\[!-~]+"
 
 # Names in Verilog-2005 that SystemVerilog took for keywords.
 _LATER_KEYWORDS = (
@@ -12,6 +14,11 @@ _LATER_KEYWORDS = (
     "|new|null|package|packed|priority|program|property|rand|ref|return|sequence|soft|static|string"
     "|strong|struct|super|tagged|this|type|union|unique|until|var|virtual|void|weak|with|within"
 )
+
+
+def blank(text: str) -> str:
+    """White space that takes as many lines as `text`."""
+    return " " + "\n" * text.count("\n")
 
 
 def escape_later_keywords(text: str) -> str:

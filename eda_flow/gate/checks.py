@@ -9,22 +9,19 @@ import numpy as np
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.frontend.elaborate import elaborate
-from evoharness.eda_flow.gate.formal.proof import Attempt, prove
+from evoharness.eda_flow.gate.formal.proof import ProofResult, prove
 from evoharness.eda_flow.gate.formal.rare import RareSearch
 from evoharness.eda_flow.gate.interface import check_interface
 from evoharness.eda_flow.gate.lowering import machine_of, read_for_both
 from evoharness.eda_flow.gate.netlist import read_netlist
+from evoharness.eda_flow.gate.simulation import compare
 from evoharness.eda_flow.gate.simulation.baseline import check_power_up
-from evoharness.eda_flow.gate.simulation.compare import (
-    compare_in_icarus,
-    find_latency,
-    find_mismatch,
-)
 from evoharness.eda_flow.gate.simulation.long_run import LongRun
 from evoharness.eda_flow.gate.simulation.reference import Reference
 from evoharness.eda_flow.gate.structure import build_machine
 from evoharness.eda_flow.gate.verdict import Proof, Verdict
-from evoharness.eda_flow.logic.simulator import RUNS, Program
+from evoharness.eda_flow.logic.simulator import Program
+from evoharness.eda_flow.logic.words import RUNS
 from evoharness.eda_flow.refusal import Refusal
 from evoharness.eda_flow.technology.technology import Technology
 
@@ -46,10 +43,10 @@ def check_source(design: Design, source: str, cache: Cache) -> Verdict:
             check_power_up(design, reference.baseline, machine, cache)
         program = Program(machine.circuit, cache)
         stimulus = reference.stimulus(rng)
-        latency = find_latency(reference, program, stimulus, rng)
-        compare_in_icarus(reference.at(latency), read.text, stimulus)
+        latency = compare.find_latency(reference, program, stimulus, rng)
+        compare.compare_in_icarus(reference.at(latency), read.text, stimulus)
         if simulator_text.split() != read.text.split():
-            compare_in_icarus(reference.at(latency), simulator_text, stimulus)
+            compare.compare_in_icarus(reference.at(latency), simulator_text, stimulus)
         reason = "The source matches the baseline in simulation."
         return Verdict(True, "simulation", reason, latency, screened=read.text)
 
@@ -63,7 +60,7 @@ def check_netlist(
 
     def check(reference: Reference, rng: np.random.Generator) -> Verdict:
         program = _netlist_program(reference, netlist, technology)
-        if fault := find_mismatch(reference, program, reference.stimulus(rng), rng):
+        if fault := compare.find_mismatch(reference, program, reference.stimulus(rng), rng):
             raise Refusal("netlist", f"The synthesised netlist is wrong. {fault}")
         reason = "The source and its netlist match the baseline in simulation."
         return replace(verdict, stage="netlist", reason=reason)
@@ -79,17 +76,17 @@ def check_deep(
 
     def check(reference: Reference, rng: np.random.Generator) -> Verdict:
         key = [design.contract, verdict.screened, verdict.latency]
-        attempt = cache.get("gate.proof", key, Attempt, lambda: _examine(reference, verdict))
-        _refuse_on(attempt.fault)
+        formal = cache.get("gate.proof", key, ProofResult, lambda: _examine(reference, verdict))
+        _refuse_on(formal.fault)
         program = _netlist_program(reference, netlist, technology)
         for _ in range(_RANDOM_ROUNDS):
-            _refuse_on(find_mismatch(reference, program, reference.stimulus(rng), rng))
+            _refuse_on(compare.find_mismatch(reference, program, reference.stimulus(rng), rng))
         _refuse_on(RareSearch(reference, rng).move_still_gates(program))
-        long_run = LongRun(reference, program, proved=attempt.proved)
+        long_run = LongRun(reference, program, proved=formal.proved)
         _refuse_on(long_run.find_mismatch(rng))
 
-        proof: Proof = "proved" if attempt.proved else "simulated"
-        claim = "proved to match the baseline" if attempt.proved else "simulated but not proved"
+        proof: Proof = "proved" if formal.proved else "simulated"
+        claim = "proved to match the baseline" if formal.proved else "simulated but not proved"
         runs = f"{RUNS} runs of {long_run.cycles:,} cycles"
         reason = f"The source is {claim}; its netlist matches in {runs}."
         warnings = _coverage_warnings(reference, long_run.unmoved)
@@ -99,17 +96,17 @@ def check_deep(
     return _checked("gate.deep", design, texts, verdict, check, cache)
 
 
-def _examine(reference: Reference, verdict: Verdict) -> Attempt:
+def _examine(reference: Reference, verdict: Verdict) -> ProofResult:
     """Prove the source, or else search it for a rare fault."""
     rng = np.random.default_rng(int(_digest([verdict.screened]), 16))
     design, cache = reference.design, reference.cache
     machine = machine_of(design, elaborate(design, verdict.screened, cache), cache)
     program = Program(machine.circuit, cache)
-    attempt = prove(reference, machine, program, rng)
-    if attempt.proved or attempt.fault:
-        return attempt
+    formal = prove(reference, machine, program, rng)
+    if formal.proved or formal.fault:
+        return formal
     rare = RareSearch(reference, rng)
-    return Attempt(fault=rare.move_still_gates(program) or rare.tell_apart(program))
+    return ProofResult(fault=rare.move_still_gates(program) or rare.tell_apart(program))
 
 
 def _refuse_on(fault: str | None) -> None:

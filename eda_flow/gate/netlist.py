@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from evoharness.eda_flow.frontend.ports import Bit, Port
-from evoharness.eda_flow.frontend.preprocess import COMMENT, ESCAPED_NAME
+from evoharness.eda_flow.frontend.verilog import COMMENT, ESCAPED_NAME
 from evoharness.eda_flow.frontend.wiring import GATES, ONE, ZERO, Flop, Override, Wiring
 from evoharness.eda_flow.gate.structure import MAX_GATES, Logic
 from evoharness.eda_flow.refusal import Refusal
-from evoharness.eda_flow.technology.cells import FLIP_FLOPS, Cell
+from evoharness.eda_flow.technology.cells import Cell
 from evoharness.eda_flow.technology.library import Library
 
 _MAX_BYTES = 400 * MAX_GATES
@@ -132,7 +132,6 @@ def _constant(width: int, base: str, digits: str) -> list[Bit]:
 
 def _flop(cell: Cell, inputs: list[Bit]) -> Flop:
     data, *controls, clock = inputs
-    has_clear, has_preset = next(key for key, role in FLIP_FLOPS.items() if role is cell.role)
-    values = [ZERO] * has_clear + [ONE] * has_preset
+    values = [ZERO if control == "clear" else ONE for control in cell.controls]
     overrides = [Override(net, False, value) for net, value in zip(controls, values, strict=True)]
     return Flop(clock, True, data, overrides)

@@ -1,13 +1,15 @@
 """Writes a design folder, once the gate has accepted the user's RTL as its own baseline."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import yaml
 
+from evoharness.declared import parse
 from evoharness.eda_flow.cache import Cache
-from evoharness.eda_flow.design import Design, load_design, make_design
+from evoharness.eda_flow.design import Design, load_design
 from evoharness.eda_flow.frontend.elaborate import elaborate
 from evoharness.eda_flow.frontend.files import choose_top, gather, read_text
 from evoharness.eda_flow.frontend.ports import Port
@@ -18,6 +20,7 @@ from evoharness.eda_flow.gate.simulation.user_stimulus import record_testbench
 from evoharness.eda_flow.intake.controls import find_clock, find_reset
 from evoharness.eda_flow.refusal import Refusal
 from evoharness.errors import UsageError
+from evoharness.files import write_whole
 
 _BASELINE, _STIMULUS, _CONTRACT = "baseline.v", "stimulus.csv", "design.yaml"
 
@@ -38,7 +41,7 @@ def init_design(
 ) -> Design:
     """`testbench` is Verilog, or a CSV table of inputs. A `UsageError` leaves nothing written."""
     for name in (_CONTRACT, _BASELINE, _STIMULUS) if testbench else (_CONTRACT, _BASELINE):
-        if (out / name).exists():
+        if os.path.lexists(out / name):
             raise UsageError(f"{out / name} exists already. Give --out a new folder.")
     source = gather(files, include_dirs, defines or {})
     try:
@@ -65,21 +68,16 @@ def init_design(
         in_testbench = message.startswith("Cannot run the testbench")
         raise UsageError(message if in_testbench else source.locate(message)) from error
     texts = {_BASELINE: design.baseline, _STIMULUS: design.stimulus, _CONTRACT: _yaml(design)}
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        for name, text in texts.items():
-            if text:
-                with (out / name).open("x", encoding="utf-8") as file:
-                    file.write(text)
-    except OSError as error:
-        raise UsageError(f"Cannot write {error.filename}: {error.strerror}.") from error
+    for name, text in texts.items():
+        if text:
+            write_whole(out / name, text)
     return load_design(out)
 
 
 def _find_contract(
     fields: Mapping[str, object], latency: int, clock: str | None, reset: str | None, cache: Cache
 ) -> tuple[Design, list[Port]]:
-    bare = make_design({**fields, "clock": None}, "init")
+    bare = parse(Design, {**fields, "clock": None}, origin="init")
     logic = lower_as_written(elaborate(bare, screen(bare.baseline, synthesis=True), cache))
     ports = logic.wiring.ports
     found = find_clock(logic)
@@ -89,7 +87,7 @@ def _find_contract(
     if not (clock or found) and latency:
         raise UsageError(f"{bare.top} has no clock, so no latency can be added. Omit --latency.")
     groups = {"inputs": {"max": latency}}
-    design = make_design({**fields, "clock": clock or found, "latency": groups}, "init")
+    design = parse(Design, {**fields, "clock": clock or found, "latency": groups}, origin="init")
     return design.model_copy(update={"reset": find_reset(design, logic, reset)}), ports
 
 

@@ -3,8 +3,6 @@
 Those keep whole what a pass restructures or retimes: exclusive ors, multiplexers and sums.
 """
 
-from __future__ import annotations
-
 import heapq
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -230,7 +228,7 @@ class Circuit(Aig):
 
     def rebuilt(
         self, rule: Rule | None = None, replaced: Mapping[int, int] | None = None
-    ) -> Circuit:
+    ) -> "Circuit":
         """A copy of the live nodes, each as `rule` makes it or `replaced` by another signal."""
         new = Circuit()
         new.added_latency = self.added_latency
@@ -263,7 +261,7 @@ class Circuit(Aig):
         new.outputs = {port: mapped(word) for port, word in self.outputs.items()}
         return new
 
-    def copy(self, new: Circuit, node: int, args: Word) -> Word:
+    def copy(self, new: "Circuit", node: int, args: Word) -> Word:
         """What `rebuilt` makes of a node when no rule speaks."""
         op = self.ops[node]
         if op is Op.REGISTER:

@@ -1,7 +1,5 @@
 """Arithmetic as a weighted sum of single bits, in which sign extension and constants fold away."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -26,7 +24,7 @@ class Linear:
     width: int
 
     @staticmethod
-    def of(terms: Iterable[Term], width: int) -> Linear:
+    def of(terms: Iterable[Term], width: int) -> "Linear":
         """The one form of a sum: no signal inverted or repeated, each weight nearest to zero."""
         weights: Counter[int] = Counter()
         constant = 0
@@ -46,7 +44,7 @@ class Linear:
         """With the constant, as the weight of the literal that is always high."""
         return [*zip(self.signals, self.weights, strict=True), (1, self.constant)]
 
-    def over(self, signals: Sequence[int]) -> Linear:
+    def over(self, signals: Sequence[int]) -> "Linear":
         """The same weights on other signals."""
         return Linear.of([*zip(signals, self.weights, strict=True), (1, self.constant)], self.width)
 

@@ -7,14 +7,8 @@ from numpy.typing import NDArray
 
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Reset
-from evoharness.eda_flow.logic.simulator import (
-    ALL_RUNS,
-    Program,
-    Simulation,
-    Words,
-    random_words,
-    three_valued,
-)
+from evoharness.eda_flow.logic.simulator import Program, Simulation
+from evoharness.eda_flow.logic.words import ALL_RUNS, Words, random_words, three_valued
 from evoharness.eda_flow.rewrites.circuit import Circuit
 
 _BATCHES = 4

@@ -6,13 +6,8 @@ from dataclasses import dataclass
 from enum import Enum
 
 from evoharness.eda_flow.logic.aig import Aig, Function
-from evoharness.eda_flow.technology.liberty import (
-    Group,
-    arguments,
-    attribute,
-    children,
-    parse_function,
-)
+from evoharness.eda_flow.technology import liberty
+from evoharness.eda_flow.technology.liberty import Group, arguments, attribute, parse_function
 
 _MAX_INPUTS = 10
 _MAJORITY, _PARITY = "00010111", "01101001"
@@ -34,18 +29,7 @@ class Role(Enum):
     HALF_ADDER = "half adder"
     FULL_ADDER = "full adder"
     FLIP_FLOP = "rising-edge flip-flop"
-    CLEAR_FLIP_FLOP = "flip-flop with an active-low clear"
-    PRESET_FLIP_FLOP = "flip-flop with an active-low preset"
-    CLEAR_PRESET_FLIP_FLOP = "flip-flop with an active-low clear and preset"
 
-
-FLIP_FLOPS: dict[tuple[bool, bool], Role] = {
-    (False, False): Role.FLIP_FLOP,
-    (True, False): Role.CLEAR_FLIP_FLOP,
-    (False, True): Role.PRESET_FLIP_FLOP,
-    (True, True): Role.CLEAR_PRESET_FLIP_FLOP,
-}
-"""By whether it has a clear, and whether a preset."""
 
 _BY_TRUTH_TABLES: dict[tuple[str, ...], Role] = {
     (): Role.PHYSICAL,
@@ -74,50 +58,54 @@ class Cell:
     functions: tuple[Function, ...]
     """Of each output: from the inputs, or from a flip-flop's state and its inverse."""
     truth_tables: tuple[str, ...]
+    controls: tuple[str, ...]
+    """Which of an active-low `clear` and `preset` a flip-flop has."""
     group: Group
 
     @property
     def is_flip_flop(self) -> bool:
-        return self.role in FLIP_FLOPS.values()
+        return self.role is Role.FLIP_FLOP
 
 
 def read_cell(group: Group, ff_per_unit: float) -> Cell | None:
     """None for all but plain logic and plain flip-flops: a latch, a three-state or a scan cell."""
-    pins = {name: pin for pin in children(group, "pin") for name in arguments(pin)}
+    pins = {name: pin for pin in liberty.children(group, "pin") for name in arguments(pin)}
     inputs, outputs = (
         tuple(name for name, pin in pins.items() if attribute(pin, "direction") == direction)
         for direction in ("input", "output")
     )
     if any(attribute(pins[name], "three_state") for name in outputs):
         return None
-    role, operands = None, inputs
+    jobs: dict[str, str] = {}
+    operands = inputs
     try:
-        for flip_flop in children(group, "ff"):
-            role, inputs = _flip_flop(flip_flop, inputs)
-            operands = tuple(arguments(flip_flop))
+        for flip_flop in liberty.children(group, "ff"):
+            jobs = _pins_by_job(flip_flop, inputs)
+            inputs, operands = tuple(jobs.values()), tuple(arguments(flip_flop))
         functions = {o: parse_function(attribute(pins[o], "function"), operands) for o in outputs}
         tables = {o: _truth_table(functions[o], len(operands)) for o in outputs}
     except ValueError:
         return None
     outputs = tuple(sorted(outputs, key=tables.__getitem__))
     truth_tables = tuple(tables[name] for name in outputs)
-    if role and truth_tables[:1] != (_STATE,):
+    if jobs and truth_tables[:1] != (_STATE,):
         return None
     return Cell(
         name=arguments(group)[0],
         area_um2=float(attribute(group, "area") or 0),
-        role=role or _BY_TRUTH_TABLES.get(truth_tables, Role.GATE),
+        role=Role.FLIP_FLOP if jobs else _BY_TRUTH_TABLES.get(truth_tables, Role.GATE),
         inputs=inputs,
         inputs_ff=tuple(ff_per_unit * float(attribute(pins[n], "capacitance")) for n in inputs),
         outputs=outputs,
         functions=tuple(functions[name] for name in outputs),
         truth_tables=truth_tables,
+        controls=tuple(job for job in jobs if job in ("clear", "preset")),
         group=group,
     )
 
 
-def _flip_flop(group: Group, inputs: tuple[str, ...]) -> tuple[Role, tuple[str, ...]]:
-    """Its role and its inputs in order. Raises `ValueError` unless each does one plain job."""
+def _pins_by_job(group: Group, inputs: tuple[str, ...]) -> dict[str, str]:
+    """A flip-flop's inputs in order. Raises `ValueError` unless each does one plain job."""
     aig = Aig()
     literals = aig.variables(len(inputs))
     jobs = {}
@@ -127,7 +115,7 @@ def _flip_flop(group: Group, inputs: tuple[str, ...]) -> tuple[Role, tuple[str, 
             jobs[job] = inputs[literals.index(literal ^ inverted)]
     if sorted(jobs.values()) != sorted(inputs):
         raise ValueError("an input has no job, or two")
-    return FLIP_FLOPS["clear" in jobs, "preset" in jobs], tuple(jobs.values())
+    return jobs
 
 
 @functools.cache

@@ -1,7 +1,5 @@
 """The Liberty format: its groups, through Yosys's parser, and its Boolean functions."""
 
-from __future__ import annotations
-
 import functools
 import re
 import tempfile
@@ -24,7 +22,7 @@ class Group(Protocol):
     id: str
     args: list[str]
     value: str
-    children: list[Group]
+    children: list["Group"]
 
 
 def parse(text: bytes) -> Group:

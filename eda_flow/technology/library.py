@@ -51,16 +51,18 @@ class Library:
         self.arcs = functools.cache(self._arcs)
         self._text = functools.cache(lambda name: liberty.write([self.cells[name].group]))
 
-    def with_role(self, role: Role) -> list[Cell]:
+    def with_role(self, role: Role, *controls: str) -> list[Cell]:
         """The usable cells, the smallest first."""
-        if cells := [cell for cell in self.usable if cell.role is role]:
+        if cells := [c for c in self.usable if c.role is role and c.controls == controls]:
             return cells
-        raise UsageError(f"The library {self.name} has no {role.value}.")
+        pins = f" with an active-low {' and '.join(controls)}" if controls else ""
+        raise UsageError(f"The library {self.name} has no {role.value}{pins}.")
 
     def sizes(self, name: str) -> list[Cell]:
         """The usable cells that can replace this one, the smallest first."""
         cell = self.cells[name]
-        return [c for c in self.with_role(cell.role) if c.truth_tables == cell.truth_tables]
+        alike = self.with_role(cell.role, *cell.controls)
+        return [other for other in alike if other.truth_tables == cell.truth_tables]
 
     def subset(self, names: Iterable[str]) -> str:
         """A Liberty file of these cells alone, which a tool reads in a fraction of the time."""

@@ -1,4 +1,4 @@
-"""Which EDA tools are installed, in which versions, and how to get the missing ones."""
+"""The versions of the EDA tools and optional packages, and how to get the missing ones."""
 
 import functools
 import re
@@ -14,6 +14,9 @@ INSTALL = {
     "opensta": "sudo apt-get install opensta",
     "cc": "sudo apt-get install gcc libc6-dev",
     "coloquinte": "pip install coloquinte==0.4.1 (Linux x86-64, Python 3.12 or older)",
+    "distributed": "pip install distributed",
+    "cocotb": "pip install 'cocotb>=2.1' pytest",
+    "pytest": "pip install pytest",
 }
 
 
@@ -31,12 +34,13 @@ def tool_versions() -> dict[str, str | None]:
 
 def require_tools(*names: str) -> dict[str, str]:
     """The versions of these tools, or an error that says how to get each missing one."""
-    missing = [name for name in names if tool_versions()[name] is None]
-    if missing:
-        raise UsageError(
-            "\n".join(f"{name} is missing. Get it with: {INSTALL[name]}" for name in missing)
-        )
-    return {name: version for name in names if (version := tool_versions()[name])}
+    # An optional package is not among `tool_versions`, which are part of every cache key.
+    known = tool_versions()
+    found = {name: known[name] if name in known else _package_version(name) for name in names}
+    if missing := [name for name in names if found[name] is None]:
+        lines = (f"{name} is missing. Get it with: {INSTALL[name]}" for name in missing)
+        raise UsageError("\n".join(lines))
+    return {name: version for name, version in found.items() if version}
 
 
 def _package_version(name: str) -> str | None:

@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from evoharness.eda_flow.tools.process import Files, ToolRun, run_on_files
+from evoharness.eda_flow.tools.versions import INSTALL
 from evoharness.errors import UsageError
 
 _CHILD = """
@@ -18,7 +19,7 @@ libyosys.run_pass("script script.ys", libyosys.Design())
 def yosys_folder() -> Path:
     spec = find_spec("pyosys")
     if spec is None or spec.origin is None:
-        raise UsageError("Yosys is missing. Get it with: pip install pyosys==0.71")
+        raise UsageError(f"yosys is missing. Get it with: {INSTALL['yosys']}")
     return Path(spec.origin).parent
 
 

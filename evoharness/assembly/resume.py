@@ -10,12 +10,12 @@ from evoharness.assembly.search import LAUNCH, run_search
 from evoharness.declared import parse
 from evoharness.display import Display
 from evoharness.errors import UsageError
-from evoharness.runs.journal import stored_config
+from evoharness.runs.history import read_history
 from evoharness.runs.rows import OPTIMIZE
 from evoharness.runs.suite import Suite
 from evoharness.settings.config import Config, OptimizeConfig
 from evoharness.suites.optimize.migration import migrate
-from evoharness.suites.setup import OptimizeSetup, Setup
+from evoharness.suites.setup import Setup
 
 
 def resume_run(
@@ -25,7 +25,7 @@ def resume_run(
     folder = folder.absolute()
     migrate(folder)
     try:
-        stored = stored_config(folder)
+        stored = read_history(folder).config
     except UsageError:
         if not (folder / LAUNCH).is_file():
             raise
@@ -44,6 +44,6 @@ def resume_run(
     home = Path(config.working_dir)
     with chdir(home) if home.is_dir() and home != Path.cwd() else nullcontext():
         if config.experiment == OPTIMIZE:
-            run_optimize(OptimizeSetup(parse(OptimizeConfig, stored), folder, display))
+            run_optimize(parse(OptimizeConfig, stored), folder, display)
         else:
             run_search(Setup(config, folder, display), suite)

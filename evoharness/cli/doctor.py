@@ -27,8 +27,8 @@ def main(argv: list[str]) -> int:
     _show("placer (else, synthesis estimates)", partial(_tool, "coloquinte"))
     _show("flow=orfs", lambda: orfs.prepare()["orfs"])
     _show("agent=claude", _key)
-    _show("executor=dask", partial(_package, "distributed", "pip install distributed"))
-    _show("CVDP problems", partial(_package, "cocotb", "pip install 'cocotb>=2.1' pytest"))
+    _show("executor=dask", partial(_tool, "distributed"))
+    _show("CVDP problems", partial(_tool, "cocotb"))
     return 0 if all(needed) else 2
 
 
@@ -43,13 +43,6 @@ def _show(name: str, look: Callable[[], str]) -> bool:
 
 def _tool(name: str) -> str:
     return require_tools(name)[name]
-
-
-def _package(name: str, install: str) -> str:
-    try:
-        return f"{name} {metadata.version(name)}"
-    except metadata.PackageNotFoundError:
-        raise UsageError(f"Get it with: {install}") from None
 
 
 def _key() -> str:

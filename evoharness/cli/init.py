@@ -5,7 +5,7 @@ from pathlib import Path
 from evoharness.cli.arguments import Parser
 from evoharness.display import command
 from evoharness.eda_flow.cache import UserCache
-from evoharness.eda_flow.intake import init_design
+from evoharness.eda_flow.intake.folder import init_design
 from evoharness.eda_flow.tools.versions import require_tools
 
 

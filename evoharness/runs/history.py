@@ -3,21 +3,12 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from evoharness.runs.rows import (
-    SCORED,
-    ArchiveRow,
-    DecisionRow,
-    EndRow,
-    GenomeRow,
-    ProposalRow,
-    Purpose,
-    RouterRow,
-    Row,
-    RunRow,
-    TrialRow,
-)
+from evoharness.errors import UsageError
+from evoharness.runs import rows
+from evoharness.runs.journal import JOURNAL, replay
 from evoharness.runs.suite import SOLVED, Outcome, Split
 
 
@@ -27,7 +18,7 @@ class Order(NamedTuple):
     genome_id: str
     task_id: str
     seed: int
-    purpose: Purpose
+    purpose: rows.Purpose
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,16 +35,19 @@ class Trial:
 
 
 class History:
-    run: RunRow
+    run: rows.RunRow
 
     def __init__(self) -> None:
+        self.config: dict[str, Any] = {}
+        """The settings with which the run last started or resumed."""
         self.limits: dict[str, Any] | None = None
-        self.genomes: dict[str, GenomeRow] = {}
-        self.proposals: dict[str, ProposalRow] = {}
-        self.decisions: list[DecisionRow] = []
-        self.archive: ArchiveRow | None = None
-        self.router: RouterRow | None = None
-        self.end: EndRow | None = None
+        self.genomes: dict[str, rows.GenomeRow] = {}
+        self.proposals: dict[str, rows.ProposalRow] = {}
+        self.decisions: list[rows.DecisionRow] = []
+        self.archive: rows.ArchiveRow | None = None
+        self.elites: list[rows.Elite] = []
+        self.router: rows.RouterRow | None = None
+        self.end: rows.EndRow | None = None
         self.champion_id = ""
         self.promotions = 0
         self.memory: dict[str, Any] = {}
@@ -77,7 +71,7 @@ class History:
 
     @property
     def elite_ids(self) -> list[str]:
-        return [elite["genome_id"] for elite in self.archive["elites"]] if self.archive else []
+        return [elite["genome_id"] for elite in self.elites]
 
     def task_ids(self, *splits: Split) -> list[str]:
         return [task["id"] for task in self.run["tasks"] if task["split"] in splits]
@@ -86,7 +80,7 @@ class History:
         """The genome that the routed policy gives one of the run's own tasks."""
         return self.router["choices"][task_id] if self.router else self.champion_id
 
-    def apply(self, row: Row, offset: int) -> None:
+    def apply(self, row: rows.Row, offset: int) -> None:
         if row["kind"] == "trial":
             self._finish(row, offset)
         elif row["kind"] == "genome":
@@ -99,7 +93,7 @@ class History:
                 self.by_genome[order.genome_id].append(len(self.orders))
                 self.orders.append(order)
         elif row["kind"] == "archive":
-            self.archive = row
+            self.archive, self.elites = row, row["elites"]
         elif row["kind"] == "proposal":
             self.proposals[row["key"]] = row
             self.cost_usd += row["cost_usd"]
@@ -112,14 +106,16 @@ class History:
             self.router = row if row["rule"] else None
         elif row["kind"] == "limits":
             self.limits, self.end = row["limits"], None
+            self.config |= row.get("config", {}) | {"limits": row["limits"]}
         elif row["kind"] == "end":
             self.end, self.elapsed_s = row, row["elapsed_s"]
         elif row["kind"] == "run":
             self.run, self.champion_id = row, row["seed_genome_id"]
+            self.config = dict(row["config"])
 
-    def _finish(self, row: TrialRow, offset: int) -> None:
+    def _finish(self, row: rows.TrialRow, offset: int) -> None:
         values = {}
-        if row["outcome"] in SCORED:
+        if row["outcome"] in rows.SCORED:
             reported = row["metrics"] | {SOLVED: float(row["outcome"] == "passed")}
             values = {o["name"]: reported[o["name"]] for o in self.run["objectives"]}
         self.trials[row["id"]] = Trial(
@@ -136,3 +132,13 @@ class History:
         self.finished_at_s.append(row["elapsed_s"])
         self.cost_usd += row["cost_usd"]
         self.spent_cpu_s += row["spent_cpu_s"]
+
+
+def read_history(folder: Path) -> History:
+    """Of a finished or running run. It takes no lock and writes nothing."""
+    history = History()
+    for row, place in replay(folder / JOURNAL):
+        history.apply(row, place.start)
+    if not history.started:
+        raise UsageError(f"{folder} holds no run yet: start it again")
+    return history

@@ -56,19 +56,6 @@ def replay(path: Path) -> Iterator[tuple[Row, range]]:
                 held = []
 
 
-def stored_config(folder: Path) -> dict[str, Any]:
-    """The settings with which the run last started or resumed."""
-    config: dict[str, Any] = {}
-    for row, _ in replay(folder / JOURNAL):
-        if row["kind"] == "run":
-            config.update(row["config"])
-        elif row["kind"] == "limits":
-            config.update(row.get("config", {}), limits=row["limits"])
-    if not config:
-        raise UsageError(f"{folder} holds no run yet: start it again")
-    return config
-
-
 def read_text(folder: Path, name: str) -> str:
     """Raises `KeyError` unless `name` is the id of a text that the run has stored."""
     path = folder / "texts" / name

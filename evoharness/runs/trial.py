@@ -33,26 +33,23 @@ class InlineExecutor:
     suite: Suite
 
     def submit(self, genome: Genome, task: Task, seed: int) -> Future[Result]:
-        future: Future[Result] = Future()
+        return fulfil(Future(), lambda: run_trial(self.suite, genome, task, seed))
+
+
+def fulfil(future: Future[T], work: Callable[[], T]) -> Future[T]:
+    """Give `future` what `work` returns or raises, unless it was cancelled."""
+    if future.set_running_or_notify_cancel():
         try:
-            future.set_result(run_trial(self.suite, genome, task, seed))
-        except StopRun as stop:
-            future.set_exception(stop)
-        return future
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+    return future
 
 
 def mapped(source: Future[T], convert: Callable[[T], U]) -> Future[U]:
     """The future of `convert` on the source's result, or of whatever either raises."""
     future: Future[U] = Future()
-
-    def finish(_: Future[T]) -> None:
-        if future.set_running_or_notify_cancel():
-            try:
-                future.set_result(convert(source.result()))
-            except Exception as error:
-                future.set_exception(error)
-
-    source.add_done_callback(finish)
+    source.add_done_callback(lambda _: fulfil(future, lambda: convert(source.result())))
     return future
 
 

@@ -1,9 +1,10 @@
 """A search's planner: what every strategy shares, such as retries and the held-out trials."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol
 
 from evoharness.runs.history import History, Order
@@ -11,7 +12,7 @@ from evoharness.runs.limits import Limits, allowance
 from evoharness.runs.loop import Plan
 from evoharness.runs.rows import Row
 from evoharness.runs.suite import Result, Task
-from evoharness.runs.trial import Executor
+from evoharness.runs.trial import Executor, fulfil
 from evoharness.search.genome.space import Space
 from evoharness.search.settings import SearchSettings
 from evoharness.search.step import Candidate, Step, derive_seed
@@ -56,7 +57,11 @@ class SearchPlanner:
         seen = ordered if self._waiting else max(self.history.seen, ordered - lag)
         if self.history.unbroken < seen:
             return None
-        return _in_background(self._plan, seen, elapsed_s)
+        # On a daemon thread, so that neither the workers nor Ctrl-C wait for a slow proposer.
+        future: Future[Plan] = Future()
+        work = partial(self._plan, seen, elapsed_s)
+        threading.Thread(target=fulfil, args=(future, work), name="planner", daemon=True).start()
+        return future
 
     def submit(self, trial_id: int) -> Future[Result]:
         order = self.history.orders[trial_id]
@@ -131,23 +136,8 @@ class SearchPlanner:
             )
         ]
         first, objective = next(iter(self.space.objectives.items()))
-        elites = history.archive["elites"] if history.archive else []
         ranked = sorted(
-            elites, key=lambda elite: -objective.sign * elite["estimates"][first]["mean"]
+            history.elites, key=lambda elite: -objective.sign * elite["estimates"][first]["mean"]
         )
         union = [order(elite["genome_id"], task_id, 0) for elite in ranked for task_id in task_ids]
         return step.missing(list(dict.fromkeys(policies + union))[: len(policies)])
-
-
-def _in_background(work: Callable[..., Plan], *arguments: object) -> Future[Plan]:
-    """On a daemon thread, so that neither the workers nor Ctrl-C wait for a slow proposer."""
-    future: Future[Plan] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work(*arguments))
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, name="planner", daemon=True).start()
-    return future

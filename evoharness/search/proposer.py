@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from evoharness.runs.rows import TrialRow
+from evoharness.runs.rows import ProposalRow, TrialRow
 from evoharness.runs.suite import Genome
 from evoharness.search.genome.space import Edit, Space
 
@@ -49,15 +49,6 @@ class Relative:
 
 
 @dataclass(frozen=True)
-class Blocked:
-    """An earlier proposal that cost no trial, because it was a repeat or broke the declaration."""
-
-    rationale: str
-    edits: Sequence[Edit]
-    reason: str
-
-
-@dataclass(frozen=True)
 class Evidence:
     """All that a proposer may know. Its results are from search tasks only, never held-out ones."""
 
@@ -70,7 +61,8 @@ class Evidence:
     """One, or two that are good at different tasks. Edits apply to the first."""
     lineage: Sequence[Relative]
     """Oldest first."""
-    blocked: Sequence[Blocked]
+    blocked: Sequence[ProposalRow]
+    """Earlier proposals that cost no trial: repeats, or those that broke the declaration."""
     read_text: Callable[[str], str]
     """Opens a text that the parents' attempts name; raises `KeyError` for any other id."""
     check: Callable[[Sequence[Edit]], str | None]

@@ -6,9 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from evoharness.errors import UsageError
-from evoharness.runs.history import History
-from evoharness.runs.journal import JOURNAL, replay
-from evoharness.runs.rows import Elite
+from evoharness.runs.history import History, read_history
 from evoharness.runs.suite import Genome, Task
 from evoharness.search.router import Rule
 
@@ -24,10 +22,6 @@ class Summary:
     @property
     def promotions(self) -> int:
         return self.history.promotions
-
-    @property
-    def elites(self) -> list[Elite]:
-        return self.history.archive["elites"] if self.history.archive else []
 
     @property
     def reason(self) -> str:
@@ -52,7 +46,7 @@ class Summary:
             "trials": len(history.trials),
             "unscored_trials": sum(not trial.values for trial in history.trials.values()),
             "genomes": len(history.genomes),
-            "elites": len(self.elites),
+            "elites": len(history.elites),
             "promotions": self.promotions,
             "champion": self.champion,
             "champion_id": history.champion_id,
@@ -67,10 +61,7 @@ class Summary:
 
 
 def load(folder: Path) -> Summary:
-    """Read a finished or running run. It takes no lock and writes nothing."""
-    history = History()
-    for row, place in replay(folder / JOURNAL):
-        history.apply(row, place.start)
+    history = read_history(folder)
     if not history.genomes:
         raise UsageError(f"{folder} holds no run yet")
     return Summary(history)

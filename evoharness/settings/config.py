@@ -4,7 +4,6 @@ import os
 import pkgutil
 from collections.abc import Mapping, Sequence
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -13,6 +12,7 @@ from pydantic import Field, field_validator
 
 from evoharness.agents.backends.settings import ProposerSettings
 from evoharness.declared import Declared, parse
+from evoharness.eda_flow.tools.versions import require_tools
 from evoharness.errors import UsageError
 from evoharness.runs.limits import Limits
 from evoharness.search.settings import SearchSettings
@@ -28,8 +28,8 @@ class ExecutorConfig(Declared):
     @field_validator("name")
     @classmethod
     def _is_installed(cls, name: str) -> str:
-        if name == "dask" and find_spec("distributed") is None:
-            raise ValueError("executor=dask needs Dask. Get it with: pip install distributed")
+        if name == "dask":
+            require_tools("distributed")
         return name
 
 

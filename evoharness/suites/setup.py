@@ -18,7 +18,7 @@ from evoharness.eda_flow.tools.versions import require_tools
 from evoharness.errors import UsageError
 from evoharness.runs.executors.local import LocalPool
 from evoharness.runs.history import History
-from evoharness.settings.config import Config, OptimizeConfig, Section, constructor
+from evoharness.settings.config import Config, Section, constructor
 
 if TYPE_CHECKING:
     from evoharness.runs.executors.dask import DaskPool
@@ -84,11 +84,6 @@ class Setup:
         except (ImportError, AttributeError, TypeError, ValueError) as error:
             raise UsageError(f"flow: {error}") from error
         return flow
-
-
-@dataclass(frozen=True)
-class OptimizeSetup(Setup):
-    config: OptimizeConfig
 
 
 def _eda_versions(flow: Flow) -> dict[str, str]:

@@ -41,7 +41,7 @@ def timing_run(tmp_path_factory):
         timing = {"label": "placed estimate", "period_ns": period_ns, "area_um2": 9e3, "cells": 200}
         path = {"start": "a", "end": "b", "period_ns": period_ns, "steps": steps}
         (folder / "designs" / "t0" / f"{name}.json").write_text(
-            json.dumps(timing | {"paths": [path], "placement": cells})
+            json.dumps(timing | {"flow": "builtin", "paths": [path], "placement": cells})
         )
     best = {"fmax_mhz": 2000, "baseline_fmax_mhz": 800, "area_um2": 9e3, "latency": {"main": 2}}
     best |= {"flow": "simulated", "label": "placed estimate", "proof": "simulated"}

@@ -24,7 +24,7 @@ def set_metric(job, name, key, value):
 
 def test_a_met_run_gives_its_register_path_and_not_reset_recovery(job):
     reports = read_reports(job, 0.6667)
-    assert 1000 / (0.6667 - reports.setup_slack_ns) == pytest.approx(1520, abs=0.5)
+    assert reports.fmax_mhz == pytest.approx(1520, abs=0.5)
     (path,) = reports.paths
     assert (path.start, path.end) == ("unit[6].term[7]", "unit[6].total[23]")
     assert [(s.cell, s.fanout) for s in path.steps[:2]] == [("DFFR_X2", 5), ("BUF_X2", 1)]
@@ -33,7 +33,7 @@ def test_a_met_run_gives_its_register_path_and_not_reset_recovery(job):
 
 def test_a_missed_run_counts_the_path_from_its_ports():
     reports = read_reports(collect(RUNS / "missed"), 0.62)
-    assert 1000 / (0.62 - reports.setup_slack_ns) == pytest.approx(1309, abs=0.5)
+    assert reports.fmax_mhz == pytest.approx(1309, abs=0.5)
     assert (reports.area_um2, reports.cells, reports.hold_slack_ns) == (12252.8, 7296, 0.060059)
     assert [path.end for path in reports.paths] == ["unit[0].term[7]", "out[12]"]
     first = reports.paths[0].steps[0]

@@ -4,7 +4,7 @@ from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.flows.builtin import BuiltinFlow
 from evoharness.eda_flow.frontend import elaborate as frontend
 from evoharness.eda_flow.frontend.preprocess import preprocess
-from evoharness.eda_flow.intake import init_design
+from evoharness.eda_flow.intake.folder import init_design
 from evoharness.eda_flow.judge import Judge
 from evoharness.eda_flow.nangate45 import NANGATE45
 from evoharness.eda_flow.rewrites.rewrite import rewrite

@@ -5,7 +5,7 @@ import pytest
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Reset, load_design
 from evoharness.eda_flow.gate.checks import check_source
-from evoharness.eda_flow.intake import init_design
+from evoharness.eda_flow.intake.folder import init_design
 from evoharness.errors import UsageError
 
 

@@ -2,13 +2,8 @@ import numpy as np
 import pytest
 
 from evoharness.eda_flow.logic.aig import Aig
-from evoharness.eda_flow.logic.simulator import (
-    Program,
-    Simulation,
-    one_run,
-    random_words,
-    three_valued,
-)
+from evoharness.eda_flow.logic.simulator import Program, Simulation
+from evoharness.eda_flow.logic.words import one_run, random_words, three_valued
 
 
 def random_circuit(rng):

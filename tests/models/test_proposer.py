@@ -9,7 +9,7 @@ from evoharness.agents.team import Team
 from evoharness.errors import UsageError
 from evoharness.search.genome.genes import InvalidGenome
 from evoharness.search.genome.space import Edit
-from evoharness.search.proposer import Blocked, Evidence, Parent, Relative, TaskRecord
+from evoharness.search.proposer import Evidence, Parent, Relative, TaskRecord
 from tests.models.scripted_server import Error, ScriptedServer, call, say
 from tests.models.tiny import SEED, SPACE
 
@@ -45,7 +45,7 @@ EVIDENCE = Evidence(
     trigger="The champion keeps failing.",
     parents=[PARENT],
     lineage=[TRIED],
-    blocked=[Blocked("More.", [Edit("lessons", "set", 4)], "it repeats c1")],
+    blocked=[{"edits": [vars(Edit("lessons", "set", 4))], "blocked": "it repeats c1"}],
     read_text={TEXT_ID: "a" * 8000 + "the end"}.__getitem__,
     check=check,
 )

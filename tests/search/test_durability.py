@@ -9,7 +9,8 @@ import pytest
 
 from evoharness import Task, open_run
 from evoharness.errors import UsageError
-from evoharness.runs.journal import stored_config, writing
+from evoharness.runs.history import read_history
+from evoharness.runs.journal import writing
 from evoharness.runs.limits import Limits
 from evoharness.runs.suite import StopRun
 from evoharness.search.settings import SearchSettings
@@ -104,7 +105,7 @@ def test_a_finished_run_is_left_alone_until_its_limit_is_raised(copied):
     summary = run(Flaky(), copied, 180, **OPTIONS | {"workers": 3})
     assert (copied / "journal.jsonl").read_bytes().startswith(before)
     assert 160 < summary.as_json()["trials"] <= 180
-    assert stored_config(copied)["limits"] == Limits(trials=180).model_dump()
+    assert read_history(copied).config["limits"] == Limits(trials=180).model_dump()
 
 
 def test_a_lowered_limit_ends_a_stopped_run_at_once(copied):

@@ -79,7 +79,7 @@ def test_unscored_outcomes_never_count_and_the_search_turns_away_from_them(outco
     summary = run(Altered(alter), tmp_path, 200)
     assert summary.promotions
     assert summary.champion["lessons"] <= 4
-    assert all(elite["estimates"]["margin"]["mean"] < 1 for elite in summary.elites)
+    assert all(elite["estimates"]["margin"]["mean"] < 1 for elite in summary.history.elites)
     assert sum(trial["outcome"] == outcome for trial in rows(tmp_path, "trial")[100:]) < 15
 
 

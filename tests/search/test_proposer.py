@@ -42,7 +42,7 @@ def test_a_proposed_text_is_promoted_and_its_repeats_cost_no_trial(tmp_path):
     assert summary.as_json()["cost_usd"] == 0.25 * len(proposer.asked) == 0.25 * len(proposals)
     written = [row["id"] for row in rows(tmp_path, "genome") if row["emitter"] == "proposer"]
     assert written == [row["genome_id"] for row in proposals if not row["blocked"]]
-    assert "it repeats" in proposer.asked[-1].blocked[0].reason
+    assert "it repeats" in proposer.asked[-1].blocked[0]["blocked"]
     relative = next(r for r in proposer.asked[-1].lineage if r.id == written[0])
     assert (relative.diff["prompt"][1], relative.rationale) == (ADVICE, "It should help.")
     assert relative.trials >= 4

@@ -66,7 +66,7 @@ def timed_run(suite, folder, seed, monkeypatch):
 
 def test_ten_minutes_of_slow_trials_end_with_a_confirmed_champion(tmp_path, monkeypatch):
     summaries = [timed_run(SlowFlow(), tmp_path / str(n), n, monkeypatch) for n in range(10)]
-    assert all(len(summary.elites) >= 3 for summary in summaries)
+    assert all(len(summary.history.elites) >= 3 for summary in summaries)
     assert all(summary.as_json()["elapsed_s"] == DEADLINE_S for summary in summaries)
     assert sum(summary.promotions > 0 for summary in summaries) >= 9
 

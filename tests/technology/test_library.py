@@ -105,7 +105,7 @@ def test_roles_and_the_order_of_pins_come_from_functions():
     assert [cell.name for cell in library.with_role(Role.BUFFER)] == [f"repeat_{n}" for n in "124"]
     assert library.cells["odd_1"].role is Role.XOR
     assert library.with_role(Role.FULL_ADDER)[0].outputs == ("high", "low")
-    assert library.with_role(Role.PRESET_FLIP_FLOP)[0].inputs == ("d", "wipe", "tick")
+    assert library.with_role(Role.FLIP_FLOP, "preset")[0].inputs == ("d", "wipe", "tick")
     assert [cell.name for cell in library.sizes("neither_2")] == [f"neither_{n}" for n in "124"]
     with pytest.raises(UsageError, match="toy has no multiplexer"):
         library.with_role(Role.MUX)

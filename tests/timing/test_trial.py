@@ -13,7 +13,7 @@ from evoharness.errors import UsageError
 from evoharness.runs.suite import text_id
 from evoharness.suites.timing.front import Point, front_of
 from evoharness.suites.timing.suite import measure_start, task_features
-from evoharness.suites.timing.trial import run_trial
+from evoharness.suites.timing.trial import run_attempts
 from tests.tiny import BASELINE, PIPELINED, WRONG, write_tiny
 
 GENOME = {"fix_families": {"retiming": 1.0}, "lessons": 0, "max_tier1_regression_ns": None}
@@ -40,7 +40,7 @@ def judge(tmp_path, cache):
 
 
 def trial(judge, designer, target_mhz=1000, **genes):
-    return run_trial(designer, GENOME | genes, judge, measure_start(judge), target_mhz, seed=1)
+    return run_attempts(designer, GENOME | genes, judge, measure_start(judge), target_mhz, seed=1)
 
 
 def test_a_trial_scores_its_best_valid_design(judge):

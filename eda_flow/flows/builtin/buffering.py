@@ -1,7 +1,5 @@
 """Builds a buffer tree on each heavily loaded net, by its readers' places and urgency."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections import defaultdict
@@ -30,7 +28,7 @@ class _Reader(NamedTuple):
     place: Point
     pin: tuple[int, int] = (0, 0)
     buffer: str = ""
-    behind: Sequence[_Reader] = ()
+    behind: Sequence["_Reader"] = ()
 
 
 def add_buffers(

@@ -14,7 +14,7 @@ from evoharness.eda_flow.flows.builtin.names import net_names
 from evoharness.eda_flow.flows.builtin.netlist import Gate, Netlist
 from evoharness.eda_flow.logic.aig import FALSE, TRUE, Aig, FrozenAig
 from evoharness.eda_flow.logic.formats import read_mapped_blif, write_aiger
-from evoharness.eda_flow.technology.cells import FLIP_FLOPS, Role
+from evoharness.eda_flow.technology.cells import Role
 from evoharness.eda_flow.technology.library import Library
 from evoharness.eda_flow.tools.abc import run_abc
 from evoharness.eda_flow.tools.process import ToolError
@@ -46,7 +46,8 @@ def map_logic(design: Design, logic: Logic, library: Library, cache: Cache) -> N
         gates.append(Gate(buffers[0], (nets[bit],), (pad,)))
     for register, (data, *controls) in zip(logic.registers, pins, strict=True):
         assert clock is not None
-        cell = library.with_role(FLIP_FLOPS[register.clear_n != TRUE, register.preset_n != TRUE])[0]
+        needed = ["clear"] * (register.clear_n != TRUE) + ["preset"] * (register.preset_n != TRUE)
+        cell = library.with_role(Role.FLIP_FLOP, *needed)[0]
         # The trees of the clock and of a reset that comes straight from its port are left out.
         inputs = (nets[data], *(pads.get(bit, nets[bit]) for bit in controls), clock)
         gates.append(Gate(cell.name, inputs, (register.state,), is_register=True))

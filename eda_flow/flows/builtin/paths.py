@@ -11,11 +11,11 @@ from evoharness.eda_flow.flows.builtin.wires import Point
 from evoharness.eda_flow.flows.timing import PORT, PathStep, TimingPath
 from evoharness.eda_flow.logic.aig import Aig
 from evoharness.eda_flow.logic.simulator import signatures
-from evoharness.eda_flow.technology.cells import FLIP_FLOPS, Role
+from evoharness.eda_flow.technology.cells import Role
 from evoharness.eda_flow.technology.library import Library
 
 _KINDS = {
-    "register": tuple(FLIP_FLOPS.values()),
+    "register": (Role.FLIP_FLOP,),
     "buffer": (Role.BUFFER, Role.INVERTER),
     "xor": (Role.XOR, Role.FULL_ADDER, Role.HALF_ADDER),
     "mux": (Role.MUX,),

@@ -9,16 +9,10 @@ from pathlib import Path
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.flows.builtin import BuiltinFlow
+from evoharness.eda_flow.flows.orfs import reader
 from evoharness.eda_flow.flows.orfs.installs import DockerInstall, LocalInstall
 from evoharness.eda_flow.flows.orfs.job import Job
-from evoharness.eda_flow.flows.orfs.reader import (
-    KEPT,
-    JobFiles,
-    collect,
-    read_placement,
-    read_reports,
-    text_of,
-)
+from evoharness.eda_flow.flows.orfs.reader import JobFiles
 from evoharness.eda_flow.flows.timing import DesignFault, FlowSettings, Timing
 from evoharness.eda_flow.technology.technology import Technology
 from evoharness.eda_flow.tools.process import ToolError, scratch, write_files
@@ -84,7 +78,7 @@ class OrfsFlow:
         timings: list[Timing] = []
         for _ in range(_MOST_RUNS if job.virtual_io_clock else 1):
             # The cache holds the tool's own files, so that no change to our code discards them.
-            key = [job.files(), _versions(self._install), KEPT]
+            key = [job.files(), _versions(self._install), reader.KEPT]
             route = functools.partial(self._route, job)
             files = self.cache.get("orfs", key, JobFiles, route, inputs_only=True)
             try:
@@ -118,7 +112,7 @@ class OrfsFlow:
             write_files(folder, job.files())
             run = self._install.run(folder, self.cores, 60 * self.deadline_minutes)
             self._keep(folder, job)
-            files = collect(folder)
+            files = reader.collect(folder)
         if run.timed_out:
             raise ToolError(f"OpenROAD ran past flow.deadline_minutes={self.deadline_minutes}.")
         try:
@@ -132,18 +126,10 @@ class OrfsFlow:
         return files
 
     def _read(self, files: JobFiles, job: Job) -> Timing:
-        reports = read_reports(files, job.period_ns)
-        return Timing(
-            flow=self.name,
-            label="routed",
-            period_ns=job.period_ns - reports.setup_slack_ns,
-            area_um2=reports.area_um2,
-            cells=reports.cells,
-            paths=reports.paths,
-            netlist=text_of(files, "6_final.v"),
-            placement=read_placement(files, self.technology.library),
-            hold_slack_ns=reports.hold_slack_ns,
-        )
+        timing = reader.read_reports(files, job.period_ns)
+        netlist = reader.text_of(files, "6_final.v")
+        placement = reader.read_placement(files, self.technology.library)
+        return replace(timing, flow=self.name, netlist=netlist, placement=placement)
 
     def _keep(self, folder: Path, job: Job) -> None:
         if self.keep_dir is not None:

@@ -3,10 +3,9 @@
 import json
 import math
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
-from evoharness.eda_flow.flows.timing import PORT, DesignFault, PathStep, TimingPath
+from evoharness.eda_flow.flows.timing import PORT, DesignFault, PathStep, Timing, TimingPath
 from evoharness.eda_flow.technology.cells import Role
 from evoharness.eda_flow.technology.library import Library
 from evoharness.eda_flow.tools.process import ToolError
@@ -34,15 +33,6 @@ _DRIVER = re.compile(
 _COMPONENT = re.compile(r"^ *- \S+ (\w+) [^;]*?(?:PLACED|FIXED) \( (\d+) (\d+) \)", re.MULTILINE)
 
 
-@dataclass(frozen=True)
-class Reports:
-    setup_slack_ns: float
-    hold_slack_ns: float
-    area_um2: float
-    cells: int
-    paths: tuple[TimingPath, ...]
-
-
 def collect(folder: Path) -> JobFiles:
     """Without the wires of the layout, which are most of its bytes."""
     paths = sorted(path for pattern in KEPT for path in folder.glob(pattern))
@@ -50,7 +40,7 @@ def collect(folder: Path) -> JobFiles:
     return {n: t.replace(f"{folder}/", "").partition("END COMPONENTS")[0] for n, t in texts.items()}
 
 
-def read_reports(job: JobFiles, period_ns: float) -> Reports:
+def read_reports(job: JobFiles, period_ns: float) -> Timing:
     """Raises `DesignFault` for what would happen on any machine, and else `ToolError`."""
     for stage, log in _logs(job).items():
         if error := _DESIGN_ERROR.search(log):
@@ -70,7 +60,8 @@ def read_reports(job: JobFiles, period_ns: float) -> Reports:
     if setup_ns >= period_ns:
         raise ToolError(f"OpenROAD timed no path: it gives a slack of {setup_ns} ns.")
     paths = _paths(text_of(job, "6_finish.rpt"), period_ns)
-    return Reports(setup_ns, hold_ns, area_um2, int(cells), paths)
+    met_ns = period_ns - setup_ns
+    return Timing("orfs", "routed", met_ns, area_um2, int(cells), paths, hold_slack_ns=hold_ns)
 
 
 def read_placement(job: JobFiles, library: Library) -> tuple[tuple[float, float, bool], ...]:

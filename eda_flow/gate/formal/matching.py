@@ -6,13 +6,8 @@ import numpy as np
 
 from evoharness.eda_flow.gate.simulation.reference import Reference
 from evoharness.eda_flow.gate.simulation.stimulus import advanced
-from evoharness.eda_flow.logic.simulator import (
-    Program,
-    Simulation,
-    Words,
-    random_words,
-    three_valued,
-)
+from evoharness.eda_flow.logic.simulator import Program, Simulation
+from evoharness.eda_flow.logic.words import Words, random_words, three_valued
 
 _MAX_LATE = 2
 """Retiming can make a register later than the reference's, even at no added latency."""

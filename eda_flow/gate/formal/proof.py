@@ -11,13 +11,8 @@ from evoharness.eda_flow.gate.simulation.compare import find_mismatch
 from evoharness.eda_flow.gate.simulation.reference import Reference
 from evoharness.eda_flow.gate.simulation.stimulus import HELD, power_up_cycles, without_resets
 from evoharness.eda_flow.gate.structure import Machine
-from evoharness.eda_flow.logic.simulator import (
-    ALL_RUNS,
-    Program,
-    Simulation,
-    in_every_run,
-    random_words,
-)
+from evoharness.eda_flow.logic.simulator import Program, Simulation
+from evoharness.eda_flow.logic.words import ALL_RUNS, in_every_run, random_words
 
 # SAT sweeping is good at retimed logic and at adders, decision diagrams at parity trees.
 _SWEEP = "&fraig -z -C 300; &write reduced.aig"
@@ -29,7 +24,7 @@ _SANITY_PATTERNS = 4
 
 
 @dataclass(frozen=True)
-class Attempt:
+class ProofResult:
     proved: bool = False
     fault: str | None = None
     """ABC's word is not enough to refuse a design: this was seen again in simulation."""
@@ -37,12 +32,12 @@ class Attempt:
 
 def prove(
     reference: Reference, machine: Machine, program: Program, rng: np.random.Generator
-) -> Attempt:
+) -> ProofResult:
     design = reference.design
     release = power_up_cycles(design) if design.reset else 0
     gates = len(machine.circuit.gates) + len(reference.program.circuit.gates)
     if gates * (release + max(reference.latency.values())) > _MAX_UNROLLED_GATES:
-        return Attempt()
+        return ProofResult()
     miter = induction_miter(reference, program, release)
     if miter is not None:
         # If random inputs break it, a match is wrong or the step starts from an unreachable state.
@@ -50,12 +45,12 @@ def prove(
         patterns = random_words(rng, _SANITY_PATTERNS, miter.inputs)
         if not simulation.run(patterns).any():
             engines = (_SWEEP, _DIAGRAMS) if gates <= _SMALL_GATES else (_SWEEP,)
-            return Attempt(proved=any(solve(miter, engine).never_true for engine in engines))
+            return ProofResult(proved=any(solve(miter, engine).never_true for engine in engines))
     if gates > _SMALL_GATES:
-        return Attempt()
+        return ProofResult()
     answer = solve(sequential_miter(reference, machine, release), _SEQUENTIAL)
     if not answer.traces:
-        return Attempt(proved="Networks are equivalent" in answer.log)
+        return ProofResult(proved="Networks are equivalent" in answer.log)
     stimulus = without_resets(in_every_run(answer.traces[0][:, : sum(reference.baseline.widths)]))
     stimulus[:release, HELD] = ALL_RUNS
-    return Attempt(fault=find_mismatch(reference, program, stimulus, rng))
+    return ProofResult(fault=find_mismatch(reference, program, stimulus, rng))

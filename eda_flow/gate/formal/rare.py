@@ -13,15 +13,8 @@ from evoharness.eda_flow.gate.formal.triggers import Trigger, Unrolling
 from evoharness.eda_flow.gate.simulation.mismatch import first_mismatch
 from evoharness.eda_flow.gate.simulation.reference import Reference
 from evoharness.eda_flow.gate.simulation.stimulus import HELD, select
-from evoharness.eda_flow.logic.simulator import (
-    ALL_RUNS,
-    Program,
-    Simulation,
-    Words,
-    in_every_run,
-    one_run,
-    random_words,
-)
+from evoharness.eda_flow.logic.simulator import Program, Simulation
+from evoharness.eda_flow.logic.words import ALL_RUNS, Words, in_every_run, one_run, random_words
 
 _WATCHED_CYCLES = range(0, 256, 32)
 _EXTRA_CYCLES = 3

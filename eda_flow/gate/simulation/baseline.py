@@ -13,7 +13,8 @@ from evoharness.eda_flow.gate.lowering import machine_of, read_for_both
 from evoharness.eda_flow.gate.simulation.stimulus import random_stimulus
 from evoharness.eda_flow.gate.simulation.user_stimulus import read_user_stimulus
 from evoharness.eda_flow.gate.structure import Machine, data_ports
-from evoharness.eda_flow.logic.simulator import Program, Simulation, Words, three_valued
+from evoharness.eda_flow.logic.simulator import Program, Simulation
+from evoharness.eda_flow.logic.words import Words, three_valued
 from evoharness.eda_flow.refusal import Refusal
 from evoharness.errors import UsageError
 

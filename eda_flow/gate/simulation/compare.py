@@ -14,7 +14,8 @@ from evoharness.eda_flow.gate.simulation.mismatch import (
 from evoharness.eda_flow.gate.simulation.reference import Reference, wrong_bits
 from evoharness.eda_flow.gate.simulation.stimulus import HELD, USER_RUN, VARIED_RUN, power_up_cycles
 from evoharness.eda_flow.gate.simulation.testbench import HIGH, LOW, UNKNOWN, Levels, run_icarus
-from evoharness.eda_flow.logic.simulator import Program, Simulation, Words, three_valued
+from evoharness.eda_flow.logic.simulator import Program, Simulation
+from evoharness.eda_flow.logic.words import Words, three_valued
 from evoharness.eda_flow.refusal import Refusal
 
 _PROBE_CYCLES = 32

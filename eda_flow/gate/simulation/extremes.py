@@ -17,15 +17,8 @@ from evoharness.eda_flow.gate.simulation.stimulus import (
     sparse,
     without_resets,
 )
-from evoharness.eda_flow.logic.simulator import (
-    ALL_RUNS,
-    RUNS,
-    Program,
-    Simulation,
-    Words,
-    pack,
-    unpack,
-)
+from evoharness.eda_flow.logic.simulator import Program, Simulation
+from evoharness.eda_flow.logic.words import ALL_RUNS, RUNS, Words, pack, unpack
 
 _BLOCK_CYCLES = 2048
 _WARM_UP_CYCLES = 16

@@ -15,7 +15,8 @@ import numpy as np
 from evoharness.eda_flow.gate.simulation.mismatch import first_mismatch
 from evoharness.eda_flow.gate.simulation.reference import Reference, within
 from evoharness.eda_flow.gate.simulation.stimulus import HELD, advanced
-from evoharness.eda_flow.logic.simulator import Program, Simulation, Words, three_valued
+from evoharness.eda_flow.logic.simulator import Program, Simulation
+from evoharness.eda_flow.logic.words import Words, three_valued
 
 _HALF_BLOCKS = 65
 _HALF_BLOCKS_IF_PROVED = 8

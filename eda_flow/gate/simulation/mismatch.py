@@ -6,7 +6,7 @@ from evoharness.eda_flow.design import Latency
 from evoharness.eda_flow.gate.simulation.reference import Reference, wrong_bits
 from evoharness.eda_flow.gate.simulation.stimulus import HELD, PULSED, power_up_cycles
 from evoharness.eda_flow.gate.simulation.testbench import HIGH, LOW, UNKNOWN, Levels, columns
-from evoharness.eda_flow.logic.simulator import Words, one_run, three_valued, unpack
+from evoharness.eda_flow.logic.words import Words, one_run, three_valued, unpack
 
 _EXTRA_CYCLES_SHOWN = 3
 

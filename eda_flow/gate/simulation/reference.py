@@ -1,9 +1,8 @@
 """What a candidate must show: the baseline's outputs, with its inputs and its reset delayed."""
 
-from __future__ import annotations
-
 import copy
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -13,7 +12,8 @@ from evoharness.eda_flow.gate.simulation.baseline import read_baseline
 from evoharness.eda_flow.gate.simulation.extremes import Extremes, find_extremes
 from evoharness.eda_flow.gate.simulation.stimulus import HELD, PULSED, random_stimulus
 from evoharness.eda_flow.gate.structure import data_ports
-from evoharness.eda_flow.logic.simulator import Program, Simulation, Words, three_valued
+from evoharness.eda_flow.logic.simulator import Program, Simulation
+from evoharness.eda_flow.logic.words import Words, three_valued
 
 
 class Reference:
@@ -23,7 +23,7 @@ class Reference:
         self.program = Program(self.baseline.machine.circuit, cache)
         self.inputs = data_ports(design, self.baseline.ports)
 
-    def at(self, latency: Latency) -> Reference:
+    def at(self, latency: Latency) -> Self:
         other = copy.copy(self)
         other.latency = latency
         return other

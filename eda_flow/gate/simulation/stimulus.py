@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from evoharness.eda_flow.design import Design
-from evoharness.eda_flow.logic.simulator import ALL_RUNS, RUNS, Words, pack, random_words
+from evoharness.eda_flow.logic.words import ALL_RUNS, RUNS, Words, pack, random_words
 
 HELD, PULSED = -2, -1
 VARIED_RUN, USER_RUN = 0, 1

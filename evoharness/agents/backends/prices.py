@@ -1,11 +1,9 @@
 """What a request costs: afterwards from its usage, and beforehand at the very most."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
+from typing import Any, Self
 
 from genai_prices import Usage, calc_price, extract_usage
 from genai_prices.types import ModelPrice
@@ -22,7 +20,7 @@ class Price:
     rates: ModelPrice
 
     @classmethod
-    def of(cls, model: str, given: Mapping[str, GivenPrice]) -> Price:
+    def of(cls, model: str, given: Mapping[str, GivenPrice]) -> Self:
         if model in given:
             per_input = Decimal(str(given[model].input))
             return cls(

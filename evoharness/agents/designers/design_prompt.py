@@ -16,15 +16,16 @@ FAMILIES = {
 
 _GROUND_RULES = """\
 You work on synthesisable Verilog. What you submit is simulated cycle by cycle against the \
-original, synthesised to Nangate45 and timed; only its clock frequency is scored, and only if it \
-is correct. Keep the top module's name, its parameters, and its ports in their order. Submit one \
-self-contained text. Use no latches, no logic on the clock, no initial values, no delays, no \
+original, synthesised to {technology} and timed; only its clock frequency is scored, and only if \
+it is correct. Keep the top module's name, its parameters, and its ports in their order. Submit \
+one self-contained text. Use no latches, no logic on the clock, no initial values, no delays, no \
 `include and no modules that you do not define."""
 
 
-def instructions(genome: Genome) -> str:
+def instructions(genome: Genome, technology: str) -> str:
     rules = "".join(f"\n- {rule}" for rule in genome["guardrails"])
-    return paragraphs(genome["prompt"], rules and f"Rules to keep:{rules}", _GROUND_RULES)
+    ground_rules = _GROUND_RULES.format(technology=technology)
+    return paragraphs(genome["prompt"], rules and f"Rules to keep:{rules}", ground_rules)
 
 
 def contract(design: Design) -> str:

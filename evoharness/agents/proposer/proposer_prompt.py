@@ -3,7 +3,6 @@
 import difflib
 import json
 from collections.abc import Mapping
-from dataclasses import asdict
 from typing import Any
 
 from evoharness.search.genome.space import Space
@@ -55,8 +54,7 @@ def task(evidence: Evidence, max_chars: int) -> str:
     lineage = sorted(evidence.lineage, key=lambda kin: kin.emitter == "proposer")[::-1]
     sections["Related rewrites already tried"] = [_relative(kin) for kin in lineage]
     sections["Proposals that were blocked"] = [
-        f"{_json([asdict(edit) for edit in blocked.edits])}: {blocked.reason}"
-        for blocked in reversed(evidence.blocked)
+        f"{_json(row['edits'])}: {row['blocked']}" for row in reversed(evidence.blocked)
     ]
     return "\n\n".join((*heads, *_fitted(sections, max_chars)))
 

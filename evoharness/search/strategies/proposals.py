@@ -13,15 +13,7 @@ from evoharness.runs.suite import StopRun
 from evoharness.runs.trial import json_object
 from evoharness.search.genome.genes import InvalidGenome
 from evoharness.search.genome.space import Edit, diff, genome_id
-from evoharness.search.proposer import (
-    Blocked,
-    Evidence,
-    Parent,
-    Proposal,
-    Proposer,
-    Relative,
-    TaskRecord,
-)
+from evoharness.search.proposer import Evidence, Parent, Proposal, Proposer, Relative, TaskRecord
 from evoharness.search.step import Candidate, Step
 
 SHOWN_TRIALS = 24
@@ -43,7 +35,8 @@ class ProposerEmitter:
         row = step.history.proposals[key]
         if row["blocked"]:
             return None
-        genome = step.space.apply(step.genome(row["parents"][0]), _edits(row))
+        edits = [Edit(**edit) for edit in row["edits"]]
+        genome = step.space.apply(step.genome(row["parents"][0]), edits)
         origin = row["trigger"], row["rationale"], row["cost_usd"]
         return step.enrol(Candidate(genome, "proposer", tuple(row["parents"]), *origin))
 
@@ -94,11 +87,9 @@ class ProposerEmitter:
                 return None
             return f"it repeats {child}, which was already tried ({_verdict(step, child)[0]})"
 
-        rows = step.history.proposals.values()
-        blocked = [Blocked(p["rationale"], _edits(p), p["blocked"]) for p in rows if p["blocked"]]
+        blocked = [p for p in step.history.proposals.values() if p["blocked"]][-SHOWN_BLOCKED:]
         lineage = [_relative(step, name) for name in _family(step, names)]
-        shown = blocked[-SHOWN_BLOCKED:]
-        return Evidence(key, step.space, trigger, parents, lineage, shown, read_text, check)
+        return Evidence(key, step.space, trigger, parents, lineage, blocked, read_text, check)
 
     def _parent(self, step: Step, name: str) -> Parent:
         trials = _search_trials(step, name)
@@ -160,7 +151,3 @@ def _search_trials(step: Step, name: str) -> list[Trial]:
 def _means(trials: Sequence[Trial]) -> dict[str, float]:
     names = trials[0].values if trials else ()
     return {name: fmean(trial.values[name] for trial in trials) for name in names}
-
-
-def _edits(row: ProposalRow) -> list[Edit]:
-    return [Edit(**edit) for edit in row["edits"]]

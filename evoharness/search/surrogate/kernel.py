@@ -4,8 +4,6 @@ A value is the sum of the task's level, a genome effect that all tasks share, an
 task, which is correlated between tasks with similar features.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -28,7 +26,7 @@ class Points:
     def __len__(self) -> int:
         return len(self.task)
 
-    def __getitem__(self, rows: Ints | slice) -> Points:
+    def __getitem__(self, rows: Ints | slice) -> "Points":
         return Points(*(column[rows] for column in vars(self).values()))
 
 

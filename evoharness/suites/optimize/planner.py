@@ -10,7 +10,7 @@ from evoharness.eda_flow.rewrites.recipes import FAMILIES
 from evoharness.runs.loop import Plan
 from evoharness.runs.rows import Row
 from evoharness.runs.suite import Genome, Result, Task
-from evoharness.runs.trial import mapped
+from evoharness.runs.trial import fulfil, mapped
 from evoharness.settings.config import OptimizeConfig
 from evoharness.suites.optimize.designs import KeptDesigns
 from evoharness.suites.optimize.history import Assignment, OptimizeHistory, as_result
@@ -39,11 +39,7 @@ class OptimizePlanner:
             return None
         self.designs.update()
         plan = self._reason_to_stop() or self._next_step() or "no move is left to try"
-        if isinstance(plan, str) and running:
-            return None
-        future: Future[Plan] = Future()
-        future.set_result(plan)
-        return future
+        return None if isinstance(plan, str) and running else fulfil(Future[Plan](), lambda: plan)
 
     def submit(self, trial_id: int) -> Future[Result]:
         history, designs, goal = self.history, self.designs, self.config.optimize

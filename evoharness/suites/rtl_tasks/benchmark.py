@@ -1,11 +1,8 @@
 """Finds a benchmark's problems, admits those that can be scored here, and judges designs."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import metadata
 from pathlib import Path
 
 from evoharness.eda_flow.cache import Cache
@@ -30,7 +27,7 @@ class Benchmark:
     tools: dict[str, str]
     """The versions of what verifies its problems."""
 
-    def admit(self, name: str, cache: Cache) -> Admitted:
+    def admit(self, name: str, cache: Cache) -> "Admitted":
         """Raises `Unusable` unless the reference passes, and doing nothing does not."""
         try:
             problem = self.readers[name]()
@@ -62,7 +59,7 @@ class Admitted:
         """Why the design does not pass, or nothing if it does."""
         return self._observe(design).shortfall(self.expected)
 
-    def calibrated(self) -> Admitted:
+    def calibrated(self) -> "Admitted":
         seen = self._observe(self.problem.reference)
         if fault := seen.shortfall(Observation()):
             raise Unusable(f"its reference solution fails: {fault}")
@@ -89,13 +86,7 @@ def open_benchmark(path: Path) -> Benchmark:
     if readers := verilog_eval.find(path) or rtllm.find(path):
         return Benchmark(readers, tools)
     if readers := cvdp.find(path):
-        try:
-            tools |= {name: metadata.version(name) for name in ("cocotb", "pytest")}
-        except metadata.PackageNotFoundError:
-            raise UsageError(
-                "CVDP needs cocotb and pytest: pip install 'cocotb>=2.1' pytest"
-            ) from None
-        return Benchmark(readers, tools)
+        return Benchmark(readers, tools | require_tools("cocotb", "pytest"))
     raise UsageError(f"suite.path: {path} holds no VerilogEval, RTLLM or CVDP problems.")
 
 

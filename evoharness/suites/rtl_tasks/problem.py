@@ -1,11 +1,9 @@
 """One benchmark problem, in the form that all three formats are read into."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, Self
 
 Files = Mapping[str, str]
 """Texts by relative path."""
@@ -39,7 +37,7 @@ class Observation:
     """What the outputs did, each as the end of the sentence "The design does not ..."."""
     cpu_s: float = 0.0
 
-    def shortfall(self, reference: Observation) -> str:
+    def shortfall(self, reference: Self) -> str:
         """Why this is no pass, or nothing. A pass shows all that the reference solution showed."""
         if self.failure:
             return self.failure

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from evoharness.eda_flow.design import read_source
-from evoharness.eda_flow.frontend.preprocess import STRING
+from evoharness.eda_flow.frontend.verilog import STRING
 from evoharness.suites.rtl_tasks.problem import Problem, Unusable, family_of
 from evoharness.suites.rtl_tasks.testbench import MARK, Testbench, without_comments, without_dumps
 

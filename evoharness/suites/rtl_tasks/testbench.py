@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from evoharness.eda_flow.frontend.preprocess import COMMENT, STRING
+from evoharness.eda_flow.frontend.verilog import COMMENT, STRING
 from evoharness.eda_flow.tools import icarus
 from evoharness.eda_flow.tools.process import scratch, write_files
 from evoharness.suites.rtl_tasks.hierarchy import Instance, instances

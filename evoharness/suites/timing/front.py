@@ -1,9 +1,7 @@
 """The trade-off between a design's speed, area and latency."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from evoharness.eda_flow.judge import Judged
 
@@ -14,11 +12,11 @@ class Point(NamedTuple):
     latency: int
 
     @classmethod
-    def of(cls, judged: Judged) -> Point:
+    def of(cls, judged: Judged) -> Self:
         timing = judged.timing
         return cls(timing.fmax_mhz, timing.area_um2, max(judged.verdict.latency.values()))
 
-    def covered_by(self, others: Iterable[Point]) -> bool:
+    def covered_by(self, others: Iterable[Self]) -> bool:
         """Whether one of `others` is at least as good in every way."""
         return any(
             other.fmax_mhz >= self.fmax_mhz

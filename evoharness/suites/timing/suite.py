@@ -16,7 +16,7 @@ from evoharness.suites.base import BaseSuite, Needs
 from evoharness.suites.setup import Setup
 from evoharness.suites.timing.best import fastest, fastest_sources, sign_off, write_design
 from evoharness.suites.timing.plateau import TYPICAL_ATTEMPTS
-from evoharness.suites.timing.trial import run_trial
+from evoharness.suites.timing.trial import run_attempts
 from evoharness.suites.timing.wording import describe_gain
 
 BASELINE = "baseline"
@@ -97,9 +97,9 @@ class TimingSuite(BaseSuite):
 
     def run(self, genome: Genome, task: Task, seed: int) -> Result:
         name, start = task.id.split("/", 1)
-        judge = self.judges[name]
+        judge, judged = self.judges[name], self.starts[name, start]
         target_mhz = self._target_mhz or judge.design.target_mhz
-        return run_trial(self._designer, genome, judge, self.starts[name, start], target_mhz, seed)
+        return run_attempts(self._designer, genome, judge, judged, target_mhz, seed)
 
     def finish(self, setup: Setup) -> Mapping[str, object]:
         folder, to_sign_off = setup.folder, setup.config.signoff.designs

@@ -22,7 +22,7 @@ def remembered(lessons: Sequence[Lesson], genome: Genome) -> Sequence[Lesson]:
     return lessons[max(0, len(lessons) - genome["lessons"]) :]
 
 
-def run_trial(
+def run_attempts(
     designer: Designer, genome: Genome, judge: Judge, start: Judged, target_mhz: float, seed: int
 ) -> Result:
     rng = random.Random(seed)
