@@ -1,12 +1,13 @@
 """Finds the runs that a user means by some paths."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from evoharness.errors import UsageError
-from evoharness.runs.journal import JOURNAL
-from evoharness.suites.optimize.migration import migrate
+from evoharness.runs.journal import JOURNAL, first_row
+from evoharness.runs.rows import OPTIMIZE
+from evoharness.suites.optimize.migration import OLD_JOURNAL, migrate
 
 
 def find_runs(paths: Sequence[Path]) -> list[Path]:
@@ -23,19 +24,18 @@ def find_runs(paths: Sequence[Path]) -> list[Path]:
     return list(dict.fromkeys(runs))
 
 
-def _runs_below(path: Path) -> Iterator[Path]:
-    for folder, subfolders, _ in os.walk(path):
-        migrate(Path(folder))
-        if os.path.lexists(Path(folder, JOURNAL)):
+def _runs_below(path: Path) -> list[Path]:
+    """The searches; or, only where there is none, the runs of `optimize`."""
+    searches: list[Path] = []
+    others: list[Path] = []
+    for name, subfolders, files in os.walk(path):
+        folder = Path(name).resolve()
+        if {JOURNAL, OLD_JOURNAL} & {*files}:
             # A run's texts may be many, and hold no run.
             subfolders.clear()
-            if _has_started(Path(folder, JOURNAL)):
-                yield Path(folder).resolve()
-
-
-def _has_started(journal: Path) -> bool:
-    try:
-        with journal.open("rb") as lines:
-            return lines.readline().endswith(b"\n")
-    except OSError as error:
-        raise UsageError(f"cannot read {journal}: {error.strerror}") from None
+            first = first_row(folder / JOURNAL)
+            is_search = first and first["config"].get("experiment") != OPTIMIZE
+            (searches if is_search else others).append(folder)
+    for folder in () if searches else others:
+        migrate(folder)
+    return searches or [folder for folder in others if first_row(folder / JOURNAL)]

@@ -1,7 +1,7 @@
 """The commands as functions, for a script or a notebook. docs/python.md has examples.
 
-Each takes the command line's settings as keywords, with the same defaults. `log` is given what
-the command would print. A mistake raises `UsageError`, and a run that cannot go on `StopRun`.
+Each takes the command line's settings as keywords, with the same defaults. A run gives `log`
+what the command would print. A mistake raises `UsageError`, and a run that cannot go on `StopRun`.
 """
 
 import os
@@ -16,7 +16,7 @@ from evoharness.assembly.resume import resume_run
 from evoharness.assembly.search import start_search
 from evoharness.display import Display, silent
 from evoharness.errors import UsageError
-from evoharness.runs.suite import Suite
+from evoharness.runs.suite import Suite, text_id
 from evoharness.settings.config import Config, OptimizeConfig, settle
 from evoharness.settings.keywords import Place, Settings, compose, default_run_dir, dotted, plain
 
@@ -36,6 +36,10 @@ def evolve(
     if suite is not None and "suite" in settings:
         raise UsageError("suite= is for a bundled experiment: your own suite is already built.")
     values, overrides = compose(settings, f"experiment/{name}")
+    if suite is not None:
+        # The overrides are what tells one setting of a sweep from another.
+        tasks = text_id(repr(getattr(suite, "tasks", None)))[:6]
+        overrides.append(f"suite={type(suite).__name__}-{tasks}")
     config = settle(Config, values, [f"+experiment={name}", *overrides])
     folder = Path(run_dir or default_run_dir(name)).absolute()
     start_search(config, folder, Display(log), suite)
@@ -53,8 +57,9 @@ def optimize(
     """Speed one design up, leaving `best.v` in `out`. Called again, it goes on."""
     values, overrides = compose(settings, "optimize")
     config = settle(OptimizeConfig, values | plain({"design": design, "run": run}), overrides)
-    run_optimize(config, Path(out), Display(log))
-    return Run(out)
+    folder = Path(out).absolute()
+    run_optimize(config, folder, Display(log))
+    return Run(folder)
 
 
 def resume(
@@ -66,7 +71,8 @@ def resume(
     **changes: Unpack[Settings],
 ) -> Run:
     """Go on with a stopped or finished run. One that was given a suite object needs it again."""
-    resume_run(Path(folder), dotted(plain(changes)), Display(log), own_suite)
+    folder = Path(folder).absolute()
+    resume_run(folder, dotted(plain(changes)), Display(log), own_suite)
     return Run(folder)
 
 

@@ -1,17 +1,22 @@
 import json
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 import evoharness
-from evoharness import Result, UsageError
+from evoharness import Result, Task, UsageError
+from evoharness.analysis.query import query
 from evoharness.cli import config as hydra
 from evoharness.cli.main import experiments
 from evoharness.settings import keywords
 from evoharness.settings.config import Config, constructor, settle
-from tests.cli import running
+from evoharness.suites.base import BaseSuite
+from tests.cli import running, toy_suite
 from tests.cli.running import CUSTOM, ROOT, rows
 from tests.cli.toy_suite import Toy
 from tests.search.runs import story
@@ -148,3 +153,58 @@ def test_a_target_inside_a_suite_s_settings_is_built_too():
     inner = {"_target_": "tests.cli.toy_suite.Toy", "size": 2}
     built = constructor({"_target_": "builtins.dict", "parts": [inner]})()
     assert len(built["parts"][0].tasks) == 2
+
+
+def test_hydra_s_own_keys_keep_their_meaning():
+    nested = {"path": {"_target_": "pathlib.Path", "_args_": ["data"]}}
+    nested["add"] = {"_target_": "operator.add", "_partial_": True, "_args_": [2]}
+    made = constructor({"_target_": "builtins.dict", "_args_": [[["first", 1]]], **nested})()
+    assert (made["first"], made["path"], made["add"](3)) == (1, Path("data"), 5)
+
+
+class Sized(BaseSuite):
+    def __init__(self, size):
+        self.tasks = [Task(f"t{number}") for number in range(size)]
+
+    def run(self, genome, task, seed):
+        return Result("passed", {"margin": 0.1, "pass_rate": 1, "cpu_s": 1})
+
+    def finish(self, setup):
+        return {"size": len(self.tasks)}
+
+
+def test_a_suite_object_finishes_its_run_and_is_a_setting_of_a_sweep(tmp_path):
+    for seed, size in zip(np.arange(3), (2, 2, 3), strict=True):
+        settings = {"seed": seed, "workers": 1, "limits": {"trials": 4}}
+        run = evoharness.evolve(Sized(size), run_dir=tmp_path / str(seed), **settings)
+        assert run.summary["size"] == size
+    counts = query([tmp_path], "SELECT count(*) AS n FROM settings GROUP BY setting ORDER BY n")
+    assert counts["n"].to_list() == [1, 2]
+
+
+def test_a_script_elsewhere_resumes_a_run_whose_suite_lies_where_it_started(tmp_path):
+    (tmp_path / "home").mkdir()
+    (tmp_path / "home/mine.py").write_text(Path(toy_suite.__file__).read_text())
+    start = ["+experiment=custom", "suite._target_=mine.Toy", "limits.trials=2", "run_dir=../run"]
+    subprocess.run([sys.executable, "-m", "evoharness", *start], cwd=tmp_path / "home", check=True)
+    script = "import evoharness; print(len(evoharness.resume('run', limits={'trials': 4}).trials))"
+    (tmp_path / "script.py").write_text(script)
+    assert subprocess.check_output([sys.executable, "script.py"], cwd=tmp_path) == b"4\n"
+
+
+def test_optimize_stays_in_its_folder_when_the_working_folder_changes(tmp_path, cache, monkeypatch):
+    write_tiny(tmp_path / "tiny")
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir(tmp_path)
+    settings = {"optimize": {"target_mhz": 100}, "cache_dir": cache.folder}
+    run = evoharness.optimize(
+        "tiny", "out", log=lambda _: os.chdir(tmp_path / "elsewhere"), **settings
+    )
+    assert run.folder == tmp_path / "out"
+    assert run.summary["attempts"] == 0
+    assert not list((tmp_path / "elsewhere").iterdir())
+
+
+def test_a_keyword_that_would_be_ignored_is_refused(tmp_path):
+    with pytest.raises(UsageError, match="no setting run_dir, sed"):
+        evoharness.optimize("fir", tmp_path, run_dir="other", sed=1)

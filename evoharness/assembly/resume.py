@@ -1,6 +1,7 @@
 """Goes on with any run, from the settings that it stored."""
 
 import json
+import sys
 from collections.abc import Mapping
 from contextlib import chdir, nullcontext
 from pathlib import Path
@@ -42,6 +43,8 @@ def resume_run(
         stored.get(section, stored)[name] = value
     config = parse(Config, stored)
     home = Path(config.working_dir)
+    if str(home) not in sys.path:
+        sys.path.append(str(home))
     with chdir(home) if home.is_dir() and home != Path.cwd() else nullcontext():
         if config.experiment == OPTIMIZE:
             run_optimize(parse(OptimizeConfig, stored), folder, display)

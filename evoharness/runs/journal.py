@@ -56,6 +56,11 @@ def replay(path: Path) -> Iterator[tuple[Row, range]]:
                 held = []
 
 
+def first_row(path: Path) -> Any:
+    """Empty if there is no journal, or it has no whole row yet."""
+    return next((row for row, _ in replay(path)), {}) if os.path.lexists(path) else {}
+
+
 def read_text(folder: Path, name: str) -> str:
     """Raises `KeyError` unless `name` is the id of a text that the run has stored."""
     path = folder / "texts" / name

@@ -1,11 +1,14 @@
 """The checked settings of a run, whether they came from the command line or from Python."""
 
+import json
 import os
 import pkgutil
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, cast
 
 import yaml
 from pydantic import Field, field_validator
@@ -95,8 +98,24 @@ def settle(model: type[C], values: Section, overrides: Sequence[str]) -> C:
 
 def constructor(section: Mapping[str, Any]) -> partial[Any]:
     """What the section's `_target_` names, with the other keys as its arguments, as in Hydra."""
-    arguments = {key: _built(value) for key, value in section.items() if key != "_target_"}
+    arguments = {key: value for key, value in section.items() if key != "_target_"}
+    if re.search(r'"_[a-z]+_": ', json.dumps(arguments)):
+        # A nested `_target_`, `_args_` and the like are Hydra's grammar, so only they import it.
+        from hydra.utils import instantiate
+
+        return cast(partial[Any], instantiate(section, _partial_=True, _convert_="all"))
     return partial(pkgutil.resolve_name(str(section.get("_target_"))), **arguments)
+
+
+@contextmanager
+def building(what: str) -> Iterator[None]:
+    """Whatever goes wrong in a class that the settings name is the user's to mend."""
+    try:
+        yield
+    except UsageError:
+        raise
+    except Exception as error:
+        raise UsageError(f"Cannot make {what}: {type(error).__name__}: {error}") from error
 
 
 def read_mapping(path: Path, key: str) -> Section:
@@ -111,21 +130,14 @@ def read_mapping(path: Path, key: str) -> Section:
     return values
 
 
-def _built(value: Any) -> Any:
-    if isinstance(value, dict):
-        if "_target_" in value:
-            return constructor(value)()
-        return {key: _built(item) for key, item in value.items()}
-    return [_built(item) for item in value] if isinstance(value, list) else value
-
-
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _set_seed_genome(declaration: Section, given: object) -> None:
     genes = given if isinstance(given, dict) else read_mapping(Path(str(given)), "seed_genome")
+    declared = declaration.get("genes")
     for name, value in genes.items():
-        if not declaration.get("genes", {}).get(name):
+        if not (isinstance(declared, dict) and isinstance(declared.get(name), dict)):
             raise UsageError(f"seed_genome: {name!r} is not a declared gene")
-        declaration["genes"][name]["seed"] = value
+        declared[name]["seed"] = value

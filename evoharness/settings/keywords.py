@@ -9,6 +9,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypedDict
 
+import numpy as np
+
 from evoharness.errors import UsageError
 from evoharness.settings.config import Section, read_mapping
 
@@ -54,8 +56,8 @@ def compose(keywords: Mapping[str, Any], preset: str = "config") -> tuple[Sectio
         if isinstance(entry, dict)
         for group, name in entry.items()
     }
-    if unknown := given.keys() - (values | above | defaults).keys():
-        raise UsageError(f"There is no setting {min(unknown)}.")
+    if unknown := given.keys() - ({*values, *above, *defaults} - {"run_dir", "hydra"}):
+        raise UsageError(f"There is no setting {', '.join(sorted(unknown))}.")
     genome = given.pop("genome", defaults["genome"])
     values["genome"] = _read(f"genome/{genome}") if isinstance(genome, str) else genome
     values = _merged(_merged(values, above), given)
@@ -78,8 +80,12 @@ def default_usd() -> float:
 
 def plain(keywords: Mapping[str, Any]) -> Section:
     """A copy that is made of JSON values, since the journal will hold it."""
+
+    def convert(value: Any) -> object:
+        return value.tolist() if isinstance(value, np.generic | np.ndarray) else os.fspath(value)
+
     try:
-        return dict(json.loads(json.dumps(keywords, default=os.fspath)))
+        return dict(json.loads(json.dumps(keywords, default=convert)))
     except TypeError as error:
         raise UsageError(f"Settings are numbers, texts, paths, lists and dicts: {error}") from None
 

@@ -2,14 +2,13 @@
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
 from evoharness.errors import UsageError
 from evoharness.runs.suite import Genome, Result, Suite, Task
-from evoharness.settings.config import constructor
+from evoharness.settings.config import building, constructor
 from evoharness.suites.setup import Setup, Versions
 
 
@@ -63,6 +62,8 @@ class PlainSuite(BaseSuite):
 
 def prepare_suite(setup: Setup, given: Suite | None) -> tuple[Needs, Callable[[], BaseSuite]]:
     """What the suite needs, and how to build it: the `given` one, or the one in the settings."""
+    if isinstance(given, BaseSuite):
+        return given.prepare(setup), lambda: given
     if given is not None:
         return Needs(), partial(PlainSuite, given)
     target = setup.config.suite["_target_"]
@@ -71,28 +72,18 @@ def prepare_suite(setup: Setup, given: Suite | None) -> tuple[Needs, Callable[[]
             "This run's suite is not named by suite._target_. Give it as an object, in Python: "
             "evolve(MySuite()), or resume(folder, MySuite())."
         )
-    with _blaming(target):
+    what = f"the suite {target}"
+    with building(what):
         make = constructor(setup.config.suite)
     kind, needs = make.func, Needs()
     if isinstance(kind, type) and issubclass(kind, BaseSuite):
         needs = kind.prepare(setup)
-    with _blaming(target):
-        inspect.signature(kind).bind(**make.keywords, **needs.arguments)
+    with building(what):
+        inspect.signature(kind).bind(*make.args, **make.keywords, **needs.arguments)
 
     def build() -> BaseSuite:
-        with _blaming(target):
+        with building(what):
             suite = make(**needs.arguments)
             return suite if isinstance(suite, BaseSuite) else PlainSuite(suite)
 
     return needs, build
-
-
-@contextmanager
-def _blaming(target: str) -> Iterator[None]:
-    try:
-        yield
-    except UsageError:
-        raise
-    except Exception as error:
-        kind = type(error).__name__
-        raise UsageError(f"Cannot make the suite {target}: {kind}: {error}") from error

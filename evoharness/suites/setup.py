@@ -15,10 +15,9 @@ from evoharness.eda_flow.flows.timing import Flow
 from evoharness.eda_flow.nangate45 import NANGATE45
 from evoharness.eda_flow.technology.technology import Technology
 from evoharness.eda_flow.tools.versions import require_tools
-from evoharness.errors import UsageError
 from evoharness.runs.executors.local import LocalPool
 from evoharness.runs.history import History
-from evoharness.settings.config import Config, Section, constructor
+from evoharness.settings.config import Config, Section, building, constructor
 
 if TYPE_CHECKING:
     from evoharness.runs.executors.dask import DaskPool
@@ -79,10 +78,8 @@ class Setup:
 
     def _flow(self, section: Section) -> Flow:
         settings = {key: value for key, value in section.items() if key != "name"}
-        try:
+        with building("the flow"):
             flow: Flow = constructor(settings)(cache=self.cache, technology=self.technology)
-        except (ImportError, AttributeError, TypeError, ValueError) as error:
-            raise UsageError(f"flow: {error}") from error
         return flow
 
 

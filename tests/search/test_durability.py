@@ -81,7 +81,7 @@ def test_a_full_disk_stops_the_run_and_loses_nothing(unbroken, tmp_path, monkeyp
         patch.setattr(os, "fsync", sync_until_full)
         with pytest.raises(StopRun, match="No space left"):
             run(Flaky(), tmp_path, **OPTIONS)
-    assert load(tmp_path).elites
+    assert load(tmp_path).history.elites
     run(Flaky(), tmp_path, **OPTIONS)
     assert story(tmp_path) == story(unbroken)
 

@@ -1,9 +1,9 @@
 """Runs of a few dozen slow trials, on a simulated clock."""
 
 from collections import Counter
-from concurrent.futures import Future
 from random import Random
 from statistics import median
+from types import SimpleNamespace
 
 import pytest
 
@@ -52,15 +52,13 @@ class SlowFlow:
 
 
 def timed_run(suite, folder, seed, monkeypatch):
-    def at_once(work, *arguments):
-        future = Future()
-        future.set_result(work(*arguments))
-        return future
+    def at_once(target, args, **_):
+        return SimpleNamespace(start=lambda: target(*args))
 
     monkeypatch.setattr(engine, "time", suite)
     monkeypatch.setattr(loop, "time", suite)
     # The simulated clock would race with a planner on a thread of its own.
-    monkeypatch.setattr(planner, "_in_background", at_once)
+    monkeypatch.setattr(planner, "threading", SimpleNamespace(Thread=at_once))
     return run(suite, folder, limits=Limits(minutes=10), seed=seed, workers=2)
 
 

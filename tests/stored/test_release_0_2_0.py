@@ -11,6 +11,7 @@ from filelock import FileLock
 
 import evoharness
 from evoharness import UsageError, open_run
+from evoharness.analysis.folders import find_runs
 from evoharness.analysis.report.page import run_page
 from evoharness.eda_flow.design import load_design
 from evoharness.eda_flow.flows.builtin import BuiltinFlow
@@ -100,6 +101,18 @@ def test_an_optimize_made_with_other_tools_opens_and_does_not_go_on(old, here):
     with pytest.raises(UsageError, match=r'tools\.yosys changed from "0\.1"'):
         evoharness.optimize("tiny", old)
     assert len(open_run(old).attempts) == summary(old)["attempts"]
+
+
+def test_a_folder_with_a_search_below_it_leaves_an_optimize_out_unless_it_is_named(old):
+    parent = old.parent
+    copy = shutil.copytree(old, parent / "copy")
+    search = shutil.copytree(STORED / "search", parent / "search")
+    assert find_runs([parent]) == [search]
+    assert not (old / "journal.jsonl").exists()
+    assert find_runs([parent, old]) == [search, old]
+    assert find_runs([parent]) == [search]
+    shutil.rmtree(search)
+    assert find_runs([parent]) == [copy, old]
 
 
 def test_a_summary_that_the_user_spoilt_does_not_hide_the_attempts(old):

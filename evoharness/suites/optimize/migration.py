@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from evoharness.errors import UsageError
 from evoharness.files import write_whole
-from evoharness.runs.journal import JOURNAL, encode, replay
+from evoharness.runs.journal import JOURNAL, encode, first_row, replay
 from evoharness.runs.rows import OPTIMIZE, Attempt, EndRow, Row
 from evoharness.runs.trial import trial_row
 from evoharness.search.genome.space import declare
@@ -26,13 +26,13 @@ def migrate(folder: Path) -> None:
     if not old.is_file():
         return
     try:
-        if not _first_row(new):
+        if not first_row(new):
             # It is the lock that 0.2.0 holds while it runs.
             with FileLock(old.with_suffix(".lock"), timeout=_WAIT_S):
-                if not _first_row(new) and (lines := _converted(old)):
+                if not first_row(new) and (lines := _converted(old)):
                     write_whole(new, lines, sync=True)
         size = old.stat().st_size
-        if _first_row(new).get("migrated_bytes", size) != size:
+        if first_row(new).get("migrated_bytes", size) != size:
             raise UsageError(
                 f"Release 0.2.0 went on in {folder} after it was converted. Move {JOURNAL} away to "
                 f"convert it again, or {OLD_JOURNAL} to keep what this release did."
@@ -46,14 +46,6 @@ def migrate(folder: Path) -> None:
         ) from None
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise UsageError(f"The journal in {folder} is damaged: {error!r}") from None
-
-
-def _first_row(path: Path) -> Any:
-    if not path.is_file():
-        return {}
-    with path.open("rb") as lines:
-        line = lines.readline()
-    return json.loads(line) if line.endswith(b"\n") else {}
 
 
 def _converted(old: Path) -> bytes:
