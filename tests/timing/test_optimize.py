@@ -120,7 +120,8 @@ def test_a_search_and_an_optimize_never_share_a_folder_or_a_comparison(out, opti
         optimize(search.folder)
     with pytest.raises(UsageError, match="already holds a run"):
         evoharness.evolve(Toy(), run_dir=out)
-    assert "Over 1 seed, the mean margin" in write_report([tmp_path]).read_text()
+    assert write_report([tmp_path]) == search.folder / "report.html"
+    assert "Over 1 seed, the mean margin" in write_report([search.folder, out]).read_text()
 
 
 def test_on_dask_it_makes_the_same_attempts_and_signs_off_its_front(finished, optimize, tmp_path):
