@@ -19,6 +19,7 @@ from evoharness.errors import UsageError
 from evoharness.runs.suite import Suite, text_id
 from evoharness.settings.config import Config, OptimizeConfig, settle
 from evoharness.settings.keywords import Place, Settings, compose, default_run_dir, dotted, plain
+from evoharness.suites.setup import OptimizeSetup
 
 Log = Callable[[str], object]
 
@@ -58,7 +59,7 @@ def optimize(
     values, overrides = compose(settings, "optimize")
     config = settle(OptimizeConfig, values | plain({"design": design, "run": run}), overrides)
     folder = Path(out).absolute()
-    run_optimize(config, folder, Display(log))
+    run_optimize(OptimizeSetup(config, folder, Display(log)))
     return Run(folder)
 
 

@@ -18,6 +18,8 @@ INSTALL = {
     "cocotb": "pip install 'cocotb>=2.1' pytest",
     "pytest": "pip install pytest",
 }
+_OPTIONAL = ("distributed", "cocotb", "pytest")
+"""Left out of `tool_versions`, which are part of every cache key."""
 
 
 @functools.cache
@@ -34,9 +36,7 @@ def tool_versions() -> dict[str, str | None]:
 
 def require_tools(*names: str) -> dict[str, str]:
     """The versions of these tools, or an error that says how to get each missing one."""
-    # An optional package is not among `tool_versions`, which are part of every cache key.
-    known = tool_versions()
-    found = {name: known[name] if name in known else _package_version(name) for name in names}
+    found = {n: _package_version(n) if n in _OPTIONAL else tool_versions()[n] for n in names}
     if missing := [name for name in names if found[name] is None]:
         lines = (f"{name} is missing. Get it with: {INSTALL[name]}" for name in missing)
         raise UsageError("\n".join(lines))

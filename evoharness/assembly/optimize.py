@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from evoharness.display import Display
 from evoharness.eda_flow.design import load_design
 from evoharness.eda_flow.judge import Judge
 from evoharness.eda_flow.tools.process import ToolError
@@ -17,36 +16,36 @@ from evoharness.files import write_whole
 from evoharness.runs.header import refuse_changes
 from evoharness.runs.history import History
 from evoharness.runs.journal import JOURNAL, writing
+from evoharness.runs.limits import describe_end
 from evoharness.runs.loop import Loop
 from evoharness.runs.rows import RunRow, TrialRow
 from evoharness.runs.suite import Genome, StopRun, Task, text_id
 from evoharness.search.summary import load
-from evoharness.settings.config import OptimizeConfig
 from evoharness.suites.optimize.designs import KeptDesigns
 from evoharness.suites.optimize.history import OptimizeHistory, header
 from evoharness.suites.optimize.migration import migrate
 from evoharness.suites.optimize.planner import OptimizePlanner
 from evoharness.suites.optimize.results import OUTPUTS, write_results
-from evoharness.suites.setup import Setup
+from evoharness.suites.setup import OptimizeSetup
 from evoharness.suites.timing.attempt import make_attempt
 from evoharness.suites.timing.plateau import TYPICAL_ATTEMPTS
 from evoharness.suites.timing.suite import measure_start
 from evoharness.suites.timing.wording import describe_design
 
 
-def run_optimize(config: OptimizeConfig, folder: Path, display: Display) -> None:
-    migrate(folder)
-    taken = [name for name in OUTPUTS if (folder / name).exists()]
-    if taken and not (folder / JOURNAL).exists():
-        raise UsageError(f"{folder} already has a {taken[0]}. Choose another --out.")
+def run_optimize(setup: OptimizeSetup) -> None:
+    migrate(setup.folder)
+    taken = [name for name in OUTPUTS if (setup.folder / name).exists()]
+    if taken and not (setup.folder / JOURNAL).exists():
+        raise UsageError(f"{setup.folder} already has a {taken[0]}. Choose another --out.")
     try:
-        _run(config, Setup(config, folder, display), time.monotonic())
+        _run(setup, time.monotonic())
     except ToolError as error:
         raise StopRun(f"a tool failed: {error}") from error
 
 
-def _run(config: OptimizeConfig, setup: Setup, started_s: float) -> None:
-    team, say = setup.team, setup.display.say
+def _run(setup: OptimizeSetup, started_s: float) -> None:
+    config, team, say = setup.config, setup.team, setup.display.say
     design = load_design(config.design)
     judge = Judge(design, setup.flow, setup.cache)
     seed_genome = _seed_genome(setup)
@@ -84,8 +83,8 @@ def _run(config: OptimizeConfig, setup: Setup, started_s: float) -> None:
             )
             # Here limits.trials counts rounds, which only the planner knows of.
             others = config.limits.model_copy(update={"trials": None})
-            Loop(planner, journal, history, others, config.workers, started_s, show).run()
-        write_results(config, setup, history, designs)
+            end = Loop(planner, journal, history, others, config.workers, started_s, show).run()
+        write_results(setup, history, designs, describe_end(end["reason"]))
 
 
 def _identity(row: RunRow) -> dict[str, Any]:
@@ -95,7 +94,7 @@ def _identity(row: RunRow) -> dict[str, Any]:
     return fixed | {"optimize.max_area_um2": config["optimize"]["max_area_um2"]}
 
 
-def _seed_genome(setup: Setup) -> Genome:
+def _seed_genome(setup: OptimizeSetup) -> Genome:
     """The rewriter goes without the tools that only a model can call."""
     declaration = deepcopy(setup.config.genome)
     if not setup.team.agent:

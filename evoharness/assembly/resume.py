@@ -16,7 +16,7 @@ from evoharness.runs.rows import OPTIMIZE
 from evoharness.runs.suite import Suite
 from evoharness.settings.config import Config, OptimizeConfig
 from evoharness.suites.optimize.migration import migrate
-from evoharness.suites.setup import Setup
+from evoharness.suites.setup import OptimizeSetup, Setup
 
 
 def resume_run(
@@ -47,6 +47,6 @@ def resume_run(
         sys.path.append(str(home))
     with chdir(home) if home.is_dir() and home != Path.cwd() else nullcontext():
         if config.experiment == OPTIMIZE:
-            run_optimize(parse(OptimizeConfig, stored), folder, display)
+            run_optimize(OptimizeSetup(parse(OptimizeConfig, stored), folder, display))
         else:
             run_search(Setup(config, folder, display), suite)

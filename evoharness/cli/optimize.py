@@ -7,6 +7,7 @@ from evoharness.cli.arguments import Parser
 from evoharness.cli.config import composed
 from evoharness.cli.terminal import showing
 from evoharness.settings.config import OptimizeConfig, settle
+from evoharness.suites.setup import OptimizeSetup
 
 
 def main(argv: list[str]) -> int:
@@ -21,5 +22,5 @@ def main(argv: list[str]) -> int:
     named = {"design": args.design, "run": args.run and str(args.run)}
     config = settle(OptimizeConfig, composed(args.overrides, "optimize") | named, args.overrides)
     with showing(args.out) as display:
-        run_optimize(config, args.out, display)
+        run_optimize(OptimizeSetup(config, args.out, display))
     return 0

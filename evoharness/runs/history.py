@@ -45,7 +45,6 @@ class History:
         self.proposals: dict[str, rows.ProposalRow] = {}
         self.decisions: list[rows.DecisionRow] = []
         self.archive: rows.ArchiveRow | None = None
-        self.elites: list[rows.Elite] = []
         self.router: rows.RouterRow | None = None
         self.end: rows.EndRow | None = None
         self.champion_id = ""
@@ -68,6 +67,10 @@ class History:
     @property
     def started(self) -> bool:
         return bool(self.champion_id)
+
+    @property
+    def elites(self) -> list[rows.Elite]:
+        return self.archive["elites"] if self.archive else []
 
     @property
     def elite_ids(self) -> list[str]:
@@ -93,7 +96,7 @@ class History:
                 self.by_genome[order.genome_id].append(len(self.orders))
                 self.orders.append(order)
         elif row["kind"] == "archive":
-            self.archive, self.elites = row, row["elites"]
+            self.archive = row
         elif row["kind"] == "proposal":
             self.proposals[row["key"]] = row
             self.cost_usd += row["cost_usd"]

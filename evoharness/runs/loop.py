@@ -68,16 +68,16 @@ class Loop:
     def _left_s(self) -> float:
         return deadline_s(self.limits) - self._elapsed_s
 
-    def run(self) -> None:
+    def run(self) -> EndRow:
         history = self.history
         self.on_progress(history, None, self._elapsed_s)
-        if not history.end:
-            self._run_to_the_end()
+        end = history.end or self._run_to_the_end()
         if history.trials and not any(trial.values for trial in history.trials.values()):
             last = self.journal.read_row(history.trials[max(history.trials)].offset)
             raise StopRun(f"every one of the {len(history.trials)} trials failed; {_cause(last)}")
+        return end
 
-    def _run_to_the_end(self) -> None:
+    def _run_to_the_end(self) -> EndRow:
         try:
             reason = "usd"
             with suppress(LimitReached):
@@ -95,7 +95,9 @@ class Loop:
         while rows := self.planner.close(self._elapsed_s):
             self.journal.append(rows)
         trials, elapsed_s = len(self.history.trials), round(self._elapsed_s, 3)
-        self.journal.append([EndRow(kind="end", trial=trials, reason=reason, elapsed_s=elapsed_s)])
+        end = EndRow(kind="end", trial=trials, reason=reason, elapsed_s=elapsed_s)
+        self.journal.append([end])
+        return end
 
     def _until_a_limit(self) -> str:
         while not (limit := reached(self.history, self.limits, self._elapsed_s)):

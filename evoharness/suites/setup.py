@@ -17,7 +17,7 @@ from evoharness.eda_flow.technology.technology import Technology
 from evoharness.eda_flow.tools.versions import require_tools
 from evoharness.runs.executors.local import LocalPool
 from evoharness.runs.history import History
-from evoharness.settings.config import Config, Section, building, constructor
+from evoharness.settings.config import Config, OptimizeConfig, Section, building, constructor
 
 if TYPE_CHECKING:
     from evoharness.runs.executors.dask import DaskPool
@@ -81,6 +81,11 @@ class Setup:
         with building("the flow"):
             flow: Flow = constructor(settings)(cache=self.cache, technology=self.technology)
         return flow
+
+
+@dataclass(frozen=True)
+class OptimizeSetup(Setup):
+    config: OptimizeConfig
 
 
 def _eda_versions(flow: Flow) -> dict[str, str]:

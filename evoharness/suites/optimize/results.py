@@ -6,12 +6,10 @@ from pathlib import Path
 from evoharness.display import command, short
 from evoharness.eda_flow.flows.constraints import sdc
 from evoharness.files import write_whole
-from evoharness.runs.limits import describe_end
 from evoharness.runs.suite import text_id
-from evoharness.settings.config import OptimizeConfig
 from evoharness.suites.optimize.designs import KeptDesigns
 from evoharness.suites.optimize.history import OptimizeHistory
-from evoharness.suites.setup import Setup
+from evoharness.suites.setup import OptimizeSetup
 from evoharness.suites.timing.attempt import moves_of
 from evoharness.suites.timing.best import Figures, sign_off, write_design
 from evoharness.suites.timing.wording import describe_gain, describe_path
@@ -24,11 +22,9 @@ _FRONT_LINE = "{fmax_mhz:8,.0f}  {area_um2:8,.0f}  {latency:7}  {proof:<9}  {pat
 
 
 def write_results(
-    config: OptimizeConfig, setup: Setup, history: OptimizeHistory, designs: KeptDesigns
+    setup: OptimizeSetup, history: OptimizeHistory, designs: KeptDesigns, ended_by: str
 ) -> None:
-    folder, design = setup.folder, designs.judge.design
-    assert history.end is not None
-    ended_by = describe_end(history.end["reason"])
+    config, folder, design = setup.config, setup.folder, designs.judge.design
     before, after = designs.original, designs.judged[designs.best]
     winner = None if designs.best is None else history.attempts[designs.best]
     front = _write_front(folder, history, designs)

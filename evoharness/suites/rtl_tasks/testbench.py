@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from evoharness.eda_flow.frontend.verilog import COMMENT, STRING
+from evoharness.eda_flow.frontend.verilog import COMMENT, STRING, blank
 from evoharness.eda_flow.tools import icarus
 from evoharness.eda_flow.tools.process import scratch, write_files
 from evoharness.suites.rtl_tasks.hierarchy import Instance, instances
@@ -75,10 +75,7 @@ class Testbench:
 
 
 def without_comments(source: str) -> str:
-    def keep_lines(found: re.Match[str]) -> str:
-        return found[1] or " " + "\n" * found[0].count("\n")
-
-    return re.sub(rf"({STRING})|{COMMENT}", keep_lines, source)
+    return re.sub(rf"({STRING})|{COMMENT}", lambda found: found[1] or blank(found[0]), source)
 
 
 def without_dumps(source: str) -> str:
