@@ -29,12 +29,12 @@ def _runs_below(path: Path) -> list[Path]:
     searches: list[Path] = []
     others: list[Path] = []
     for name, subfolders, files in os.walk(path):
-        folder = Path(name).resolve()
-        if {JOURNAL, OLD_JOURNAL} & {*files}:
+        if JOURNAL in files or OLD_JOURNAL in files:
             # A run's texts may be many, and hold no run.
             subfolders.clear()
+            folder = Path(name).resolve()
             first = first_row(folder / JOURNAL)
-            is_search = first and first["config"].get("experiment") != OPTIMIZE
+            is_search = first and first.get("config", {}).get("experiment") != OPTIMIZE
             (searches if is_search else others).append(folder)
     for folder in () if searches else others:
         migrate(folder)

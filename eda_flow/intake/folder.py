@@ -1,6 +1,5 @@
 """Writes a design folder, once the gate has accepted the user's RTL as its own baseline."""
 
-import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -20,7 +19,6 @@ from evoharness.eda_flow.gate.simulation.user_stimulus import record_testbench
 from evoharness.eda_flow.intake.controls import find_clock, find_reset
 from evoharness.eda_flow.refusal import Refusal
 from evoharness.errors import UsageError
-from evoharness.files import write_whole
 
 _BASELINE, _STIMULUS, _CONTRACT = "baseline.v", "stimulus.csv", "design.yaml"
 
@@ -41,7 +39,7 @@ def init_design(
 ) -> Design:
     """`testbench` is Verilog, or a CSV table of inputs. A `UsageError` leaves nothing written."""
     for name in (_CONTRACT, _BASELINE, _STIMULUS) if testbench else (_CONTRACT, _BASELINE):
-        if os.path.lexists(out / name):
+        if (out / name).exists():
             raise UsageError(f"{out / name} exists already. Give --out a new folder.")
     source = gather(files, include_dirs, defines or {})
     try:
@@ -68,9 +66,14 @@ def init_design(
         in_testbench = message.startswith("Cannot run the testbench")
         raise UsageError(message if in_testbench else source.locate(message)) from error
     texts = {_BASELINE: design.baseline, _STIMULUS: design.stimulus, _CONTRACT: _yaml(design)}
-    for name, text in texts.items():
-        if text:
-            write_whole(out / name, text)
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        for name, text in texts.items():
+            if text:
+                with (out / name).open("x", encoding="utf-8") as file:
+                    file.write(text)
+    except OSError as error:
+        raise UsageError(f"Cannot write {error.filename}: {error.strerror}.") from error
     return load_design(out)
 
 

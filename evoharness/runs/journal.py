@@ -58,7 +58,16 @@ def replay(path: Path) -> Iterator[tuple[Row, range]]:
 
 def first_row(path: Path) -> Any:
     """Empty if there is no journal, or it has no whole row yet."""
-    return next((row for row, _ in replay(path)), {}) if os.path.lexists(path) else {}
+    if not os.path.lexists(path):
+        return {}
+    try:
+        with path.open("rb") as lines:
+            line = lines.readline()
+        return dict(json.loads(line)) if line.endswith(b"\n") else {}
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    except (ValueError, TypeError):
+        raise UsageError(f"{path} is damaged at line 1") from None
 
 
 def read_text(folder: Path, name: str) -> str:

@@ -143,3 +143,16 @@ def test_a_testbench_and_its_data_become_a_table_of_inputs(tmp_path):
     design = init(tmp_path, module("always @(posedge clk) y <= a;"), testbench=bench, latency=2)
     assert design.stimulus.split() == ["a", "0b0011", "0b1100", "0b0101"]
     assert design.max_latency == 2
+
+
+def test_a_file_that_appears_while_init_works_is_not_replaced(tmp_path, monkeypatch):
+    def check_while_another_writes(*arguments):
+        write(tmp_path, {"out/baseline.v": "mine"})
+        return check_source(*arguments)
+
+    monkeypatch.setattr(
+        "evoharness.eda_flow.intake.folder.check_source", check_while_another_writes
+    )
+    with pytest.raises(UsageError, match="File exists"):
+        init(tmp_path, module("always @(posedge clk) y <= a;"))
+    assert (tmp_path / "out/baseline.v").read_text() == "mine"

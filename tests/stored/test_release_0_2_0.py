@@ -115,6 +115,14 @@ def test_a_folder_with_a_search_below_it_leaves_an_optimize_out_unless_it_is_nam
     assert find_runs([parent]) == [copy, old]
 
 
+def test_a_journal_of_one_damaged_line_is_named_and_neither_skipped_nor_replaced(old):
+    (old / "journal.jsonl").write_text("mine\n")
+    for opening in (lambda: open_run(old), lambda: find_runs([old.parent])):
+        with pytest.raises(UsageError, match="damaged at line 1"):
+            opening()
+    assert (old / "journal.jsonl").read_text() == "mine\n"
+
+
 def test_a_summary_that_the_user_spoilt_does_not_hide_the_attempts(old):
     (old / "summary.json").write_text("mine")
     assert len(open_run(old).attempts) == 18

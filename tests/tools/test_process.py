@@ -20,8 +20,7 @@ def test_a_busy_loop_times_out_on_cpu_and_is_metered(tmp_path):
     with metered() as meter:
         run = run_tool(["sh", "-c", "while :; do :; done"], tmp_path, deadline_s=600, cpu_limit_s=1)
     assert run.timed_out
-    # The kernel applies the limit by whole ticks, which a busy machine charges early.
-    assert meter.spent_s >= run.cpu_s > 0.5
+    assert meter.spent_s >= run.cpu_s > 0.9
 
 
 def test_a_tool_sees_no_secret_of_ours(tmp_path, monkeypatch):
