@@ -124,6 +124,10 @@ class Design(Declared):
         )
 
 
+def name_latency(latency: Latency) -> str:
+    return ", ".join(f"{group}={cycles}" for group, cycles in latency.items())
+
+
 def read_source(path: Path) -> str:
     return path.read_text(encoding="utf-8-sig", errors="replace")
 

@@ -1,7 +1,6 @@
 """Serves the report on this machine only, made afresh as the journals grow."""
 
 import contextlib
-import hashlib
 import threading
 from collections.abc import Sequence
 from http import HTTPStatus
@@ -13,6 +12,7 @@ from evoharness.analysis.folders import find_runs
 from evoharness.analysis.report.page import run_page, sweep_page
 from evoharness.errors import UsageError
 from evoharness.runs.journal import JOURNAL
+from evoharness.runs.suite import text_id
 
 _HOST = "127.0.0.1"
 
@@ -34,12 +34,12 @@ class ReportServer(ThreadingHTTPServer):
     def answer(self, address: str) -> str | None:
         """The page at `address`, or with `?version` a token that changes when the page would."""
         parts = urlsplit(address)
-        links = {run: f"/runs/{_token(run)}" for run in find_runs(self.paths)}
+        links = {run: f"/runs/{text_id(str(run))}" for run in find_runs(self.paths)}
         runs = [run for run, link in links.items() if parts.path in ("/", link)]
         if not runs:
             return None
         watched = [file for run in runs for file in (run / JOURNAL, run / "summary.json")]
-        version = _token([file.stat().st_mtime_ns for file in watched if file.exists()])
+        version = text_id(str([file.stat().st_mtime_ns for file in watched if file.exists()]))
         if parts.query == "version":
             return version
         with self.rendering:
@@ -71,7 +71,3 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, format: str, *args: object) -> None:
         """Open pages ask every few seconds, which would bury the address."""
-
-
-def _token(value: object) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]

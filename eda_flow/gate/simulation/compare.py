@@ -4,13 +4,8 @@ import itertools
 
 import numpy as np
 
-from evoharness.eda_flow.design import Latency
-from evoharness.eda_flow.gate.simulation.mismatch import (
-    explain,
-    first_mismatch,
-    levels,
-    name_latency,
-)
+from evoharness.eda_flow.design import Latency, name_latency
+from evoharness.eda_flow.gate.simulation.mismatch import explain, first_mismatch, levels
 from evoharness.eda_flow.gate.simulation.reference import Reference, wrong_bits
 from evoharness.eda_flow.gate.simulation.stimulus import HELD, USER_RUN, VARIED_RUN, power_up_cycles
 from evoharness.eda_flow.gate.simulation.testbench import HIGH, LOW, UNKNOWN, Levels, run_icarus

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evoharness.eda_flow.design import Latency
+from evoharness.eda_flow.design import name_latency
 from evoharness.eda_flow.gate.simulation.reference import Reference, wrong_bits
 from evoharness.eda_flow.gate.simulation.stimulus import HELD, PULSED, power_up_cycles
 from evoharness.eda_flow.gate.simulation.testbench import HIGH, LOW, UNKNOWN, Levels, columns
@@ -14,10 +14,6 @@ _EXTRA_CYCLES_SHOWN = 3
 def levels(rails: Words, run: int) -> Levels:
     bits = one_run(rails, run)
     return np.select([bits[..., 0], bits[..., 1]], [HIGH, LOW], UNKNOWN).astype(np.uint8)
-
-
-def name_latency(latency: Latency) -> str:
-    return ", ".join(f"{group}={cycles}" for group, cycles in latency.items())
 
 
 def first_mismatch(
