@@ -6,7 +6,7 @@ from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.flows.timing import DesignFault, Flow, FlowSettings, Timing
 from evoharness.eda_flow.gate.checks import check_deep, check_netlist, check_source
-from evoharness.eda_flow.gate.verdict import Verdict
+from evoharness.eda_flow.gate.verdict import Proof, Verdict
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,7 @@ class Judged:
     verdict: Verdict
     tier1: Timing | None = None
     tier2: Timing | None = None
+    certificate: str = ""
 
     @property
     def timing(self) -> Timing:
@@ -35,10 +36,13 @@ class Judge:
     flow: Flow
     cache: Cache
     settings: FlowSettings = field(default_factory=FlowSettings)
+    accept: Proof = "proved"
 
-    def tier1(self, source: str) -> Judged:
+    def tier1(self, source: str, certificate: str = "") -> Judged:
         """Structure, simulation of the source, and synthesis."""
-        judged = Judged(source, check_source(self.design, source, self.cache))
+        judged = Judged(
+            source, check_source(self.design, source, self.cache), certificate=certificate
+        )
         if not judged.verdict.accepted:
             return judged
         try:
@@ -66,8 +70,8 @@ class Judge:
         verdict = check_deep(self.design, judged.verdict, netlist, technology, self.cache)
         return replace(judged, verdict=verdict)
 
-    def check(self, source: str) -> Judged:
-        return self.deep(self.tier2(self.tier1(source)))
+    def check(self, source: str, certificate: str = "") -> Judged:
+        return self.deep(self.tier2(self.tier1(source, certificate)))
 
 
 def _refused(judged: Judged, stage: str, fault: DesignFault) -> Judged:

@@ -33,6 +33,7 @@ class Rewritten:
     latency: dict[str, int]
     """Over the baseline, so with what the start had already added."""
     moves: Recipe
+    certificate: str = ""
 
     @property
     def source(self) -> str:
