@@ -47,4 +47,9 @@ def check_contract(design: Design, ports: Sequence[Port]) -> None:
 
 
 def _signature(ports: Sequence[Port]) -> dict[str, str]:
-    return {port.name: f"an {port.direction} of width {port.width}" for port in ports}
+    """The sign decides how a wider net is filled, and the range what a bit's index means."""
+    return {
+        port.name: f"an {port.direction} of width {port.width}, declared "
+        f"`{port.direction} {'signed ' * port.signed}{port.declared_range}{port.name}`"
+        for port in ports
+    }
