@@ -6,7 +6,14 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 import yaml
-from pydantic import Field, StrictInt, model_validator
+from pydantic import (
+    Field,
+    SerializerFunctionWrapHandler,
+    StrictBool,
+    StrictInt,
+    model_serializer,
+    model_validator,
+)
 
 from evoharness.declared import Declared, parse
 from evoharness.errors import UsageError
@@ -14,6 +21,7 @@ from evoharness.errors import UsageError
 BUNDLED = Path(__file__).parent.parent / "rtl"
 MAX_LATENCY = 64
 _MAX_LATENCY_CHOICES = 4096
+_OMITTED_IF_UNUSED = ("may_be_late", "free_registers", "keep_ports_registered")
 
 Identifier = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_$]*$")]
 Latency = Mapping[str, int]
@@ -64,6 +72,17 @@ class Design(Declared):
     """A CSV table of inputs, a row for each cycle, for a block that random inputs never wake."""
     testbench: str = ""
     """Source text of a testbench, whose inputs to the baseline serve as such a table."""
+    may_be_late: tuple[str, ...] = ()
+    """Outputs that look like a handshake's, and that added latency may delay all the same."""
+    free_registers: tuple[str, ...] = ()
+    """Synchronisers and marked registers that a candidate may change, by their flattened names."""
+    keep_ports_registered: StrictBool = False
+    """Whether logic at a port that the baseline registers is a refusal, and not a warning."""
+
+    @model_serializer(mode="wrap")
+    def _without_unused(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """A run knows its design by a hash of this dump, and 0.2.0's runs had no such fields."""
+        return {k: v for k, v in dump(self).items() if v or k not in _OMITTED_IF_UNUSED}
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

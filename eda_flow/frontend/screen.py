@@ -2,6 +2,12 @@
 
 import re
 
+from evoharness.eda_flow.frontend.marks import (
+    is_mark,
+    pragmas_as_attributes,
+    read_settings,
+    write_attribute,
+)
 from evoharness.eda_flow.frontend.preprocess import preprocess, refuse_at
 from evoharness.eda_flow.frontend.verilog import COMMENT, ESCAPED_NAME, STRING, blank
 
@@ -11,7 +17,8 @@ _HARMLESS = re.compile(
     r"|a?(?:sin|cos|tan)h?|atan2|(?:s|real)?time|u?random|urandom_range|finish|stop|fatal)"
 )
 _PRINTS = re.compile(r"\$(?:(?:display|write|strobe|monitor)[bho]?|info|warning|error|dump\w+)")
-_KEPT_ATTRIBUTES = ("keep", "keep_hierarchy", "full_case", "parallel_case", "mem2reg")
+_KEPT_ATTRIBUTES = ("keep_hierarchy", "full_case", "parallel_case", "mem2reg")
+"""Beside the marks on registers."""
 _BOXES = {"blackbox", "whitebox", "lib_whitebox", "black_box", "syn_black_box"}
 
 _TOKEN = re.compile(
@@ -33,7 +40,7 @@ def screen(
     Directives are expanded, and comments, prints and most attributes removed. Whatever could reach
     a file or a library is a `Refusal`, but for the system tasks in `also_allowed`.
     """
-    text = preprocess(source, synthesis=synthesis)
+    text = preprocess(pragmas_as_attributes(source), synthesis=synthesis)
     parts, done = [], 0
     while found := _TOKEN.search(text, done):
         end = found.end()
@@ -75,14 +82,11 @@ def _screened(kind: str | None, token: str) -> str:
 def _attribute(token: str) -> str:
     if not token.endswith("*)"):
         raise ValueError("this attribute never ends.")
-    settings = {}
-    for setting in re.sub(r'"(?i:true|yes)"', "1", token[2:-2]).split(","):
-        name, _, value = setting.partition("=")
-        settings[name.strip()] = value.strip() in ("", "1", "1'b1", "1'd1", "1'h1", "32'd1")
+    settings = read_settings(token[2:-2])
     if _BOXES & settings.keys():
         raise ValueError("a black box is not allowed: its logic would go untimed.")
-    kept = [name for name in _KEPT_ATTRIBUTES if settings.get(name)]
-    return (f"(* {', '.join(kept)} *)" if kept else "") + blank(token)
+    kept = [n for n, on in settings.items() if on and (is_mark(n) or n in _KEPT_ATTRIBUTES)]
+    return write_attribute(kept) + blank(token)
 
 
 def _statement_end(text: str, at: int) -> int:
