@@ -4,8 +4,17 @@ from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.flows.timing import IO_DELAY_NS
 
 
-def sdc(design: Design, period_ns: float, *, virtual_io_clock: bool = True) -> str:
-    """Once a clock tree exists, `io_clock` must be given its latency."""
+def sdc(
+    design: Design,
+    period_ns: float,
+    *,
+    virtual_io_clock: bool = True,
+    through_controls: bool = False,
+) -> str:
+    """Once a clock tree exists, `io_clock` must be given its latency.
+
+    With `through_controls`, OpenSTA times paths from registers on through set and clear pins.
+    """
     port = f" [get_ports {{{design.clock}}}]" if design.clock else ""
     lines = [f"create_clock -name core_clock -period {period_ns:.4f}{port}"]
     io_clock = "io_clock" if virtual_io_clock else "core_clock"
@@ -18,4 +27,9 @@ def sdc(design: Design, period_ns: float, *, virtual_io_clock: bool = True) -> s
         f"set_input_delay {IO_DELAY_NS} -clock {io_clock} [all_inputs -no_clocks]",
         f"set_output_delay {IO_DELAY_NS} -clock {io_clock} [all_outputs]",
     ]
+    if through_controls:
+        lines.append("set ::sta_preset_clear_arcs_enabled 1")
+    if through_controls and design.reset:
+        reset = f"[get_ports {{{design.reset.name}}}]"
+        lines.append(f"set_false_path -from {reset} -through [all_registers -output_pins]")
     return "\n".join(lines) + "\n"

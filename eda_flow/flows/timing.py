@@ -66,6 +66,15 @@ class Timing:
     def fmax_mhz(self) -> float:
         return 1000 / self.period_ns
 
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        if self.hold_slack_ns is None or self.hold_slack_ns >= 0:
+            return ()
+        return (
+            f"The {self.label} design has hold violations: its worst hold slack is "
+            f"{self.hold_slack_ns:.3g} ns. A slower clock does not cure them.",
+        )
+
     def slack_ns(self, target_mhz: float) -> float:
         return 1000 / target_mhz - self.period_ns
 

@@ -1,7 +1,8 @@
 """The registers and logic that the outputs depend on, in an order that names do not affect."""
 
+import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from evoharness.eda_flow.flows.builtin.faults import CPU_LIMIT_S
@@ -12,6 +13,11 @@ from evoharness.eda_flow.frontend.ports import Bit, Direction, Port, bits_of
 from evoharness.eda_flow.frontend.wiring import ONE, ZERO, Flop, Wiring, wiring_of
 from evoharness.eda_flow.logic.aig import FALSE, TRUE, Aig
 from evoharness.eda_flow.logic.walks import CombinationalLoop, post_order
+
+_COMPARISON_OR_VALUE = re.compile(
+    r"(?m)^ *cell \$(?:eq|ne)x? (?s:.*?)^ *end$|^( *(?:assign|connect|update|memwr) .*'[01x]*z.*)"
+)
+"""In Yosys's own format: a whole comparison, or another line with a Z in a value."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,7 @@ class Logic:
 
 
 def build_logic(source: Elaborated, clock: str | None) -> Logic:
+    source = replace(source, rtlil=_released_as_zero(source.rtlil))
     wiring = wiring_of(lower(source, Path(__file__).with_suffix(".ys"), CPU_LIMIT_S))
     expand_sums(wiring)
     clocks = [bit for port in wiring.ports if port.name == clock for bit in port.bits]
@@ -58,6 +65,17 @@ def build_logic(source: Elaborated, clock: str | None) -> Logic:
             return logic
         stand_ins = {bit: redundant.get(other, other) for bit, other in stand_ins.items()}
         stand_ins |= redundant
+
+
+def _released_as_zero(rtlil: str) -> str:
+    """Yosys takes Z for undefined, and would drop a three-state driver's enable with its path."""
+
+    def driven(found: re.Match[str]) -> str:
+        if found[1] is None:
+            return found[0]
+        return re.sub(r"(?<= )\d+'[01xz]+", lambda value: value[0].replace("z", "0"), found[1])
+
+    return _COMPARISON_OR_VALUE.sub(driven, rtlil)
 
 
 def _build(wiring: Wiring, stand_ins: dict[Bit, Bit]) -> tuple[Logic, dict[Bit, Bit]]:

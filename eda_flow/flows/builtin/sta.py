@@ -42,6 +42,7 @@ def slowest_paths(
         "period": _PERIOD_NS,
         "io_delay": IO_DELAY_NS,
         "paths": _PATHS,
+        "through_controls": int(_has_driven_controls(netlist)),
         "wires": " ".join(f"{load} {{{' '.join(nets)}}}" for load, nets in by_load.items()),
     }
     settings = "".join(f"set {name} {{{value}}}\n" for name, value in variables.items())
@@ -56,6 +57,13 @@ def slowest_paths(
     if not paths:
         raise DesignFault("The design has no path to time: its outputs are constant.")
     return sorted(paths, key=lambda path: -path.period_ns)[:_PATHS]
+
+
+def _has_driven_controls(netlist: Netlist) -> bool:
+    """Whether a register drives any set or clear pin. If not, those arcs only add to slews."""
+    registers = [gate for gate in netlist.gates if gate.is_register]
+    behind = netlist.behind(net for gate in registers for net in gate.data_inputs[1:])
+    return any(gate.outputs[0] in behind for gate in registers)
 
 
 def _read_path(text: str, netlist: Netlist, library: Library) -> NetPath:

@@ -1,5 +1,5 @@
-# Expects clock_port and reset_port (either may be empty), period, io_delay, paths, and wires
-# (loads in femtofarads, each with its nets).
+# Expects clock_port and reset_port (either may be empty), period, io_delay, paths,
+# through_controls (0 or 1), and wires (loads in femtofarads, each with its nets).
 read_liberty cells.lib
 read_verilog netlist.v
 link_design top
@@ -19,10 +19,14 @@ if {[llength $data_inputs]} {
 }
 set_output_delay $io_delay -clock clock [all_outputs]
 
-# Recovery from the reset port depends on a tree that, like the clock's, this flow does not build.
+# By default a path ends at a set or clear pin, although the register passes it on at once.
+set sta_preset_clear_arcs_enabled $through_controls
+
+# The reset port reaches those pins by a tree that, like the clock's, this flow does not build.
 set asynchronous_pins [all_registers -async_pins]
 if {$reset_port ne "" && [llength $asynchronous_pins]} {
   set_false_path -from [get_ports $reset_port] -to $asynchronous_pins
+  set_false_path -from [get_ports $reset_port] -through $asynchronous_pins
 }
 
 foreach {load nets} $wires {

@@ -14,6 +14,8 @@ from evoharness.eda_flow.flows.orfs.installs import DockerInstall, LocalInstall
 from evoharness.eda_flow.flows.orfs.job import Job
 from evoharness.eda_flow.flows.orfs.reader import JobFiles
 from evoharness.eda_flow.flows.timing import DesignFault, FlowSettings, Timing
+from evoharness.eda_flow.frontend.elaborate import elaborate
+from evoharness.eda_flow.frontend.registers import read_registers
 from evoharness.eda_flow.technology.technology import Technology
 from evoharness.eda_flow.tools.process import ToolError, scratch, write_files
 from evoharness.errors import UsageError
@@ -65,6 +67,7 @@ class OrfsFlow:
                 "value its default in the source, and remove it from design.yaml."
             )
         estimate = BuiltinFlow(self.cache, self.technology).tier2(design, source, settings)
+        registers = read_registers(design, elaborate(design, source, self.cache), self.cache)
         job = Job(
             platform=self._install.platform,
             design=design,
@@ -74,6 +77,7 @@ class OrfsFlow:
             period_ns=self.prototype_period_ns or round(_TIGHTEN * estimate.period_ns, 3),
             virtual_io_clock=self.prototype_period_ns is None,
             seed=self.seed,
+            through_controls=registers.has_driven_controls,
         )
         timings: list[Timing] = []
         for _ in range(_MOST_RUNS if job.virtual_io_clock else 1):

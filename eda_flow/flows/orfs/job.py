@@ -1,6 +1,7 @@
 """The files from which OpenROAD-flow-scripts runs one design at one clock period."""
 
 import math
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,10 @@ from evoharness.eda_flow.flows.timing import FlowSettings
 
 _SMALLEST_CORE_UM = 45.0
 """The platform's power grid does not fit a core much narrower than this."""
+_RELEASED = re.compile(
+    r"([=!]=[=?]?\s*|\?\s*)?(?<![\w$'])(\d*\s*'(?:[sS]?[bodhBODH]\s*)?)([\dA-Fa-fxX_]*[zZ]\w*)"
+    r"(?=([\w?]*(?:\s*,\s*\d*'[\w?]+)*\s*(?::|[=!]=))?)"
+)
 
 
 @dataclass(frozen=True)
@@ -22,17 +27,27 @@ class Job:
     period_ns: float
     virtual_io_clock: bool
     seed: int
+    through_controls: bool = False
+    """Whether registers drive set or clear pins, so that paths must be timed through those."""
 
     def files(self) -> dict[str, str]:
+        hooks = {"match_io_clock.tcl", "unsign_netlist.tcl", self._platform_hook}
         return {
-            "design.v": self.source,
+            "design.v": _released_as_zero(self.source),
             "config.mk": self._config(),
             "constraint.sdc": sdc(
-                self.design, self.period_ns, virtual_io_clock=self.virtual_io_clock
+                self.design,
+                self.period_ns,
+                virtual_io_clock=self.virtual_io_clock,
+                through_controls=self.through_controls,
             ),
-            **{hook.name: hook.read_text() for hook in Path(__file__).parent.glob("*.tcl")},
+            **{name: Path(__file__).with_name(name).read_text() for name in sorted(hooks)},
             "more_digits.tcl": "set ::sta_report_default_digits 4\n",
         }
+
+    @property
+    def _platform_hook(self) -> str:
+        return "through_controls.tcl" if self.through_controls else "unsign_netlist.tcl"
 
     def _config(self) -> str:
         parameters = " ".join(f"{name} {value}" for name, value in self.design.parameters.items())
@@ -43,7 +58,7 @@ class Job:
             "VERILOG_TOP_PARAMS": parameters.replace("$", "$$"),
             "VERILOG_FILES": "$(WORK_HOME)/design.v",
             "SDC_FILE": "$(WORK_HOME)/constraint.sdc",
-            "PLATFORM_TCL": "$(WORK_HOME)/unsign_netlist.tcl",
+            "PLATFORM_TCL": f"$(WORK_HOME)/{self._platform_hook}",
             "PRE_FINAL_REPORT_TCL": "$(WORK_HOME)/more_digits.tcl",
             # Memories become registers, as in the built-in flow; the gate limits their size.
             "SYNTH_MEMORY_MAX_BITS": 2**24,
@@ -58,3 +73,18 @@ class Job:
             variables["CORE_AREA"] = f"1 1 {_SMALLEST_CORE_UM + 1} {_SMALLEST_CORE_UM + 1}"
             variables["DIE_AREA"] = f"0 0 {_SMALLEST_CORE_UM + 2} {_SMALLEST_CORE_UM + 2}"
         return "".join(f"export {name} = {value}\n" for name, value in variables.items())
+
+
+def _released_as_zero(source: str) -> str:
+    """A released bit is 0, as in the built-in flow. A Z in a comparison or a case label stays.
+
+    This reads text, so it can be misled; the gate then refuses the netlist.
+    """
+
+    def driven(found: re.Match[str]) -> str:
+        before, base, digits, after = found.groups(default="")
+        if "=" in before + after or (after and not before):
+            return found[0]
+        return before + base + re.sub("[zZ]", "0", digits)
+
+    return _RELEASED.sub(driven, source)
