@@ -60,6 +60,7 @@ class Judge:
             return _refused(judged, "flow", fault)
         technology = self.flow.technology
         verdict = check_netlist(self.design, judged.verdict, timing.netlist, technology, self.cache)
+        verdict = verdict.warned(*timing.warnings)
         return replace(judged, verdict=verdict, tier2=timing if verdict.accepted else None)
 
     def deep(self, judged: Judged) -> Judged:

@@ -19,6 +19,7 @@ from evoharness.eda_flow.gate.simulation.baseline import check_power_up
 from evoharness.eda_flow.gate.simulation.long_run import LongRun
 from evoharness.eda_flow.gate.simulation.reference import Reference
 from evoharness.eda_flow.gate.structure import build_machine
+from evoharness.eda_flow.gate.surroundings import check_surroundings
 from evoharness.eda_flow.gate.verdict import Proof, Verdict
 from evoharness.eda_flow.logic.simulator import Program
 from evoharness.eda_flow.logic.words import RUNS
@@ -47,8 +48,9 @@ def check_source(design: Design, source: str, cache: Cache) -> Verdict:
         compare.compare_in_icarus(reference.at(latency), read.text, stimulus)
         if simulator_text.split() != read.text.split():
             compare.compare_in_icarus(reference.at(latency), simulator_text, stimulus)
+        warnings = check_surroundings(design, read, cache)
         reason = "The source matches the baseline in simulation."
-        return Verdict(True, "simulation", reason, latency, screened=read.text)
+        return Verdict(True, "simulation", reason, latency, warnings=warnings, screened=read.text)
 
     return _checked("gate.source", design, [source], Verdict(False, "", ""), check, cache)
 
@@ -90,7 +92,7 @@ def check_deep(
         runs = f"{RUNS} runs of {long_run.cycles:,} cycles"
         reason = f"The source is {claim}; its netlist matches in {runs}."
         warnings = _coverage_warnings(reference, long_run.unmoved)
-        return replace(verdict, stage="deep", reason=reason, proof=proof, warnings=warnings)
+        return replace(verdict.warned(*warnings), stage="deep", reason=reason, proof=proof)
 
     texts = [verdict.screened, netlist, technology.fingerprint]
     return _checked("gate.deep", design, texts, verdict, check, cache)
@@ -148,7 +150,8 @@ def _checked(
         except Refusal as refusal:
             return replace(before, accepted=False, stage=refusal.stage, reason=str(refusal))
 
-    return cache.get(step, [design.contract, digest, before.latency], Verdict, compute)
+    key = [design.contract, digest, before.latency, before.warnings]
+    return cache.get(step, key, Verdict, compute)
 
 
 def _digest(texts: list[str]) -> str:

@@ -1,7 +1,7 @@
 """What the gate says about a design."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
 
 Proof = Literal["simulated", "proved"]
 
@@ -18,3 +18,7 @@ class Verdict:
     warnings: tuple[str, ...] = ()
     screened: str = ""
     """After an accepted source check, the only form of the source that other tools may read."""
+
+    def warned(self, *warnings: str) -> Self:
+        """With these after the warnings that it has."""
+        return replace(self, warnings=tuple(dict.fromkeys([*self.warnings, *warnings])))

@@ -33,7 +33,11 @@ def find_reset(design: Design, logic: Logic, named: str | None) -> Reset | None:
     """A synchronous reset is like any other input, so there the port's name must agree."""
     ports = {net: name for net, name in _one_bit_inputs(logic).items() if name != design.clock}
     controls = [control for flop in logic.flops.values() for control in logic.controls(flop)]
-    asynchronous = sorted(ports[net] for net in logic.reach(controls, clocks=False) if net in ports)
+    # A port behind a register that drives such a pin is the reset only if it is alone there.
+    direct = {logic.nets.get(variable) for variable in logic.aig.support(controls)} & ports.keys()
+    behind = logic.reach(controls, clocks=False) & ports.keys()
+    driving = behind if len(behind) == 1 else direct
+    asynchronous = sorted(name for net, name in ports.items() if net in driving)
     if len(asynchronous) > 1:
         raise UsageError(
             f"Several asynchronous sets or resets are not supported: {', '.join(asynchronous)}."

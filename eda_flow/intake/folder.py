@@ -30,6 +30,7 @@ def init_design(
     *,
     top: str | None = None,
     latency: int = 0,
+    may_be_late: Sequence[str] = (),
     include_dirs: Sequence[Path] = (),
     defines: Mapping[str, str] | None = None,
     parameters: Mapping[str, int] | None = None,
@@ -47,6 +48,7 @@ def init_design(
         source = source.without(unneeded)
         fields = {"name": top, "top": top, "baseline": source.text, "parameters": parameters or {}}
         design, ports = _find_contract(fields, latency, clock, reset, cache)
+        design = design.model_copy(update={"may_be_late": tuple(may_be_late)})
         if testbench:
             if testbench.suffix.lower() == ".csv":
                 table = read_text(testbench)
@@ -102,6 +104,7 @@ def _files_named(text: str, folder: Path) -> dict[str, bytes]:
 def _yaml(design: Design) -> str:
     def entry(key: str, value: object, *comments: str) -> str:
         flat = isinstance(value, dict) and not any(isinstance(v, dict) for v in value.values())
+        flat |= isinstance(value, list)
         text = yaml.safe_dump({key: value}, sort_keys=False, default_flow_style=flat and None)
         return "".join(f"# {comment}\n" for comment in comments) + text
 
@@ -122,6 +125,22 @@ def _yaml(design: Design) -> str:
             {"inputs": {"max": design.max_latency}},
             "By how many cycles a result may be later than your design. Allow more only if",
             "whatever reads the outputs can wait: a handshake that feeds back cannot.",
+        ),
+        entry(
+            "may_be_late",
+            list(design.may_be_late),
+            "Outputs such as ready, grant, full or stall that may be late all the same.",
+        ),
+        entry(
+            "free_registers",
+            list(design.free_registers),
+            "Chains of registers from an input, and registers marked ASYNC_REG, dont_touch or",
+            "keep, stay as they are. Name here those that may change.",
+        ),
+        entry(
+            "keep_ports_registered",
+            design.keep_ports_registered,
+            "true refuses logic at a port that your design registers; false only warns of it.",
         ),
         entry("target_mhz", design.target_mhz, "The clock that slack is reported against."),
         entry("stimulus", _STIMULUS, stimulus)

@@ -5,6 +5,7 @@ from pathlib import Path
 from evoharness.cli.arguments import Parser
 from evoharness.display import command
 from evoharness.eda_flow.cache import UserCache
+from evoharness.eda_flow.frontend.synchronisers import protected_in_baseline
 from evoharness.eda_flow.intake.folder import init_design
 from evoharness.eda_flow.tools.versions import require_tools
 
@@ -16,6 +17,13 @@ def main(argv: list[str]) -> int:
     add("--out", type=Path, required=True, metavar="DIR")
     add("--top", metavar="NAME", help="needed only if several modules could be the top")
     add("--latency", type=int, default=0, metavar="N", help="cycles that may be added; default 0")
+    add(
+        "--may-be-late",
+        action="append",
+        default=[],
+        metavar="PORT",
+        help="a ready, grant, full or stall output that latency may delay",
+    )
     add("-I", "--include", type=Path, action="append", default=[], metavar="DIR")
     add("-D", "--define", action="append", default=[], metavar="NAME[=TEXT]")
     add("-P", "--parameter", action="append", default=[], metavar="NAME=INTEGER")
@@ -30,12 +38,14 @@ def main(argv: list[str]) -> int:
     except ValueError:
         parser.error(f"Each -P takes NAME=INTEGER, not {' '.join(args.parameter)}")
     require_tools("yosys", "iverilog", "cc")
+    cache = UserCache()
     design = init_design(
         args.files,
         args.out,
-        UserCache(),
+        cache,
         top=args.top,
         latency=args.latency,
+        may_be_late=args.may_be_late,
         include_dirs=args.include,
         defines=_pairs(args.define, "1"),
         parameters=parameters,
@@ -51,6 +61,8 @@ def main(argv: list[str]) -> int:
         )
     print(f"Top: {design.top}. Clock: {design.clock or 'none'}. Reset: {reset}.")
     print(f"Up to {design.max_latency} cycles of latency may be added.")
+    if names := sorted({register.name for register in protected_in_baseline(design, cache)}):
+        print(f"Kept as they are, unless under free_registers: {', '.join(names)}.")
     print(f"Read {args.out / 'design.yaml'}, then run:")
     print(f"  {command('optimize', args.out, '--out', args.out / 'faster')}")
     return 0

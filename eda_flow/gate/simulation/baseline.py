@@ -13,6 +13,7 @@ from evoharness.eda_flow.gate.lowering import machine_of, read_for_both
 from evoharness.eda_flow.gate.simulation.stimulus import random_stimulus
 from evoharness.eda_flow.gate.simulation.user_stimulus import read_user_stimulus
 from evoharness.eda_flow.gate.structure import Machine, data_ports
+from evoharness.eda_flow.gate.surroundings import check_promises
 from evoharness.eda_flow.logic.simulator import Program, Simulation
 from evoharness.eda_flow.logic.words import Words, three_valued
 from evoharness.eda_flow.refusal import Refusal
@@ -37,6 +38,7 @@ def read_baseline(design: Design, cache: Cache) -> Baseline:
         check_contract(design, ports)
         widths = [port.width for port in data_ports(design, ports)]
         machine, user_rows = machine_of(design, source, cache), read_user_stimulus(design, ports)
+        check_promises(design, source, cache)
         baseline = Baseline(simulator_text, ports, widths, source.parameters, machine, user_rows)
         _check_outputs(baseline, check_power_up(design, baseline, machine, cache))
         return baseline

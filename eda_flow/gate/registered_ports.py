@@ -1,0 +1,54 @@
+"""Finds the ports that have no logic between them and their registers."""
+
+from collections.abc import Mapping
+
+from evoharness.eda_flow.frontend.registers import RegisterGraph
+from evoharness.eda_flow.logic.aig import FALSE, TRUE
+
+PortBits = Mapping[str, list[int]]
+"""Positions from the least significant bit, by port."""
+
+
+def registered_ports(graph: RegisterGraph) -> dict[str, list[int]]:
+    """The inputs that go straight into registers, and the outputs that come straight from one."""
+    found: dict[str, list[int]] = {}
+    for port in graph.ports:
+        for position, net in enumerate(port.bits):
+            literal = graph.literals[net]
+            is_data = literal in graph.used and literal != graph.reset
+            if is_data and _has_no_logic(graph, port.direction, literal):
+                found.setdefault(port.name, []).append(position)
+    return found
+
+
+def no_longer_registered(before: PortBits, graph: RegisterGraph) -> list[str]:
+    return [
+        port.name
+        for port in graph.ports
+        if not all(
+            _has_no_logic(graph, port.direction, graph.literals[port.bits[position]])
+            for position in before.get(port.name, ())
+        )
+    ]
+
+
+def _has_no_logic(graph: RegisterGraph, direction: str, literal: int) -> bool:
+    if direction == "output":
+        return literal <= TRUE or literal in graph.registers
+    loaded = all(_loads(graph, register, literal) for register in graph.readers(literal))
+    return loaded and not graph.reaches_output(literal)
+
+
+def _loads(graph: RegisterGraph, register: int, bit: int) -> bool:
+    """Whether the register takes this input as it is, its reset and any enable aside."""
+    if graph.sources.get(register) == bit:
+        return True
+    data = graph.registers[register].data
+    if register not in graph.support(data):
+        return False
+
+    def given(taken: int, held: int) -> int:
+        return graph.substituted(data, {**graph.resets, bit: taken, register: held})
+
+    agrees = all(given(value, value) == value for value in (FALSE, TRUE))
+    return agrees and given(TRUE, FALSE) > TRUE and given(FALSE, TRUE) > TRUE

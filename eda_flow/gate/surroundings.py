@@ -1,0 +1,55 @@
+"""What the logic around a block relies on, beyond the values that the block shows on each cycle."""
+
+from evoharness.eda_flow.cache import Cache
+from evoharness.eda_flow.design import Design
+from evoharness.eda_flow.frontend.elaborate import Elaborated
+from evoharness.eda_flow.frontend.registers import read_registers
+from evoharness.eda_flow.frontend.synchronisers import protected_registers
+from evoharness.eda_flow.gate.asynchronous import check_controls, driven_controls
+from evoharness.eda_flow.gate.handshake import check_handshake
+from evoharness.eda_flow.gate.lowering import read_for_both
+from evoharness.eda_flow.gate.protected import (
+    check_free_registers,
+    check_protected,
+    match_registers,
+)
+from evoharness.eda_flow.gate.registered_ports import no_longer_registered, registered_ports
+from evoharness.eda_flow.refusal import Refusal
+
+
+def check_promises(design: Design, baseline: Elaborated, cache: Cache) -> None:
+    """What `design.yaml` allows must be safe for the baseline, and name what it has."""
+    graph = read_registers(design, baseline, cache)
+    check_free_registers(design, graph)
+    check_handshake(design, graph)
+
+
+def check_surroundings(design: Design, source: Elaborated, cache: Cache) -> tuple[str, ...]:
+    """Synchronisers, set and clear pins, and registered ports. Refuses, or returns warnings."""
+    baseline, _ = read_for_both(design, design.baseline, cache)
+    new = read_registers(design, source, cache)
+    if protected_registers(design, baseline, cache) or driven_controls(new):
+        old = read_registers(design, baseline, cache)
+        same = match_registers(design, old, new)
+        check_protected(design, old, new, same)
+        check_controls(old, new, same)
+
+    before = cache.get(
+        "gate.registered_ports",
+        [baseline.rtlil, design.reset],
+        dict[str, list[int]],
+        lambda: registered_ports(read_registers(design, baseline, cache)),
+    )
+    if not (ports := no_longer_registered(before, new)):
+        return ()
+    fault = f"Ports that were registered now have logic at them: `{'`, `'.join(ports)}`."
+    if design.keep_ports_registered:
+        raise Refusal(
+            "structure",
+            f"{fault} design.yaml has keep_ports_registered, so each must still go straight into "
+            "a register, or come straight from one.",
+        )
+    return (
+        f"{fault} That leaves less of the cycle to the logic outside. "
+        "`keep_ports_registered: true` in design.yaml forbids it.",
+    )
