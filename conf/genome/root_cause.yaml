@@ -76,5 +76,5 @@ descriptors:
   notes: {gene: notes, edges: [1], labels: [no notes, notes]}
 
 objectives:
-  solved: {budget: 0.02, task_budget: 0.4, tasks_over_budget: 0}
+  solved: {budget: 0.02, task_budget: 0.4, tasks_over_budget: 0, floor: 0.05}
   cost_usd: {maximize: false, range: [0.0, 2.0], weight: 0.05, min_gain: 0.1}

@@ -60,5 +60,5 @@ descriptors:
   lessons: {gene: lessons, edges: [1], labels: [no lessons, lessons]}
 
 objectives:
-  solved: {budget: 0.02, task_budget: 0.4, tasks_over_budget: 0}
+  solved: {budget: 0.02, task_budget: 0.4, tasks_over_budget: 0, floor: 0.05}
   cost_usd: {maximize: false, range: [0.0, 2.0], weight: 0.05, min_gain: 0.1}

@@ -72,7 +72,8 @@ def run_trial(suite: Suite, genome: Genome, task: Task, seed: int) -> Result:
 
 def with_metrics(result: Result, required: Sequence[str]) -> Result:
     """Make a tool error of a scored result that lacks a finite value for an objective."""
-    reported = {"cost_usd": result.cost_usd} if "cost_usd" in required else {}
+    priced = "cost_usd" in required and result.outcome in SCORED
+    reported = {"cost_usd": result.cost_usd} if priced else {}
     reported |= result.metrics
     finite = {name: value for name, value in reported.items() if math.isfinite(value)}
     faults = [

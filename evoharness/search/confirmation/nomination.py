@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evoharness.search.confirmation.regression_budgets import mean_budget
+from evoharness.search.confirmation.regression_budgets import floor_of, mean_budget
 from evoharness.search.genome.space import genome_id
 from evoharness.search.router import Policy, Rule, assign, complementary, fit_rule
 from evoharness.search.step import Candidate, Step
@@ -100,7 +100,11 @@ class Nominees:
         objectives, signals = self._step.space.objectives, self._posterior.signals
         least = objectives[gained].min_gain * abs(self._values[gained][base].mean())
         allowed = changes[gained].mean(axis=1) > least + 1e-9 * signals[gained].scale
+        allowed &= objectives[gained].promotes
         for name, objective in objectives.items():
+            if (floor := floor_of(objectives, name, gained)) is not None:
+                expected = (self._values[name][base] + changes[name]).mean(axis=1)
+                allowed &= expected >= objective.sign * floor - 1e-9
             # A loss in an objective that seems to be all noise is left to the fresh pairs.
             losses = -changes[name] * min(1.0, 2 * self._posterior.chance(name))
             budget = mean_budget(objectives, name, gained)

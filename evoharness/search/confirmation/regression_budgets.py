@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import NormalDist, fmean, stdev
 
-from evoharness.search.estimates import Pair, change
+from evoharness.search.estimates import Pair, change, estimate
 from evoharness.search.genome.space import Objective
 
 TASK_FALSE_ALARM = 0.01
@@ -32,8 +32,13 @@ def mean_budget(objectives: Mapping[str, Objective], name: str, gained: str) -> 
     """The mean loss in `name` that a gain in `gained` may cost; None for any."""
     if name == gained:
         return None
-    earlier = list(objectives).index(name) < list(objectives).index(gained)
-    return objectives[name].budget if earlier else objectives[name].trade_budget
+    objective = objectives[name]
+    return objective.budget if _outranks(objectives, name, gained) else objective.trade_budget
+
+
+def floor_of(objectives: Mapping[str, Objective], name: str, gained: str) -> float | None:
+    """The mean in `name` that a challenger must reach for its gain in `gained` to count."""
+    return objectives[name].floor if _outranks(objectives, name, gained) else None
 
 
 def audit(
@@ -47,6 +52,13 @@ def audit(
     doubt = None
     suspects: dict[str, float] = {}
     for name, objective in objectives.items():
+        if (floor := floor_of(objectives, name, gained)) is not None:
+            mean = estimate((pair.task_id, pair.challenger[name]) for pair in pairs).mean
+            if objective.sign * (floor - mean) > 1e-12:
+                short = f"its {name} is {mean:.3g}, and a gain in {gained} needs {floor:g}"
+                if last_look:
+                    return Audit(short)
+                doubt = short
         budget = mean_budget(objectives, name, gained)
         if budget is not None:
             found = change(pairs, name)
@@ -69,6 +81,10 @@ def audit(
                 cleared = _cleared(objective, name, rechecks)
                 suspects |= {task_id: z for task_id, z in over.items() if task_id not in cleared}
     return Audit(None, doubt, suspects)
+
+
+def _outranks(objectives: Mapping[str, Objective], name: str, other: str) -> bool:
+    return list(objectives).index(name) < list(objectives).index(other)
 
 
 def _cleared(objective: Objective, name: str, rechecks: Sequence[Pair]) -> set[str]:

@@ -45,6 +45,12 @@ class Objective(Declared):
     """The loss that one task may suffer; null for any."""
     tasks_over_budget: int = Field(default=0, ge=0)
     """How many tasks may lose more than that."""
+    floor: float | None = None
+    """The mean that a challenger must reach here, for a gain in a later objective to count."""
+    promotes: bool = True
+    """If false, a gain here is never tested: the objective only steers and vetoes."""
+    needs: str | None = None
+    """The objective counts only where the agent or the suite provides this."""
     with_gene: str | None = None
     """The objective counts only while this gene is in the genome."""
 
@@ -196,7 +202,8 @@ def declare(
     for name, gene in genes.items():
         if isinstance(gene, OptionGene) and name not in inert:
             idle += [f"{name}.{option}" for option in gene.inert_options]
-    space = Space(genes, _descriptors(declared, genes), _objectives(declared, genes), tuple(idle))
+    objectives = _objectives(declared, genes, provides)
+    space = Space(genes, _descriptors(declared, genes), objectives, tuple(idle))
     try:
         space.check(space.seed_genome)
     except InvalidGenome as error:
@@ -243,8 +250,16 @@ def _descriptors(declared: Declaration, genes: Mapping[str, Gene]) -> dict[str, 
     return {name: axis for name, axis in axes.items() if axis.gene in genes}
 
 
-def _objectives(declared: Declaration, genes: Mapping[str, Gene]) -> dict[str, Objective]:
-    ranked = [(n, o) for n, o in declared.objectives.items() if o and o.with_gene in (None, *genes)]
+def _objectives(
+    declared: Declaration, genes: Mapping[str, Gene], provides: Collection[str]
+) -> dict[str, Objective]:
+    ranked = [
+        (name, objective)
+        for name, objective in declared.objectives.items()
+        if objective
+        and objective.with_gene in (None, *genes)
+        and objective.needs in (None, *provides)
+    ]
     if SOLVED not in dict(ranked):
         ranked.insert(1, (SOLVED, Objective(weight=0.5 if ranked else 1.0, task_budget=0.4)))
     objectives = {}
