@@ -39,7 +39,8 @@ def _of_designs(designs: Collection[DesignReport]) -> tuple[str, str]:
     if not results:
         return "", ""
     name, best = max(results.items(), key=lambda item: item[1].speedup or 0)
-    flow = ", ".join(filter(None, (best.label, f"{best.flow} flow")))
+    mark = "" if best.proof == "proved" else "not proved"
+    flow = ", ".join(filter(None, (best.label, f"{best.flow} flow", mark)))
     mhz = f"{words.number(best.fmax_mhz)}\xa0MHz ({flow})"
     check = "was proved" if best.proof == "proved" else "was simulated, not proved"
     proof = f"That the design matches its baseline {check}."

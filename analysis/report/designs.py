@@ -160,6 +160,7 @@ def _best(found: Row | None) -> Best | None:
 def _marks(name: str, rows: list[Row], across: str, **settings: object) -> Row:
     notes = [
         f"{r['fmax_mhz']:,.0f} MHz, {r['area_um2']:,.0f} µm², latency {r['latency']}"
+        + (", not proved" if r["proof"] == "simulated" else "")
         + (f", trial {r['trial_id']}" if "trial_id" in r else "")
         + f"<br>{plain(r['note'] or '', 100)}"
         for r in rows

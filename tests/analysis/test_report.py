@@ -86,7 +86,7 @@ def test_every_chart_is_valid_plotly_and_every_section_is_there(timing_run):
     ]  # fmt: skip
     names = {trace.name for figure in figures(page) for trace in go.Figure(figure).data}
     assert {"refused", "front", "front, deep-checked", "critical path"} <= names
-    assert "t0 went from 800 to 2,000\xa0MHz (placed estimate, simulated flow)" in page
+    assert "t0 went from 800 to 2,000\xa0MHz (placed estimate, simulated flow, not proved)" in page
 
 
 def test_a_run_that_has_gone_on_does_not_show_its_old_summary(timing_run, tmp_path):
@@ -109,7 +109,7 @@ def test_only_a_deep_checked_design_is_a_record_or_on_the_front(tmp_path):
     run = write_run(tmp_path, header(), *FAMILY, *results, decision("new", trial=1))
     page = run_page(run)
     traces = {trace.get("name"): trace for figure in figures(page) for trace in figure["data"]}
-    assert "d has reached 500\xa0MHz (made-up flow)." in page
+    assert "d has reached 500\xa0MHz (made-up flow, not proved)." in page
     assert traces["best so far"]["y"] == [500, 500]
     assert traces["front, deep-checked"]["y"] == [400, 500]
     assert traces["promotion"]["x"][0] == 3.5
