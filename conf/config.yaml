@@ -17,6 +17,7 @@ workers: null
 run_dir: runs/${experiment}-${now:%Y%m%d-%H%M%S-%f}
 cache_dir: null
 cache_gb: 5.0
+accept: proved
 seed_genome: null
 limits: {trials: null, minutes: null, cpu_hours: null, usd: 10.0}
 signoff: {designs: 0}

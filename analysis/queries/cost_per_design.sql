@@ -1,6 +1,7 @@
 -- CPU and dollars for each valid design: for the whole run (no genome_id), then by harness.
 WITH charges AS (
-    SELECT run_id, genome_id, outcome, source, cpu_s, cost_usd FROM attempts WHERE design IS NOT NULL
+    SELECT run_id, genome_id, outcome, coalesce(design_id, source) AS source, cpu_s, cost_usd
+    FROM attempts WHERE design IS NOT NULL
     UNION ALL BY NAME
     SELECT run_id, genome_id, cost_usd FROM proposals
 )

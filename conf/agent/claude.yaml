@@ -1,7 +1,7 @@
 # The key comes from ANTHROPIC_API_KEY, and never from here.
 name: claude
 model: claude-sonnet-5-6
-models: []              # others that evolution may choose; dollars then become an objective
+models: []              # others that evolution may choose
 base_url: null
 prices: {}              # {MODEL: {input: 2, output: 10}}, in dollars per million tokens
 max_tokens: 32000       # of one reply, thinking included

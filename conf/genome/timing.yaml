@@ -94,7 +94,19 @@ descriptors:
 objectives:
   margin: {range: [-1.0, 1.0], weight: 1.0, budget: 0.005, task_budget: 0.5, tasks_over_budget: 0}
   solved: {weight: 0.5, budget: 0.02, trade_budget: 0.1, task_budget: 0.4, tasks_over_budget: 0}
+  # Doing less is cheap, small and never wrong. This keeps it from winning the objectives below.
+  correct_changes:
+    {needs: designs, promotes: false, range: [0, 3], weight: 0.2, budget: 0.25, floor: 1}
+  # As a multiple of the area of the task's start.
+  area:
+    needs: designs
+    maximize: false
+    range: [0.0, 5.0]
+    weight: 0.05
+    min_gain: 0.03
+    budget: 0.05
+    trade_budget: 1.0
   pass_rate: {weight: 0.2, budget: 0.05, trade_budget: null}
   cost_usd:
-    {with_gene: model, maximize: false, range: [0.0, 5.0], weight: 0.05, min_gain: 0.1}
+    {needs: paid_model, maximize: false, range: [0.0, 5.0], weight: 0.05, min_gain: 0.1}
   cpu_s: {maximize: false, range: [0.0, 600.0], weight: 0.02, min_gain: 0.1, trade_budget: null}

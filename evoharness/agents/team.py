@@ -70,11 +70,18 @@ class Team:
             model.preflight()
         return ModelProposer(model, settings)
 
-    def space(self, declaration: Mapping[str, Any], inert: Collection[str] = ()) -> Space:
-        """The genomes that this agent can have."""
+    def space(
+        self,
+        declaration: Mapping[str, Any],
+        inert: Collection[str] = (),
+        provides: Collection[str] = (),
+    ) -> Space:
+        """The genomes that this agent can have, in a suite that `provides` some needs itself."""
+        met = {*provides, "model_agent"} if self.agent else {*provides}
         if isinstance(self.settings, ClaudeSettings):
             declaration = self.settings.with_model_gene(declaration)
-        return declare(declaration, inert=inert, provides={"model_agent"} if self.agent else ())
+            met.add("paid_model")
+        return declare(declaration, inert=inert, provides=met)
 
     def spent_usd(self, journaled_usd: float) -> float:
         """The account has the bill, unless a suite reports costs of its own.

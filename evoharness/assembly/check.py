@@ -10,6 +10,7 @@ from evoharness.eda_flow.tools.process import ToolError
 from evoharness.errors import UsageError
 from evoharness.settings.config import Config
 from evoharness.suites.setup import Setup
+from evoharness.suites.timing.certificates import read_certificate
 from evoharness.suites.timing.wording import describe_check
 
 
@@ -36,11 +37,11 @@ class Checked:
 
 def check_file(config: Config, design: str, file: Path) -> Checked:
     setup = Setup(config)
-    judge = Judge(load_design(design), setup.flow, setup.cache)
+    judge = Judge(load_design(design), setup.flow, setup.cache, accept=config.accept)
     source, target_mhz = read_source(file), judge.design.target_mhz
     setup.prepare_eda()
     try:
-        judged = judge.check(source)
+        judged = judge.check(source, read_certificate(file))
     except ToolError as error:
         raise UsageError(f"A tool failed, so there is no verdict: {error}") from error
     verdict = judged.verdict
@@ -55,7 +56,7 @@ def check_file(config: Config, design: str, file: Path) -> Checked:
         describe_check(judged, target_mhz),
     )
     if not verdict.accepted:
-        return checked
+        return replace(checked, proof=verdict.proof) if verdict.stage == "proof" else checked
     timing = judged.timing
     return replace(
         checked,

@@ -12,7 +12,6 @@ from evoharness.eda_flow.design import load_design
 from evoharness.eda_flow.judge import Judge
 from evoharness.eda_flow.tools.process import ToolError
 from evoharness.errors import UsageError
-from evoharness.files import write_whole
 from evoharness.runs.header import refuse_changes
 from evoharness.runs.history import History
 from evoharness.runs.journal import JOURNAL, writing
@@ -28,6 +27,7 @@ from evoharness.suites.optimize.planner import OptimizePlanner
 from evoharness.suites.optimize.results import OUTPUTS, write_results
 from evoharness.suites.setup import OptimizeSetup
 from evoharness.suites.timing.attempt import make_attempt
+from evoharness.suites.timing.certificates import write_certified
 from evoharness.suites.timing.plateau import TYPICAL_ATTEMPTS
 from evoharness.suites.timing.suite import measure_start
 from evoharness.suites.timing.wording import describe_design
@@ -47,7 +47,7 @@ def run_optimize(setup: OptimizeSetup) -> None:
 def _run(setup: OptimizeSetup, started_s: float) -> None:
     config, team, say = setup.config, setup.team, setup.display.say
     design = load_design(config.design)
-    judge = Judge(design, setup.flow, setup.cache)
+    judge = Judge(design, setup.flow, setup.cache, accept=config.accept)
     seed_genome = _seed_genome(setup)
     route = _router(config.run, seed_genome)
     versions = setup.prepare_eda()
@@ -71,8 +71,10 @@ def _run(setup: OptimizeSetup, started_s: float) -> None:
         def show(_history: History, _trial: TrialRow | None, elapsed_s: float) -> None:
             designs.update()
             best = designs.judged[designs.best]
-            write_whole(setup.folder / "best.v", best.source)
-            speed = f"best {best.timing.fmax_mhz:,.0f} MHz ({best.timing.flow})"
+            write_certified(setup.folder / "best.v", best)
+            proved = best is original or best.verdict.proof == "proved"
+            mark = "" if proved else ", not proved"
+            speed = f"best {best.timing.fmax_mhz:,.0f} MHz ({best.timing.flow}{mark})"
             status = f"{speed}, {len(history.trials)} attempts"
             setup.show_progress(status, history, len(history.rounds), elapsed_s)
 

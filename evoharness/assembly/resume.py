@@ -31,12 +31,16 @@ def resume_run(
         if not (folder / LAUNCH).is_file():
             raise
         stored = json.loads((folder / LAUNCH).read_bytes())
+    free = ["workers", "cache_dir", "executor.address"]
+    if stored.get("experiment") == OPTIMIZE:
+        # It judges its designs again, and compares no trials.
+        free.insert(0, "accept")
     for key, value in changes.items():
         section, _, name = key.rpartition(".")
-        if section != "limits" and key not in ("workers", "cache_dir", "executor.address"):
+        if section != "limits" and key not in free:
             raise UsageError(
                 f"Cannot resume with {key}={value}: a changed {key} would make the trials so far "
-                "incomparable. Only limits.*, workers, cache_dir and executor.address may change."
+                f"incomparable. Only limits.*, {', '.join(free[:-1])} and {free[-1]} may change."
             )
         if key == "cache_dir" and value:
             value = str(Path(str(value)).expanduser().absolute())

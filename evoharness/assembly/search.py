@@ -69,7 +69,7 @@ def run_search(setup: Setup, given: Suite | None) -> None:
     proposer = team.proposer(config.proposer)
     _announce(setup, needs)
     suite = build()
-    space = team.space(config.genome, suite.inert_genes)
+    space = team.space(config.genome, suite.inert_genes, suite.provides)
     _preview(setup, suite, space)
     with closing(setup.pool(partial(run_trial, suite), needs.versions)) as pool:
         summary = evolve(
@@ -81,7 +81,8 @@ def run_search(setup: Setup, given: Suite | None) -> None:
             seed=config.seed,
             workers=config.workers,
             executor=ReplayExecutor(pool, team.account.replay) if team.account.replay else pool,
-            config=config.model_dump(),
+            # A run of release 0.2.0 has no such setting, and must still be seen to be the same.
+            config=config.model_dump(exclude={"accept"} - config.model_fields_set),
             tools={**needs.versions(), **suite.tools},
             proposer=proposer,
             on_progress=_Progress(setup),
@@ -103,7 +104,9 @@ class _Progress:
         for attempt in trial["attempts"] if trial else ():
             mhz = attempt.get("fmax_mhz")
             if attempt.get("improved") and isinstance(mhz, int | float) and mhz > self._best_mhz:
-                self._best_mhz, self._best = mhz, f"best {mhz:,.0f} MHz ({attempt.get('flow')}), "
+                mark = ", not proved" if attempt.get("proof") == "simulated" else ""
+                self._best_mhz = mhz
+                self._best = f"best {mhz:,.0f} MHz ({attempt.get('flow')}{mark}), "
         trials, elites = len(history.trials), len(history.elite_ids)
         status = f"{self._best}{trials} trials, {elites} elites, {history.promotions} promoted"
         self._setup.show_progress(status, history, trials, elapsed_s)
@@ -115,7 +118,7 @@ def _announce(setup: Setup, needs: Needs) -> None:
     if needs.uses_flow or setup.team.agent:
         parts.append(f"agent={config.agent['name']}")
     if needs.uses_flow:
-        parts.append(f"flow={config.flow['name']}")
+        parts += [f"flow={config.flow['name']}", f"accept={config.accept}"]
     setup.display.say(
         f"Running {config.experiment}: {', '.join(parts)}, workers={config.workers}, "
         f"seed={config.seed}\nLimits: {config.limits.describe()}\nFolder: {short(setup.folder)}"

@@ -113,6 +113,10 @@ class Attempt(TypedDict, total=False):
     cpu_s: float
     cost_usd: float
     source: str
+    design_id: str
+    """Equal for two sources that are one design. Set only where the gate accepted it."""
+    certificate: str
+    """The id of a text, as `source` is. Set only for a design that is kept."""
 
 
 class TrialRow(TypedDict):

@@ -15,6 +15,7 @@ from pydantic import Field, field_validator
 
 from evoharness.agents.backends.settings import ProposerSettings
 from evoharness.declared import Declared, parse
+from evoharness.eda_flow.gate.verdict import Proof
 from evoharness.eda_flow.tools.versions import require_tools
 from evoharness.errors import UsageError
 from evoharness.runs.limits import Limits
@@ -51,6 +52,8 @@ class Config(Declared):
     workers: int = Field(ge=1)
     cache_dir: str | None
     cache_gb: float = Field(gt=0)
+    accept: Proof = "proved"
+    """The weakest evidence on which a design counts."""
     limits: Limits
     agent: Section
     proposer: ProposerSettings

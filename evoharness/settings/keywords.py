@@ -11,6 +11,7 @@ from typing import Any, TypedDict
 
 import numpy as np
 
+from evoharness.eda_flow.gate.verdict import Proof
 from evoharness.errors import UsageError
 from evoharness.settings.config import Section, read_mapping
 
@@ -29,6 +30,7 @@ class Settings(TypedDict, total=False):
     workers: int
     cache_dir: Place
     cache_gb: float
+    accept: Proof
     limits: Mapping[str, float | None]
     agent: Option
     proposer: Mapping[str, Any]

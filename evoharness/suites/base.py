@@ -27,6 +27,8 @@ class BaseSuite(ABC):
     tools: Mapping[str, str] = {}
     """Versions and hashes of what the tasks are made of. A run resumes only with the same."""
     inert_genes: Collection[str] = ()
+    provides: Collection[str] = ()
+    """The `needs` of genes and objectives that this suite meets."""
     left_out: Mapping[str, str] = {}
     """Problems that cannot be scored here, each with the reason."""
     jobs_per_trial = 1

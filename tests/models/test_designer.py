@@ -6,15 +6,16 @@ import pytest
 from evoharness.agents.backends.account import Account
 from evoharness.agents.backends.command import CommandAgent
 from evoharness.agents.backends.conversation import LAST_TURN
-from evoharness.agents.backends.settings import ClaudeSettings, CommandSettings
+from evoharness.agents.backends.settings import CommandSettings
+from evoharness.agents.designers import drafts
 from evoharness.agents.designers.designer import Brief, Lesson
 from evoharness.agents.designers.model_designer import ModelDesigner
+from evoharness.agents.team import Team
 from evoharness.eda_flow.design import load_design
 from evoharness.eda_flow.flows.builtin import BuiltinFlow
 from evoharness.eda_flow.judge import Judge
 from evoharness.eda_flow.nangate45 import NANGATE45
 from evoharness.eda_flow.rewrites.recipes import MOVES
-from evoharness.search.genome.space import declare
 from tests.models.scripted_server import Error, ScriptedServer, call, say
 from tests.models.tiny import BASELINE, BROKEN, DECLARATION, PIPELINED, SEED, write_design
 
@@ -113,6 +114,31 @@ def test_a_rewrite_is_a_correct_draft_that_is_never_written_out(tmp_path, brief)
     assert judged.verdict.latency["inputs"] > 0
 
 
+@pytest.mark.parametrize(("answer", "kept"), [("draft_1", True), (PIPELINED, False)])
+def test_a_rewrite_s_certificate_goes_with_its_text_and_not_to_the_model(
+    tmp_path, brief, monkeypatch, answer, kept
+):
+    def rewrite(*arguments, real=drafts.rewrite):
+        return replace(real(*arguments), certificate=certificate)
+
+    def tier1(judge, source, given="", real=Judge.tier1):
+        seen.append(given)
+        return real(judge, source)
+
+    certificate, seen = '{"lags": 12345}', []
+    monkeypatch.setattr(drafts, "rewrite", rewrite)
+    monkeypatch.setattr(Judge, "tier1", tier1)
+    script = [
+        call("rewrite", moves=["half_stages"]),
+        call("tier1_check", verilog="draft_1"),
+        call("submit", verilog=answer),
+    ]
+    submission, requests = submit(tmp_path, script, FULL, brief)
+    assert submission.certificate == (certificate if kept else "")
+    assert seen == ["", certificate]
+    assert "lags" not in json.dumps(requests[-1].body) + submission.transcript
+
+
 @pytest.mark.parametrize(
     "last",
     [
@@ -159,13 +185,16 @@ def test_a_command_edits_the_best_design_and_its_tool_genes_are_inert(tmp_path, 
     assert "tools" in ModelDesigner(agent).inert_genes
 
 
-def test_the_model_is_a_gene_and_dollars_an_objective_only_when_several_are_listed():
-    def space(**settings):
-        declaration = ClaudeSettings(**settings).with_model_gene(DECLARATION)
-        return declare(declaration, provides={"model_agent"})
+def test_dollars_are_an_objective_if_a_model_is_paid_and_it_is_a_gene_if_there_are_several(
+    tmp_path,
+):
+    def space(name="claude", **settings):
+        settings |= {"base_url": "http://127.0.0.1:9"} if name == "claude" else {}
+        return Team({"name": name, **settings}, tmp_path, None).space(DECLARATION)
 
     assert "model" not in space().genes
-    assert "cost_usd" not in space().objectives
+    assert "cost_usd" in space().objectives
+    assert "cost_usd" not in space("rewriter").objectives
     several = space(model="claude-opus-5-6", models=["claude-haiku-5-5"])
     assert several.genes["model"].options == ("claude-opus-5-6", "claude-haiku-5-5")
     assert several.seed_genome["model"] == "claude-opus-5-6"

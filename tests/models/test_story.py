@@ -98,7 +98,7 @@ def test_the_proposer_adds_tier1_check_the_child_is_promoted_and_a_repeat_is_blo
         scored = [t for t in trials if t["genome_id"] == genome_id and t["metrics"]]
         return {attempt["outcome"] for trial in scored for attempt in trial["attempts"]}
 
-    assert (attempts(seed_id), attempts(child_id)) == ({"refused"}, {"valid"})
+    assert (attempts(seed_id), attempts(child_id)) == ({"refused"}, {"valid", "unchanged"})
     promoted = next(row for row in rows(story.run, "decision") if row["verdict"] == "promoted")
     assert (promoted["champion"], promoted["challenger"]) == (seed_id, child_id)
     assert (

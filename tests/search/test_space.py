@@ -84,7 +84,10 @@ def test_genes_for_models_exist_only_for_model_agents():
     assert "cost_usd" not in space.objectives
     config = copy.deepcopy(TIMING)
     config["genes"]["model"]["enabled"] = True
+    assert "cost_usd" in declare(config, provides={"model_agent", "paid_model"}).objectives
+    config["objectives"]["cost_usd"] = {"with_gene": "model"}
     assert "cost_usd" in declare(config, provides={"model_agent"}).objectives
+    assert "cost_usd" not in declare(config).objectives
 
 
 def test_typed_edits_apply_in_order_and_leave_the_parent_alone():

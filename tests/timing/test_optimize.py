@@ -80,13 +80,13 @@ def test_the_latest_settings_are_those_that_resume_uses(finished, out, optimize)
 
 
 def test_a_design_that_the_gate_now_refuses_is_dropped_everywhere(finished, out, monkeypatch):
-    def check(judge, source, real=Judge.check):
-        judged = real(judge, source)
+    def deep(judge, judged, real=Judge.deep):
+        judged = real(judge, judged)
         refusal = replace(judged.verdict, accepted=False, reason="it loses data")
-        return replace(judged, verdict=refusal) if source == refused else judged
+        return replace(judged, verdict=refusal) if judged.source == refused else judged
 
     refused = (out / "best.v").read_text()
-    monkeypatch.setattr(Judge, "check", check)
+    monkeypatch.setattr(Judge, "deep", deep)
     resumed = evoharness.resume(out)
     assert best_mhz(resumed) == resumed.summary["front"][0]["fmax_mhz"] < best_mhz(finished)
     assert refused not in [file.read_text() for file in out.rglob("*.v")]

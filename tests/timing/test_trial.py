@@ -1,12 +1,14 @@
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import pytest
 
+from evoharness.agents.designers import design_prompt
 from evoharness.agents.designers.designer import Submission
 from evoharness.eda_flow import judge as judging
 from evoharness.eda_flow.design import load_design
 from evoharness.eda_flow.flows.builtin import BuiltinFlow
-from evoharness.eda_flow.judge import Judge
+from evoharness.eda_flow.gate.verdict import Verdict
+from evoharness.eda_flow.judge import Judge, Judged
 from evoharness.eda_flow.nangate45 import NANGATE45
 from evoharness.eda_flow.tools.process import ToolError
 from evoharness.errors import UsageError
@@ -14,24 +16,8 @@ from evoharness.runs.suite import text_id
 from evoharness.suites.timing.front import Point, front_of
 from evoharness.suites.timing.suite import measure_start, task_features
 from evoharness.suites.timing.trial import run_attempts
+from tests.timing.scripted import GENOME, RENAMED, SLOWER, Scripted
 from tests.tiny import BASELINE, PIPELINED, WRONG, write_tiny
-
-GENOME = {"fix_families": {"retiming": 1.0}, "lessons": 0, "max_tier1_regression_ns": None}
-
-
-@dataclass
-class Scripted:
-    """Submits its items in turn, and the last one from then on."""
-
-    items: list
-    briefs: list = field(default_factory=list)
-
-    def submit(self, genome, brief):
-        item = self.items[min(len(self.briefs), len(self.items) - 1)]
-        self.briefs.append(brief)
-        if isinstance(item, Exception):
-            raise item
-        return Submission("submitted", item, cost_usd=0.25) if isinstance(item, str) else item
 
 
 @pytest.fixture
@@ -44,7 +30,7 @@ def trial(judge, designer, target_mhz=1000, **genes):
 
 
 def test_a_trial_scores_its_best_valid_design(judge):
-    designer = Scripted([WRONG, PIPELINED, BASELINE])
+    designer = Scripted([WRONG, PIPELINED, *SLOWER])
     result = trial(judge, designer)
     assert [a["outcome"] for a in result.attempts] == ["refused", *["valid"] * 4]
     assert [a["improved"] for a in result.attempts] == [False, True, False, False, False]
@@ -52,6 +38,36 @@ def test_a_trial_scores_its_best_valid_design(judge):
     assert (result.outcome, result.metrics["pass_rate"], result.cost_usd) == ("passed", 0.8, 1.25)
     assert [brief.best.source for brief in designer.briefs[1:3]] == [BASELINE, PIPELINED]
     assert {a["source"] for a in result.attempts} == set(map(text_id, result.texts))
+    assert (
+        result.metrics["area"]
+        == result.attempts[1]["area_um2"] / measure_start(judge).timing.area_um2
+    )
+
+
+def test_a_design_is_new_by_its_netlist_and_not_by_its_text(judge):
+    designer = Scripted(
+        [f"{BASELINE}// Faster.", PIPELINED, RENAMED, SLOWER[0], f" {SLOWER[0]}", BASELINE]
+    )
+    attempts = trial(judge, designer, lessons=8).attempts
+    outcomes = ["unchanged", "valid", "unchanged", "valid", *["repeated"] * 4]
+    assert [attempt["outcome"] for attempt in attempts] == outcomes
+    assert [attempt["outcome"] == "valid" for attempt in attempts] == [
+        "fmax_mhz" in a for a in attempts
+    ]
+    idle, helped, *_ = designer.briefs[-1].lessons
+    assert idle.effect == "nothing new"
+    assert f"to {attempts[1]['area_um2']:,.0f} um2" in helped.message
+
+
+def test_the_lesson_of_an_unproved_design_does_not_call_it_wrong(judge, monkeypatch):
+    def tier1(judge, source, certificate):
+        return Judged(source, Verdict(False, "proof", "No invariant was found for `low`."))
+
+    designer, start = Scripted([PIPELINED]), measure_start(judge)
+    monkeypatch.setattr(Judge, "tier1", tier1)
+    result = run_attempts(designer, GENOME | {"lessons": 1}, judge, start, 1000, seed=1)
+    assert design_prompt.lesson(designer.briefs[1].lessons[0]).startswith("- not proved: ")
+    assert result.metrics["pass_rate"] == 0
 
 
 def test_with_no_valid_design_the_margin_is_the_starts_and_is_not_clamped(judge):
@@ -78,7 +94,7 @@ def test_the_cache_does_not_flatter_a_later_trial(judge):
 
 
 def test_the_agent_sees_only_as_many_lessons_as_its_genome_keeps(judge):
-    designer = Scripted([WRONG, PIPELINED, BASELINE])
+    designer = Scripted([WRONG, PIPELINED, *SLOWER])
     trial(judge, designer, lessons=2)
     effects = [[lesson.effect for lesson in brief.lessons] for brief in designer.briefs[:4]]
     assert effects == [[], ["refused"], ["refused", "helped"], ["helped", "hurt"]]
@@ -88,8 +104,8 @@ def test_the_agent_sees_only_as_many_lessons_as_its_genome_keeps(judge):
 
 
 def test_a_design_that_is_slower_at_tier_1_is_not_placed(judge):
-    result = trial(judge, Scripted([PIPELINED, BASELINE]), max_tier1_regression_ns=0.0)
-    assert [a["outcome"] for a in result.attempts] == ["valid", *["skipped"] * 4]
+    result = trial(judge, Scripted([PIPELINED, *SLOWER]), max_tier1_regression_ns=0.0)
+    assert [a["outcome"] for a in result.attempts] == ["valid", *["skipped"] * 3, "repeated"]
 
 
 @pytest.mark.parametrize(

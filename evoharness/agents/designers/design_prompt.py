@@ -16,10 +16,10 @@ FAMILIES = {
 
 _GROUND_RULES = """\
 You work on synthesisable Verilog. What you submit is simulated cycle by cycle against the \
-original, synthesised to {technology} and timed; only its clock frequency is scored, and only if \
-it is correct. Keep the top module's name, its parameters, and its ports in their order. Submit \
-one self-contained text. Use no latches, no logic on the clock, no initial values, no delays, no \
-`include and no modules that you do not define."""
+original, synthesised to {technology} and timed; its clock frequency is scored first and its area \
+second, and only if it is correct and new. Keep the top module's name, its parameters, and its \
+ports in their order. Submit one self-contained text. Use no latches, no logic on the clock, no \
+initial values, no delays, no `include and no modules that you do not define."""
 
 
 def instructions(genome: Genome, technology: str) -> str:

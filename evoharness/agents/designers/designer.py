@@ -15,9 +15,9 @@ class Lesson:
     family: str
     goal: str
     moves: tuple[str, ...]
-    effect: Literal["helped", "hurt", "refused"]
+    effect: Literal["helped", "hurt", "refused", "not proved", "nothing new"]
     message: str
-    """The change in fmax, or the gate's reason."""
+    """The change in fmax and in area, or why there is none."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,8 @@ class Submission:
     transcript: str = ""
     activation: str = ""
     """The stored proof that each gene reached the agent."""
+    certificate: str = ""
+    """What helps the gate to prove `source`. Only the gate reads it."""
 
 
 class Designer(Protocol):

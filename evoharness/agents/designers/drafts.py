@@ -7,6 +7,8 @@ from typing import Any
 from evoharness.agents.backends.job import Tool, object_schema
 from evoharness.agents.designers import design_prompt
 from evoharness.agents.designers.designer import Brief
+from evoharness.agents.designers.submitted import design_id, guarded_tier1
+from evoharness.eda_flow.judge import Judged
 from evoharness.eda_flow.rewrites.circuit import NotApplicable
 from evoharness.eda_flow.rewrites.recipes import MOVES
 from evoharness.eda_flow.rewrites.rewrite import rewrite
@@ -25,11 +27,21 @@ class Drafts:
 
     brief: Brief
     sources: dict[str, str] = field(default_factory=dict)
+    certificates: dict[str, str] = field(default_factory=dict)
+    """By the text that `rewrite` made, so that an edited draft has none."""
     last_passed: str | None = None
 
     def source(self, name_or_text: str) -> str:
         named = {**self.sources, BEST: self.brief.best.source}
         return named.get(name_or_text.strip().strip("`"), name_or_text)
+
+    def certificate(self, source: str) -> str:
+        best = self.brief.best
+        return {**self.certificates, best.source: best.certificate}.get(source, "")
+
+    def tier1(self, name_or_text: str) -> Judged:
+        source = self.source(name_or_text)
+        return guarded_tier1(self.brief.judge, source, self.certificate(source))
 
     def tools(self) -> dict[str, Tool]:
         count = {"type": "integer", "minimum": 1, "maximum": 10, "description": "3 by default."}
@@ -62,14 +74,15 @@ class Drafts:
         return {tool.name: tool for tool in tools}
 
     def _tier1_check(self, arguments: Mapping[str, Any], _turn: int) -> str:
-        judged = self.brief.judge.tier1(self.source(arguments["verilog"]))
+        source = self.source(arguments["verilog"])
+        judged = self.tier1(source)
         if not judged.verdict.accepted:
             return f"Refused at {judged.verdict.stage}: {judged.verdict.reason}"
-        if judged.source != self.brief.best.source:
-            self.last_passed = judged.source
+        if design_id(judged) != design_id(self.brief.best):
+            self.last_passed = source
         timing, best = judged.timing, self.brief.best.tier1 or self.brief.best.timing
         return (
-            f"Passed, as `{self._name(judged.source)}`: {timing.fmax_mhz:.0f} MHz "
+            f"Passed, as `{self._name(source)}`: {timing.fmax_mhz:.0f} MHz "
             f"({timing.label}; the best so far has {best.fmax_mhz:.0f}), {timing.cells} cells, "
             f"added latency {judged.verdict.latency}."
         )
@@ -78,7 +91,7 @@ class Drafts:
         name = arguments.get("draft", BEST)
         if name != BEST and name not in self.sources:
             return f"There is no such draft. There are: {', '.join((BEST, *self.sources))}."
-        judged = self.brief.best if name == BEST else self.brief.judge.tier1(self.sources[name])
+        judged = self.brief.best if name == BEST else self.tier1(name)
         if not judged.verdict.accepted:
             return f"{name} has no timing. It is refused: {judged.verdict.reason}"
         slowest = judged.timing.paths[: int(arguments.get("count", 3))]
@@ -86,7 +99,7 @@ class Drafts:
 
     def _rewrite(self, arguments: Mapping[str, Any], _turn: int) -> str:
         judge = self.brief.judge
-        verdict = judge.tier1(self.source(arguments.get("verilog", BEST))).verdict
+        verdict = self.tier1(arguments.get("verilog", BEST)).verdict
         if not verdict.accepted:
             return f"Only a correct design can be rewritten. This one is refused: {verdict.reason}"
         try:
@@ -95,6 +108,7 @@ class Drafts:
             )
         except NotApplicable as reason:
             return f"Not applicable: {reason}"
+        self.certificates[made.source] = made.certificate
         return f"Made `{self._name(made.source)}` by {', '.join(made.moves)}."
 
     def _name(self, source: str) -> str:

@@ -37,14 +37,15 @@ class ModelDesigner:
         )
         if drafts.last_passed and (why := _why_to_keep_the_draft(work, drafts)):
             diagnosis = f"{why}, so the last draft that passed was submitted"
-            return replace(spent, source=drafts.last_passed, diagnosis=diagnosis)
-        if work.outcome != "answered":
+            source, goal = drafts.last_passed, ""
+        elif work.outcome == "answered":
+            source = drafts.source(work.answer["verilog"])
+            goal, diagnosis = work.answer.get("goal", ""), work.answer.get("diagnosis", "")
+        else:
             return replace(spent, outcome=work.outcome, diagnosis=work.detail)
+        certificate = drafts.certificate(source)
         return replace(
-            spent,
-            source=drafts.source(work.answer["verilog"]),
-            goal=work.answer.get("goal", ""),
-            diagnosis=work.answer.get("diagnosis", ""),
+            spent, source=source, goal=goal, diagnosis=diagnosis, certificate=certificate
         )
 
     def _job(self, genome: Genome, brief: Brief, drafts: Drafts) -> Job:
@@ -112,7 +113,7 @@ def _why_to_keep_the_draft(work: Work, drafts: Drafts) -> str | None:
     if work.outcome in ("timeout", "malformed"):
         return work.detail
     if work.outcome == "answered" and work.forced:
-        verdict = drafts.brief.judge.tier1(drafts.source(work.answer["verilog"])).verdict
+        verdict = drafts.tier1(work.answer["verilog"]).verdict
         if not verdict.accepted:
             return f"the forced answer was refused ({verdict.reason})"
     return None

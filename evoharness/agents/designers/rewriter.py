@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from evoharness.agents.designers.designer import Brief, Submission
+from evoharness.agents.designers.submitted import guarded_tier1
 from evoharness.eda_flow.flows.timing import Timing
 from evoharness.eda_flow.rewrites.circuit import NotApplicable
 from evoharness.eda_flow.rewrites.passes.move import Move
@@ -71,6 +72,7 @@ class Rewriter:
             moves=draft.design.moves,
             transcript="\n".join([*log, f"{draft.move.name}: submitted"]),
             activation=activation,
+            certificate=draft.design.certificate,
         )
 
 
@@ -118,7 +120,7 @@ def _checked(brief: Brief, drafts: Iterator[_Draft], log: list[str]) -> _Draft |
     to_beat_ns = (brief.best.tier1 or brief.best.timing).period_ns
     tested: list[tuple[float, _Draft]] = []
     for draft in itertools.islice(drafts, MAX_DRAFTS):
-        judged = brief.judge.tier1(draft.design.source)
+        judged = guarded_tier1(brief.judge, draft.design.source, draft.design.certificate)
         period_ns = judged.tier1.period_ns if judged.tier1 else float("inf")
         tested.append((period_ns, draft))
         found = f"{period_ns:.3f} ns" if judged.tier1 else judged.verdict.reason

@@ -20,6 +20,9 @@ _ANSWER = {
     "of texts as `value`; `remove` with `key` drops that key.",
     "rationale": "The failure that you saw, and why these edits remove it.",
 }
+_UNSHOWN = ("cpu_s", "design_id", "certificate")
+"""Times differ between a run and its replay, whose requests must be the same. The others say
+nothing to a reader."""
 
 
 @dataclass(frozen=True)
@@ -79,8 +82,7 @@ def _tools(evidence: Evidence) -> list[Tool]:
     def read_attempts(arguments: Mapping[str, Any], _turn: int) -> str:
         if (trial := trials.get(arguments["trial"])) is None:
             return f"No such trial is open to you. These are: {sorted(trials)}"
-        # Times differ between a run and its replay, whose requests must be the same.
-        attempts = [{k: v for k, v in a.items() if k != "cpu_s"} for a in trial["attempts"]]
+        attempts = [{k: v for k, v in a.items() if k not in _UNSHOWN} for a in trial["attempts"]]
         lines = (json.dumps(attempt, sort_keys=True) for attempt in attempts)
         return _page("\n".join((f"{trial['outcome']}: {trial['detail']}", *lines)), arguments)
 

@@ -5,10 +5,10 @@ judged, so that a changed gate or flow can never leave a refused design or a sta
 """
 
 from evoharness.eda_flow.judge import Judge, Judged
-from evoharness.errors import UsageError
 from evoharness.runs.journal import Journal
 from evoharness.suites.optimize.history import OptimizeHistory
 from evoharness.suites.timing.attempt import with_flow_genes
+from evoharness.suites.timing.best import judge_again
 from evoharness.suites.timing.front import Point, front_of
 
 DesignId = int | None
@@ -49,13 +49,15 @@ class KeptDesigns:
             return True
         if name not in self.judged:
             judge = with_flow_genes(self.judge, self._history.genome_of(name))
-            try:
-                source = self._journal.read_text(self._history.attempts[name]["source"])
-            except KeyError as text:
-                raise UsageError(f"{self._journal.folder / 'texts'} has lost {text}") from None
-            self.judged[name] = judge.check(source)
+            attempt = self._history.attempts[name]
+            self.judged[name] = judge_again(judge, self._journal.folder, attempt)
         judged, cap = self.judged[name], self._max_area_um2
         return judged.verdict.accepted and (cap is None or judged.timing.area_um2 <= cap)
+
+    def stands(self, trial_id: int) -> bool:
+        """False once an attempt's design, or the one that it was made from, has been dropped."""
+        names = trial_id, self._history.assignments[trial_id]["base"]
+        return all(self.holds(name) for name in names if name in self.judged)
 
     def _points(self) -> dict[DesignId, Point]:
         """Of the deep-checked designs, oldest first, so that a tie goes to the earlier one."""

@@ -14,7 +14,7 @@ from evoharness.runs.trial import fulfil, mapped
 from evoharness.settings.config import OptimizeConfig
 from evoharness.suites.optimize.designs import KeptDesigns
 from evoharness.suites.optimize.history import Assignment, OptimizeHistory, as_result
-from evoharness.suites.timing.attempt import Made, lesson_of, moves_of
+from evoharness.suites.timing.attempt import Made, design_ids, lesson_of, moves_of
 from evoharness.suites.timing.suite import task_features
 from evoharness.suites.timing.trial import draw_family, remembered
 
@@ -45,8 +45,9 @@ class OptimizePlanner:
         history, designs, goal = self.history, self.designs, self.config.optimize
         genome, assignment = history.genome_of(trial_id), history.assignments[trial_id]
         base = assignment["base"] if designs.holds(assignment["base"]) else designs.best
-        known = filter(history.tried, list(history.attempts)[: assignment["known"]])
-        lessons = [lesson_of(history.attempts[earlier]) for earlier in known]
+        ended = list(history.attempts)[: assignment["known"]]
+        earlier = [history.attempts[name] for name in ended if self._counts(name)]
+        lessons = [lesson_of(attempt) for attempt in earlier]
         brief = Brief(
             designs.judge,
             goal.target_mhz or designs.judge.design.target_mhz,
@@ -63,10 +64,15 @@ class OptimizePlanner:
                 designs.judged[trial_id] = made.deep_checked
             return replace(as_result(made.attempt, made.spent_cpu_s), texts=made.texts)
 
-        return mapped(self.start_attempt(genome, brief, goal.max_area_um2, [*designs.front]), keep)
+        known, front = design_ids(earlier), [*designs.front]
+        return mapped(self.start_attempt(genome, brief, known, goal.max_area_um2, front), keep)
 
     def close(self, elapsed_s: float) -> list[Row]:
         return []
+
+    def _counts(self, trial_id: int) -> bool:
+        """What was dropped is forgotten, so that it can be made again with a certificate."""
+        return self.history.tried(trial_id) and self.designs.stands(trial_id)
 
     def _reason_to_stop(self) -> str | None:
         history, best, goal = self.history, self.designs.best, self.config.optimize
@@ -74,7 +80,7 @@ class OptimizePlanner:
             return "the target clock was reached"
         ended = list(history.attempts)
         since_best = ended if best is None else ended[ended.index(best) + 1 :]
-        if (stale := sum(map(history.tried, since_best))) >= goal.patience:
+        if (stale := sum(map(self._counts, since_best))) >= goal.patience:
             return f"{stale} designs in a row brought no gain"
         most_rounds = self.config.limits.trials
         if most_rounds and history.plateaued and len(history.rounds) >= most_rounds:

@@ -1,22 +1,29 @@
 """The files that `optimize` leaves."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
 from evoharness.display import command, short
 from evoharness.eda_flow.flows.constraints import sdc
+from evoharness.eda_flow.frontend.guard import guard_parameters
+from evoharness.eda_flow.judge import Judge
+from evoharness.eda_flow.refusal import Refusal
 from evoharness.files import write_whole
+from evoharness.runs.journal import read_text
+from evoharness.runs.rows import Attempt
 from evoharness.runs.suite import text_id
 from evoharness.suites.optimize.designs import KeptDesigns
 from evoharness.suites.optimize.history import OptimizeHistory
 from evoharness.suites.setup import OptimizeSetup
 from evoharness.suites.timing.attempt import moves_of
 from evoharness.suites.timing.best import Figures, sign_off, write_design
+from evoharness.suites.timing.certificates import certificate_path, write_certified
 from evoharness.suites.timing.wording import describe_gain, describe_path
 
 OUTPUTS = (
-    "best.v", "constraints.sdc", "result.txt", "summary.json", "before.json", "after.json",
-    "front", "signoff",
+    "best.v", "best.certificate.json", "constraints.sdc", "result.txt", "summary.json",
+    "before.json", "after.json", "front", "signoff",
 )  # fmt: skip
 _FRONT_LINE = "{fmax_mhz:8,.0f}  {area_um2:8,.0f}  {latency:7}  {proof:<9}  {path}"
 
@@ -29,9 +36,11 @@ def write_results(
     winner = None if designs.best is None else history.attempts[designs.best]
     front = _write_front(folder, history, designs)
     flow = [o for o in config.overrides if o.lstrip("+").startswith(("flow=", "flow."))]
-    check = command("check", config.design, short(folder / "best.v"), *flow)
+    accept = ["accept=simulated"] if config.accept == "simulated" else []
+    check = command("check", config.design, short(folder / "best.v"), *flow, *accept)
     summary = {
         "best_designs": {design.name: write_design(folder, before, after) | {"path": "best.v"}},
+        "accept": config.accept,
         "improved": winner is not None,
         "moves": moves_of(winner) if winner else [],
         "front": front,
@@ -52,6 +61,12 @@ def write_results(
         for name, judged in dict(designs.judged).items()
         if not judged.verdict.accepted
     )
+    refusals = [
+        judged.verdict.stage for judged in designs.judged.values() if not judged.verdict.accepted
+    ]
+    refusals += (a.get("stage", "") for a in history.attempts.values() if a["outcome"] == "refused")
+    if config.accept == "proved" and (unproved := refusals.count("proof")):
+        lines.append(f"Not proved, so not kept: {unproved} of the designs. See accept=simulated.")
     if (target_mhz := config.optimize.target_mhz) and after.timing.fmax_mhz < target_mhz:
         lines.append(f"The target of {target_mhz:,.0f} MHz was not reached.")
     lines.append(f"\nFront ({after.timing.label}):\n     MHz       um2  latency  check      file")
@@ -62,8 +77,8 @@ def write_results(
     write_whole(folder / "result.txt", "\n".join(lines) + "\n")
     write_whole(folder / "constraints.sdc", sdc(design, after.timing.period_ns))
     if config.signoff.designs:
-        sources = [designs.judged[n].source for n in designs.front.values() if n is not None]
-        signed = sign_off(setup, designs.judge, sources, folder / "signoff")
+        rewrites = [designs.judged[name] for name in designs.front.values() if name is not None]
+        signed = sign_off(setup, designs.judge, rewrites, folder / "signoff")
         summary["signoff"] = {design.name: signed}
     write_whole(folder / "summary.json", json.dumps(summary, indent=2) + "\n")
 
@@ -72,13 +87,25 @@ def _write_front(folder: Path, history: OptimizeHistory, designs: KeptDesigns) -
     for trial_id, attempt in history.attempts.items():
         # A design that has left the front leaves the folder too, unless the user has edited it.
         old = folder / f"front/attempt_{trial_id}.v"
-        if old.is_file() and text_id(old.read_text("utf-8", "replace")) == attempt.get("source"):
+        if old.is_file() and _is_as_written(old, attempt, designs.judge):
             old.unlink()
+            certificate_path(old).unlink(missing_ok=True)
     rows = []
     for point, name in designs.front.items():
         judged = designs.judged[name]
         path = "front/original.v" if name is None else f"front/attempt_{name}.v"
-        write_whole(folder / path, judged.source)
+        write_certified(folder / path, judged)
         proof = "original" if name is None else judged.verdict.proof
         rows.append(point._asdict() | {"proof": proof, "path": path})
     return rows
+
+
+def _is_as_written(file: Path, attempt: Attempt, judge: Judge) -> bool:
+    """A design of an older release is stored without the guard that its file may have."""
+    text = file.read_bytes().decode(errors="replace")
+    if text_id(text) == attempt.get("source"):
+        return True
+    with suppress(KeyError, Refusal):
+        stored = read_text(file.parents[1], attempt["source"])
+        return text == guard_parameters(judge.design, stored, judge.cache)
+    return False

@@ -2,37 +2,64 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from evoharness.agents.designers.submitted import guarded_check
 from evoharness.eda_flow.judge import Judge, Judged
 from evoharness.eda_flow.tools.process import ToolError
+from evoharness.errors import UsageError
 from evoharness.files import write_whole
 from evoharness.runs.executors.child import WorkerLost
 from evoharness.runs.executors.local import LocalPool
 from evoharness.runs.journal import JOURNAL, read_text, replay
+from evoharness.runs.rows import Attempt
 from evoharness.runs.suite import StopRun
 from evoharness.suites.setup import Setup
+from evoharness.suites.timing.certificates import write_certified
 from evoharness.suites.timing.wording import describe_gain
 
 Figures = dict[str, object]
 """One design's entry in `summary.json`."""
 
 
-def fastest_sources(folder: Path, count: int) -> dict[str, list[str]]:
-    """For each design, the texts of its `count` fastest deep-checked rewrites, fastest first."""
-    found: dict[str, dict[str, float]] = defaultdict(dict)
+def kept_attempts(folder: Path) -> dict[str, list[Attempt]]:
+    """For each design, an attempt for each of its deep-checked rewrites, fastest first."""
+    found: dict[str, dict[tuple[str, str], Attempt]] = defaultdict(dict)
     for row, _ in replay(folder / JOURNAL):
         for attempt in row["attempts"] if row["kind"] == "trial" else ():
             if attempt.get("proof"):
-                found[attempt["design"]][attempt["source"]] = attempt["fmax_mhz"]
-    sources = defaultdict(list)
-    for design, speeds in found.items():
-        names = sorted(speeds, key=lambda name: (-speeds[name], name))[:count]
-        sources[design] = [read_text(folder, name) for name in names]
-    return sources
+                texts = attempt["source"], attempt.get("certificate", "")
+                found[attempt["design"]][texts] = attempt
+    return {
+        design: sorted(kept.values(), key=lambda attempt: (-attempt["fmax_mhz"], attempt["source"]))
+        for design, kept in found.items()
+    }
+
+
+def judge_again(judge: Judge, folder: Path, attempt: Attempt) -> Judged:
+    """A stored design, as the gate and the flow see it today."""
+    try:
+        source = read_text(folder, attempt["source"])
+        certificate = read_text(folder, attempt["certificate"]) if "certificate" in attempt else ""
+    except KeyError as text:
+        raise UsageError(f"{folder / 'texts'} has lost {text}") from None
+    return guarded_check(judge, source, certificate)
+
+
+def still_accepted(setup: Setup, judge: Judge, attempts: Iterable[Attempt]) -> Iterator[Judged]:
+    """Judges each stored design only when it is asked for, and names those that are dropped."""
+    for attempt in attempts:
+        judged = judge_again(judge, setup.folder, attempt)
+        if judged.verdict.accepted:
+            yield judged
+        else:
+            setup.display.say(
+                f"Dropped: a design of {judge.design.name} at {attempt['fmax_mhz']:,.0f} MHz is "
+                f"now refused: {judged.verdict.reason}"
+            )
 
 
 def fastest(designs: Sequence[Judged]) -> Judged:
@@ -41,8 +68,11 @@ def fastest(designs: Sequence[Judged]) -> Judged:
 
 
 def write_design(folder: Path, before: Judged, after: Judged) -> Figures:
-    """Leave `best.v` with its timing and the original's, and return the figures for a summary."""
-    write_whole(folder / "best.v", after.source)
+    """Leave `best.v` with its timing and the original's, and return the figures for a summary.
+
+    The original needs no proof that it matches itself.
+    """
+    write_certified(folder / "best.v", after)
     for name, judged in (("before", before), ("after", after)):
         timing = {key: value for key, value in asdict(judged.timing).items() if key != "netlist"}
         write_whole(folder / f"{name}.json", json.dumps(timing))
@@ -55,19 +85,20 @@ def write_design(folder: Path, before: Judged, after: Judged) -> Figures:
         "hold_slack_ns": after.timing.hold_slack_ns,
         "flow": after.timing.flow,
         "label": after.timing.label,
-        "proof": after.verdict.proof,
+        "proof": "proved" if after is before else after.verdict.proof,
         "warnings": list(after.verdict.warnings),
     }
 
 
-def sign_off(setup: Setup, judge: Judge, sources: Sequence[str], folder: Path) -> Figures:
+def sign_off(setup: Setup, judge: Judge, rewrites: Sequence[Judged], folder: Path) -> Figures:
     """The baseline is routed too, so that a routed figure is compared only with another."""
     config, say = setup.config, setup.display.say
     routed = replace(judge, flow=setup.signoff_flow)
-    name, sources = judge.design.name, [judge.design.baseline, *sources[: config.signoff.designs]]
+    name, sources = judge.design.name, [(judge.design.baseline, "")]
+    sources += ((one.source, one.certificate) for one in rewrites[: config.signoff.designs])
     say(f"Signing off {name}: {len(sources)} designs through {routed.flow.name}")
     with closing(LocalPool(routed.check, config.workers)) as pool:
-        futures = [pool.submit(source) for source in sources]
+        futures = [pool.submit(source, certificate) for source, certificate in sources]
         try:
             designs = [future.result() for future in futures]
         except (ToolError, WorkerLost) as error:

@@ -2,19 +2,28 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
 
 from evoharness.agents.designers.designer import Designer
+from evoharness.agents.designers.submitted import guarded_check
 from evoharness.display import short
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design, load_design
 from evoharness.eda_flow.flows.timing import Flow
+from evoharness.eda_flow.gate.verdict import Proof
 from evoharness.eda_flow.judge import Judge, Judged
 from evoharness.errors import UsageError
 from evoharness.runs.suite import Genome, Result, Task, text_id
 from evoharness.suites.base import BaseSuite, Needs
 from evoharness.suites.setup import Setup
-from evoharness.suites.timing.best import fastest, fastest_sources, sign_off, write_design
+from evoharness.suites.timing.best import (
+    fastest,
+    kept_attempts,
+    sign_off,
+    still_accepted,
+    write_design,
+)
 from evoharness.suites.timing.plateau import TYPICAL_ATTEMPTS
 from evoharness.suites.timing.trial import run_attempts
 from evoharness.suites.timing.wording import describe_gain
@@ -28,7 +37,7 @@ def measure_start(judge: Judge, name: str = BASELINE) -> Judged:
     if name == BASELINE:
         judged = judge.tier2(judge.tier1(design.baseline))
     else:
-        judged = judge.check(design.starts[name])
+        judged = guarded_check(judge, design.starts[name])
     if not judged.verdict.accepted:
         raise UsageError(f"The {name} source of {design.name} is refused: {judged.verdict.reason}")
     return judged
@@ -44,13 +53,13 @@ class TimingSuite(BaseSuite):
     """`target_mhz` replaces every design's own target."""
 
     jobs_per_trial = TYPICAL_ATTEMPTS
+    provides = ("designs",)
 
     @classmethod
     def prepare(cls, setup: Setup) -> Needs:
         arguments = {"designer": setup.team.designer(), "flow": setup.flow, "cache": setup.cache}
-        return Needs(
-            arguments | {"workers": setup.config.workers}, setup.prepare_eda(), uses_flow=True
-        )
+        settings = {"workers": setup.config.workers, "accept": setup.config.accept}
+        return Needs(arguments | settings, setup.prepare_eda(), uses_flow=True)
 
     def __init__(
         self,
@@ -61,13 +70,14 @@ class TimingSuite(BaseSuite):
         designs: Sequence[str | Path],
         held_out: Sequence[str | Path] = (),
         target_mhz: float | None = None,
+        accept: Proof = "proved",
     ) -> None:
         if isinstance(designs, str) or isinstance(held_out, str) or not designs:
             raise UsageError("suite.designs and suite.held_out are lists: suite.designs=[fir,alu]")
         if target_mhz is not None and not target_mhz > 0:
             raise UsageError(f"suite.target_mhz must be above 0, not {target_mhz}")
         loaded = [load_design(design) for design in (*designs, *held_out)]
-        self.judges = {design.name: Judge(design, flow, cache) for design in loaded}
+        self.judges = {design.name: Judge(design, flow, cache, accept=accept) for design in loaded}
         if len(self.judges) < len(loaded):
             raise UsageError(f"Two designs have one name: {sorted(d.name for d in loaded)}")
         self.inert_genes = designer.inert_genes
@@ -103,20 +113,22 @@ class TimingSuite(BaseSuite):
 
     def finish(self, setup: Setup) -> Mapping[str, object]:
         folder, to_sign_off = setup.folder, setup.config.signoff.designs
-        sources = fastest_sources(folder, max(1, to_sign_off))
-        best = {}
+        stored, rewrites, best = kept_attempts(folder), {}, {}
         for name, judge in self.judges.items():
             starts = [judged for (design, _), judged in self.starts.items() if design == name]
-            after = fastest([*starts, *map(judge.check, sources[name][:1])])
+            accepted = still_accepted(setup, judge, stored.get(name, ()))
+            rewrites[name] = list(islice(accepted, max(1, to_sign_off)))
+            after = fastest([*starts, *rewrites[name]])
             path = f"designs/{name}/best.v"
             best[name] = write_design(folder / "designs" / name, starts[0], after) | {"path": path}
             setup.display.say(
                 f"{name}: {describe_gain(starts[0], after)}\n  {short(folder / path)}"
             )
+        fields = {"accept": setup.config.accept, "best_designs": best}
         if not to_sign_off:
-            return {"best_designs": best}
+            return fields
         signed = {
-            name: sign_off(setup, judge, sources[name], folder / "signoff" / name)
+            name: sign_off(setup, judge, rewrites[name], folder / "signoff" / name)
             for name, judge in self.judges.items()
         }
-        return {"best_designs": best, "signoff": signed}
+        return fields | {"signoff": signed}

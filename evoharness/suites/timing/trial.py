@@ -9,7 +9,8 @@ from evoharness.eda_flow.judge import Judge, Judged
 from evoharness.eda_flow.tools.meter import metered
 from evoharness.runs.rows import UNSCORED, Attempt
 from evoharness.runs.suite import Genome, Outcome, Result
-from evoharness.suites.timing.attempt import lesson_of, make_attempt, moves_of
+from evoharness.suites.timing.attempt import design_ids, lesson_of, make_attempt, moves_of
+from evoharness.suites.timing.metrics import correct_changes, pass_rate
 from evoharness.suites.timing.plateau import plateau
 
 
@@ -37,7 +38,7 @@ def run_attempts(
             brief = Brief(
                 judge, target_mhz, start, best, moves, family, lessons, rng.getrandbits(63)
             )
-            made = make_attempt(designer, genome, brief)
+            made = make_attempt(designer, genome, brief, design_ids(attempts))
             attempt = made.attempt | Attempt(index=len(attempts))
             attempts.append(attempt)
             texts += made.texts
@@ -52,7 +53,9 @@ def run_attempts(
     cost_usd = sum(attempt["cost_usd"] for attempt in attempts)
     metrics = {
         "margin": margin,
-        "pass_rate": sum(attempt["outcome"] == "valid" for attempt in attempts) / len(attempts),
+        "correct_changes": correct_changes(attempts),
+        "area": best.timing.area_um2 / start.timing.area_um2,
+        "pass_rate": pass_rate(attempts),
         "cpu_s": meter.charged_s,
         "cost_usd": cost_usd,
     }

@@ -3,6 +3,8 @@
 from evoharness.eda_flow.flows.timing import Timing
 from evoharness.eda_flow.judge import Judged
 
+UNPROVED = "simulated, not proved"
+
 
 def describe_design(judged: Judged) -> str:
     timing = judged.timing
@@ -16,9 +18,18 @@ def describe_design(judged: Judged) -> str:
 def describe_gain(before: Judged, after: Judged) -> str:
     if after.timing.period_ns >= before.timing.period_ns:
         return f"nothing beat the original, which runs at {describe_design(before)}"
-    proof = "proved equivalent" if after.verdict.proof == "proved" else "simulated, not proved"
+    proof = "proved equivalent" if after.verdict.proof == "proved" else UNPROVED
     ratio = after.timing.fmax_mhz / before.timing.fmax_mhz
     return f"{before.timing.fmax_mhz:,.0f} -> {describe_design(after)}; {ratio:.2f}x; {proof}"
+
+
+def describe_step(before: Judged, after: Judged) -> str:
+    """For an attempt's record, and so for its lesson."""
+    old, new = before.timing, after.timing
+    return (
+        f"{old.fmax_mhz:,.0f} to {new.fmax_mhz:,.0f} MHz, "
+        f"{old.area_um2:,.0f} to {new.area_um2:,.0f} um2, {new.label}"
+    ) + ("" if after.verdict.proof == "proved" else f"; {UNPROVED}")
 
 
 def describe_path(timing: Timing) -> str:
@@ -32,10 +43,12 @@ def describe_path(timing: Timing) -> str:
 def describe_check(judged: Judged, target_mhz: float) -> str:
     verdict = judged.verdict
     if not verdict.accepted:
-        return f"Refused ({verdict.stage}): {verdict.reason}"
+        hint = "\nTo take a design that is not proved, add accept=simulated."
+        return f"Refused ({verdict.stage}): {verdict.reason}" + hint * (verdict.stage == "proof")
     timing = judged.timing
     slack = f"Slack at {target_mhz:,.0f} MHz: {timing.slack_ns(target_mhz):+.3f} ns"
     if timing.hold_slack_ns is not None:
         slack += f"; hold slack {timing.hold_slack_ns:+.3f} ns"
-    lines = [f"Accepted: {verdict.reason}", describe_design(judged), slack, describe_path(timing)]
+    accepted = "Accepted" if verdict.proof == "proved" else f"Accepted ({UNPROVED})"
+    lines = [f"{accepted}: {verdict.reason}", describe_design(judged), slack, describe_path(timing)]
     return "\n".join([*lines, *(f"Warning: {warning}" for warning in verdict.warnings)])
