@@ -6,17 +6,16 @@ and one for each latency group. The baseline's side is computed first, as it is 
     python benchmarks/gate_cases.py DESIGN FOLDER
 """
 
-from __future__ import annotations
-
 import argparse
 import csv
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design, load_design, read_source
 from evoharness.eda_flow.flows.builtin import BuiltinFlow
-from evoharness.eda_flow.gate.checks import check_deep, check_netlist, check_source
+from evoharness.eda_flow.gate.checks import check_deep, check_netlist, check_proof, check_source
 from evoharness.eda_flow.gate.verdict import Verdict
 from evoharness.eda_flow.nangate45 import NANGATE45
 from evoharness.eda_flow.tools.meter import metered
@@ -24,16 +23,22 @@ from evoharness.eda_flow.tools.process import scratch
 
 
 def timed_gate(design: Design, source: str, cache: Cache) -> tuple[Verdict, str]:
-    with metered() as meter:
+    """A design that is not proved is hunted for a fault, as by `check`, in place of its netlist."""
+    with metered() as simulating:
         verdict = check_source(design, source, cache)
-    times_s = [meter.spent_s]
-    for check in (check_netlist, check_deep):
-        if verdict.accepted:
-            netlist = BuiltinFlow(cache, NANGATE45).tier1(design, verdict.screened).netlist
-            with metered() as meter:
-                verdict = check(design, verdict, netlist, NANGATE45, cache)
-            times_s.append(meter.spent_s)
-    return verdict, " ".join(f"{time_s:5.2f}" for time_s in times_s)
+    if not verdict.accepted:
+        return verdict, f"{simulating.spent_s:5.2f}"
+    with metered() as proving:
+        verdict = check_proof(design, verdict, "", cache)
+    timing = BuiltinFlow(cache, NANGATE45).tier1(design, verdict.screened)
+    with metered() as last:
+        if verdict.proof == "proved":
+            verdict = check_netlist(
+                design, verdict, timing.netlist, NANGATE45, cache, timing.certificate
+            )
+        elif verdict.accepted:
+            verdict = replace(check_deep(design, verdict, cache), accepted=False)
+    return verdict, " ".join(f"{meter.spent_s:5.2f}" for meter in (simulating, proving, last))
 
 
 def main() -> int:
@@ -47,7 +52,7 @@ def main() -> int:
     right = 0
     with scratch() as folder:
         cache = Cache(folder)
-        print(f"{'CPU-seconds: source, netlist, deep':>72}")
+        print(f"{'CPU-seconds: source, proof, netlist or hunt':>85}")
         print(f"{'the baseline, cold':54}", timed_gate(design, design.baseline, cache)[1])
         for case in cases:
             verdict, times = timed_gate(design, read_source(args.folder / case["file"]), cache)

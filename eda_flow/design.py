@@ -50,9 +50,8 @@ class Design(Declared):
     """A candidate must show on every cycle what the baseline would with its inputs delayed.
 
     Each group of inputs is delayed by one constant, and the reset as much as the main group, so
-    with one group the candidate gives the baseline's output sequence, later. The candidate may
-    obey a reset sooner. Output bits that depend on whether it does, or that are X in the baseline,
-    are not compared.
+    with one group the candidate gives the baseline's output sequence, later. `logic/resets.py`
+    says what it must show while a reset is on its way.
     """
 
     name: str
@@ -68,6 +67,8 @@ class Design(Declared):
     description: str = ""
     starts: dict[str, str] = Field(default_factory=dict)
     """Source texts of other correct designs that a task may start from, by name."""
+    start_certificates: dict[str, str] = Field(default_factory=dict, exclude=True)
+    """What lies beside each start's file. It changes no design, and so is in no dump."""
     stimulus: str = ""
     """A CSV table of inputs, a row for each cycle, for a block that random inputs never wake."""
     testbench: str = ""
@@ -151,6 +152,17 @@ def read_source(path: Path) -> str:
     return path.read_text(encoding="utf-8-sig", errors="replace")
 
 
+def certificate_path(file: Path) -> Path:
+    """`X.v` has `X.certificate.json`."""
+    return file.with_suffix(".certificate.json")
+
+
+def certificate_beside(file: Path) -> str:
+    """Empty if the design in `file` has none."""
+    path = certificate_path(file)
+    return read_source(path) if path.is_file() else ""
+
+
 def load_design(name_or_folder: str | Path) -> Design:
     """Load a bundled design by name, or a user's by its folder."""
     folder = Path(name_or_folder)
@@ -171,9 +183,12 @@ def load_design(name_or_folder: str | Path) -> Design:
         files = {key: getattr(named, key) for key in ("baseline", "stimulus", "testbench")}
         texts = {key: read_source(folder / name) for key, name in files.items() if name}
         starts = {key: read_source(folder / name) for key, name in named.starts.items()}
+        certificates = {
+            key: certificate_beside(folder / name) for key, name in named.starts.items()
+        }
     except (OSError, yaml.YAMLError) as error:
         raise UsageError(f"Cannot load {path}: {error}") from error
-    return named.model_copy(update={**texts, "starts": starts})
+    return named.model_copy(update={**texts, "starts": starts, "start_certificates": certificates})
 
 
 class _UniqueKeyLoader(yaml.SafeLoader):

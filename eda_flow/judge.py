@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.flows.timing import DesignFault, Flow, FlowSettings, Timing
-from evoharness.eda_flow.gate.checks import check_deep, check_netlist, check_source
+from evoharness.eda_flow.gate.checks import check_deep, check_netlist, check_proof, check_source
 from evoharness.eda_flow.gate.verdict import Proof, Verdict
 
 
@@ -38,11 +38,18 @@ class Judge:
     settings: FlowSettings = field(default_factory=FlowSettings)
     accept: Proof = "proved"
 
+    def source(self, source: str, certificate: str = "") -> Judged:
+        """Structure, simulation and proof of the source."""
+        verdict = check_source(self.design, source, self.cache)
+        if verdict.accepted:
+            verdict = check_proof(self.design, verdict, certificate, self.cache)
+        if verdict.accepted and verdict.proof != "proved" and self.accept == "proved":
+            verdict = replace(verdict, accepted=False)
+        return Judged(source, verdict, certificate=certificate)
+
     def tier1(self, source: str, certificate: str = "") -> Judged:
-        """Structure, simulation of the source, and synthesis."""
-        judged = Judged(
-            source, check_source(self.design, source, self.cache), certificate=certificate
-        )
+        """That, and synthesis."""
+        judged = self.source(source, certificate)
         if not judged.verdict.accepted:
             return judged
         try:
@@ -51,28 +58,33 @@ class Judge:
             return _refused(judged, "synthesis", fault)
 
     def tier2(self, judged: Judged) -> Judged:
-        """The flow's own figure, and simulation of the netlist that it timed."""
+        """The flow's own figure."""
         if not judged.verdict.accepted:
             return judged
         try:
             timing = self.flow.tier2(self.design, judged.verdict.screened, self.settings)
         except DesignFault as fault:
             return _refused(judged, "flow", fault)
-        technology = self.flow.technology
-        verdict = check_netlist(self.design, judged.verdict, timing.netlist, technology, self.cache)
-        verdict = verdict.warned(*timing.warnings)
-        return replace(judged, verdict=verdict, tier2=timing if verdict.accepted else None)
+        return replace(judged, verdict=judged.verdict.warned(*timing.warnings), tier2=timing)
 
     def deep(self, judged: Judged) -> Judged:
-        """The long simulation and the formal attempt, which an improvement must pass."""
-        if not judged.verdict.accepted:
-            return judged
-        netlist, technology = judged.timing.netlist, self.flow.technology
-        verdict = check_deep(self.design, judged.verdict, netlist, technology, self.cache)
+        """For a design that is kept: the hunt if it is not proved, and its netlist's proof."""
+        design, verdict = self.design, judged.verdict
+        if verdict.accepted and verdict.proof != "proved":
+            verdict = check_deep(design, verdict, self.cache)
+        if verdict.accepted:
+            netlist, certificate = judged.timing.netlist, judged.timing.certificate
+            technology = self.flow.technology
+            verdict = check_netlist(design, verdict, netlist, technology, self.cache, certificate)
         return replace(judged, verdict=verdict)
 
     def check(self, source: str, certificate: str = "") -> Judged:
-        return self.deep(self.tier2(self.tier1(source, certificate)))
+        """Everything. An unproved design gets the hunt too, in case it is plainly wrong."""
+        judged = self.tier1(source, certificate)
+        if not judged.verdict.accepted and judged.verdict.stage == "proof":
+            verdict = check_deep(self.design, judged.verdict, self.cache)
+            return replace(judged, verdict=verdict)
+        return self.deep(self.tier2(judged))
 
 
 def _refused(judged: Judged, stage: str, fault: DesignFault) -> Judged:

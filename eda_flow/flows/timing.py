@@ -56,6 +56,8 @@ class Timing:
     """The slowest paths, worst first, one for each end point."""
     netlist: str = ""
     """The netlist that was timed, as Verilog. A run stores its timings without it."""
+    certificate: str = ""
+    """For the proof of the netlist against its source. A run stores its timings without it."""
     features: dict[str, float] = field(default_factory=dict)
     """For the router: `logic_depth`, `in_loop`, `at_input`, `at_output`, `share_<cell kind>`."""
     placement: tuple[tuple[float, float, bool], ...] = ()

@@ -54,17 +54,22 @@ def elaborate(design: Design, screened: str, cache: Cache) -> Elaborated:
 
     def overrides() -> dict[str, int]:
         # Setting a parameter would hide a change to its default, so none is set unless one must be.
-        with suppress(Refusal):
-            baseline = screen(design.baseline, synthesis=True)
-            defaults = _in_either_language(baseline, design.top, {}, cache).parameters
-            if all(same_value(defaults.get(n, "?"), f"{v:b}") for n, v in wanted.items()):
-                return {}
-        return wanted
+        defaults = default_parameters(design, design.baseline, cache)
+        same = all(same_value(defaults.get(n, "?"), f"{v:b}") for n, v in wanted.items())
+        return {} if same else wanted
 
     if wanted := design.parameters:
         key = [design.baseline, design.top, wanted]
         wanted = cache.get("overrides", key, dict[str, int], overrides)
     return _in_either_language(screened, design.top, wanted, cache)
+
+
+def default_parameters(design: Design, source: str, cache: Cache) -> dict[str, str]:
+    """Those of an instance that sets none; empty if such an instance fails to elaborate."""
+    try:
+        return _in_either_language(screen(source, synthesis=True), design.top, {}, cache).parameters
+    except Refusal:
+        return {}
 
 
 def lower(source: Elaborated, script: Path, cpu_limit_s: int) -> Module:

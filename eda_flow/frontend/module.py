@@ -18,6 +18,10 @@ class Cell(NamedTuple):
     def result(self) -> list[Bit]:
         return self.pins.get("Y") or self.pins.get("Q", [])
 
+    @property
+    def signed(self) -> bool:
+        return all(int(v, 2) for name, v in self.parameters.items() if name.endswith("_SIGNED"))
+
 
 @dataclass(frozen=True)
 class Module:
@@ -42,6 +46,20 @@ class Module:
                 names.setdefault(bit, name)
         return names
 
+    def register_names(self) -> dict[str, Bit]:
+        """Every name of a flip-flop's output, and of a register that has become a constant."""
+        outputs = {bit for cell in self.cells for bit in cell.pins.get("Q", ())}
+        return {
+            name: bit
+            for wire in self.wires
+            for bit, name in zip(wire.bits, wire.bit_names(), strict=True)
+            if bit in outputs or (isinstance(bit, str) and "register" in wire.attributes)
+        }
+
+    def initial_values(self) -> dict[Bit, int]:
+        pairs = (pair for wire in self.wires for pair in zip(wire.bits, wire.initial, strict=False))
+        return {bit: int(value) for bit, value in pairs if value in "01"}
+
 
 def read_module(text: bytes, name: str, warnings: list[str]) -> Module:
     module = from_json(text)["modules"][name]
@@ -59,4 +77,6 @@ def read_module(text: bytes, name: str, warnings: list[str]) -> Module:
 def _wire(name: str, wire: dict[str, Any]) -> Wire:
     bits, low = tuple(wire["bits"]), wire.get("offset", 0)
     left, right = (low, low + len(bits) - 1) if wire.get("upto") else (low + len(bits) - 1, low)
-    return Wire(name, left, right, bool(wire.get("signed")), bits, frozenset(wire["attributes"]))
+    signed, attributes = bool(wire.get("signed")), wire["attributes"]
+    initial = attributes.get("init", "")[::-1]
+    return Wire(name, left, right, signed, bits, frozenset(attributes), initial)

@@ -19,6 +19,8 @@ class Wire:
     bits: tuple[Bit, ...] = field(default=(), compare=False)
     """Its nets in the netlist that holds it, from the least significant."""
     attributes: frozenset[str] = field(default=frozenset(), compare=False)
+    initial: str = field(default="", compare=False)
+    """Its initial value, from the least significant bit, with x where it has none."""
 
     @property
     def width(self) -> int:

@@ -11,10 +11,11 @@ from pydantic_core import from_json
 
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design
-from evoharness.eda_flow.frontend.elaborate import Elaborated, lower
+from evoharness.eda_flow.frontend.elaborate import Elaborated, elaborate, lower
 from evoharness.eda_flow.frontend.marks import is_mark
 from evoharness.eda_flow.frontend.module import Module
 from evoharness.eda_flow.frontend.ports import Bit, bits_of
+from evoharness.eda_flow.frontend.screen import screen
 from evoharness.eda_flow.frontend.wiring import ONE, ZERO, wiring_of
 from evoharness.eda_flow.logic.aig import FALSE, TRUE, Aig
 from evoharness.eda_flow.logic.walks import CombinationalLoop, post_order
@@ -53,6 +54,14 @@ def read_registers(design: Design, source: Elaborated, cache: Cache) -> "Registe
         return lower(source, _SCRIPT, _CPU_LIMIT_S), _marked_scopes(source)
 
     return RegisterGraph(design, *cache.get("registers", source.rtlil, tuple[Module, Scopes], read))
+
+
+def baseline_has_initial_values(design: Design, cache: Cache) -> bool:
+    def find() -> bool:
+        baseline = elaborate(design, screen(design.baseline, synthesis=True), cache)
+        return read_registers(design, baseline, cache).has_initial_values
+
+    return cache.get("initial_values", design.contract, bool, find)
 
 
 class RegisterGraph:
@@ -108,6 +117,7 @@ class RegisterGraph:
             )
         self.used = self._reach(self.outputs, registers)
         """The inputs and registers that an output depends on."""
+        self.has_initial_values = any(variables.get(net) in self.used for net in wiring.initial)
         kept = self._reach(roots, registers)
         self.registers = {v: register for v, register in registers.items() if v in kept}
         """Those that an output, or a register with a mark on its declaration, depends on."""

@@ -53,3 +53,8 @@ def describe_name(text: str, signal: str) -> str:
     found = re.search(rf"(?<![\w$]){re.escape(leaf)}(?![\w$])", text)
     line = text.count("\n", 0, found.start()) + 1 if found else None
     return f"`{name}`" + (f" (line {line})" if line else "")
+
+
+def flattened(name: str) -> str:
+    """`lane[0].s1[3]` and `lane_0_s1_3` are one name."""
+    return re.sub(r"[\W_]+", "_", name).strip("_")

@@ -3,14 +3,21 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
+from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.frontend.module import Cell, Module
 from evoharness.eda_flow.frontend.ports import Bit, Port
-from evoharness.eda_flow.logic.aig import Function
+from evoharness.eda_flow.frontend.tristates import with_release_flags
+from evoharness.eda_flow.logic.aig import FALSE, Aig, Function
+from evoharness.eda_flow.logic.linear import add_up, operation_terms
 from evoharness.eda_flow.refusal import Refusal
 
 ZERO, ONE = "0", "1"
+HINT, INVARIANT = "hint_", "invariant_"
+"""How the names of wires that are meant for the proof begin."""
+SUMS = ("$add", "$sub", "$neg", "$mul")
 GATES: dict[str, Function] = {
     "$_BUF_": lambda _, a: a,
     "$_NOT_": lambda _, a: a ^ 1,
@@ -48,17 +55,51 @@ class Wiring:
     flops: dict[Bit, Flop] = field(default_factory=dict)
     others: dict[Bit, Cell] = field(default_factory=dict)
     """Cells that are neither, such as latches."""
-    initialised: set[Bit] = field(default_factory=set)
+    initial: dict[Bit, int] = field(default_factory=dict)
+    aliases: dict[str, Bit] = field(default_factory=dict)
+    """The net, or the constant, behind every name that the source has for a register."""
+    adders: list[tuple[Sequence[Bit], Sequence[tuple[Bit, int]]]] = field(default_factory=list)
+    """The result and the weighted inputs of each adder that has been expanded to gates."""
+    hints: dict[str, Sequence[Bit]] = field(default_factory=dict)
+    """The wires that an author has added for the proof, by name."""
+    released: list[int] = field(default_factory=list)
+    """The output bits that can be Z."""
+    release_flags: Sequence[Bit] = ()
+    """For each of those, the net that is high while it is."""
 
 
-def wiring_of(module: Module) -> Wiring:
-    wiring = Wiring(module.ports, module.bit_names())
-    wiring.initialised = {bit for w in module.wires if "init" in w.attributes for bit in w.bits}
-    for cell in module.cells:
+def data_ports(design: Design, ports: Sequence[Port]) -> list[Port]:
+    controls = (design.clock, design.reset and design.reset.name)
+    return [port for port in ports if port.direction == "input" and port.name not in controls]
+
+
+def wiring_of(module: Module, *, overlaps_undefined: bool = False) -> Wiring:
+    """Two branches of a `parallel_case` that are both taken give their OR, or are undefined."""
+    wiring = Wiring(module.ports, module.bit_names(), initial=module.initial_values())
+    wiring.aliases = module.register_names()
+    for wire in module.wires:
+        if wire.name.rpartition(".")[2].startswith((HINT, INVARIANT)):
+            wiring.hints[wire.name] = wire.bits
+    flagged, wiring.released = with_release_flags(module)
+    if wiring.released:
+        wiring.release_flags = flagged.ports[-1].bits
+    for cell in flagged.cells:
         if not cell.kind.startswith("$"):
             raise Refusal("structure", f"The module `{cell.kind}` is empty, so it is a black box.")
-        for net in (bit for bit in cell.result if isinstance(bit, int)):
-            if cell.kind in GATES:
+        if cell.kind in SUMS:
+            _add_sum(wiring, cell)
+            continue
+        for index, net in enumerate(cell.result):
+            if not isinstance(net, int):
+                continue
+            if cell.kind == "$pmux":
+                values = cell.pins["B"][index :: len(cell.result)]
+                operands = [cell.pins["A"][index], *cell.pins["S"], *values]
+                free = overlaps_undefined and "parallel_case" in cell.attributes
+                wiring.gates[net] = (
+                    (_one_or_undefined, ["x", *operands]) if free else (_one_hot, operands)
+                )
+            elif cell.kind in GATES:
                 operands = [cell.pins[pin][0] for pin in "ABS" if pin in cell.pins]
                 wiring.gates[net] = (GATES[cell.kind], operands)
             elif flop := flop_of(cell):
@@ -66,6 +107,39 @@ def wiring_of(module: Module) -> Wiring:
             else:
                 wiring.others[net] = cell
     return wiring
+
+
+def _one_hot(aig: Aig, default: int, *choices: int) -> int:
+    selects, values = choices[: len(choices) // 2], choices[len(choices) // 2 :]
+    return aig.or_(
+        aig.any_of(map(aig.and_, selects, values)), aig.and_(aig.any_of(selects) ^ 1, default)
+    )
+
+
+def _one_or_undefined(aig: Aig, undefined: int, default: int, *choices: int) -> int:
+    some = several = FALSE
+    for select in choices[: len(choices) // 2]:
+        some, several = aig.or_(some, select), aig.or_(several, aig.and_(some, select))
+    return aig.mux(several, undefined, _one_hot(aig, default, *choices))
+
+
+def _add_sum(wiring: Wiring, cell: Cell) -> None:
+    """One gate makes the whole word, and a gate for each bit picks from that."""
+    a, b, word = cell.pins["A"], cell.pins.get("B", []), list[int]()
+
+    def add(aig: Aig, *operands: int) -> int:
+        terms = operation_terms(aig, cell.kind, operands[: len(a)], operands[len(a) :], cell.signed)
+        word[:] = add_up(aig, terms, len(cell.result))
+        return word[0]
+
+    def pick(index: int, _: Aig, __: int) -> int:
+        return word[index]
+
+    whole = f"$sum{len(wiring.gates)}"
+    wiring.gates[whole] = (add, a + b)
+    for index, net in enumerate(cell.result):
+        if isinstance(net, int):
+            wiring.gates[net] = (partial(pick, index), [whole])
 
 
 def flop_of(cell: Cell) -> Flop | None:

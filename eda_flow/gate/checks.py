@@ -1,33 +1,40 @@
-"""The gate's three checks, cheapest first. Each returns a verdict and is cached by content."""
+"""The gate's checks, cheapest first. Each returns a verdict and is cached by content."""
 
 import hashlib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from evoharness.eda_flow.cache import Cache
-from evoharness.eda_flow.design import Design
-from evoharness.eda_flow.frontend.elaborate import elaborate
-from evoharness.eda_flow.gate.formal.proof import ProofResult, prove
-from evoharness.eda_flow.gate.formal.rare import RareSearch
-from evoharness.eda_flow.gate.interface import check_interface
-from evoharness.eda_flow.gate.lowering import machine_of, read_for_both
+from evoharness.eda_flow.design import Design, Latency
+from evoharness.eda_flow.frontend.elaborate import default_parameters, elaborate
+from evoharness.eda_flow.gate.formal.proof import prove
+from evoharness.eda_flow.gate.hunting.long_run import LongRun
+from evoharness.eda_flow.gate.hunting.rare import RareSearch
+from evoharness.eda_flow.gate.hunting.unknowns import find_unexplained
+from evoharness.eda_flow.gate.interface import check_defaults, check_interface
+from evoharness.eda_flow.gate.lowering import lowered, read_for_both
 from evoharness.eda_flow.gate.netlist import read_netlist
-from evoharness.eda_flow.gate.simulation import compare
-from evoharness.eda_flow.gate.simulation.baseline import check_power_up
-from evoharness.eda_flow.gate.simulation.long_run import LongRun
+from evoharness.eda_flow.gate.simulation.compare import find_latency, find_mismatch
+from evoharness.eda_flow.gate.simulation.four_state import compare_in_icarus
 from evoharness.eda_flow.gate.simulation.reference import Reference
-from evoharness.eda_flow.gate.structure import build_machine
+from evoharness.eda_flow.gate.structure import Machine, build_machine
 from evoharness.eda_flow.gate.surroundings import check_surroundings
-from evoharness.eda_flow.gate.verdict import Proof, Verdict
+from evoharness.eda_flow.gate.verdict import Verdict
+from evoharness.eda_flow.logic.certificate import read_certificate
 from evoharness.eda_flow.logic.simulator import Program
 from evoharness.eda_flow.logic.words import RUNS
 from evoharness.eda_flow.refusal import Refusal
 from evoharness.eda_flow.technology.technology import Technology
 
-_RANDOM_ROUNDS = 2
 _UNMOVED_SHARE = 0.1
+_NOT_WRONG = (
+    "Not proved does not mean wrong: such a state may never occur. If it keeps a register of "
+    "the baseline in another form, add a wire named `hint_...` that computes that register; if "
+    "its registers are tied to each other, a wire named `invariant_...` that is always 1."
+)
 
 
 def check_source(design: Design, source: str, cache: Cache) -> Verdict:
@@ -39,76 +46,143 @@ def check_source(design: Design, source: str, cache: Cache) -> Verdict:
     def check(reference: Reference, rng: np.random.Generator) -> Verdict:
         read, simulator_text = read_for_both(design, source, cache)
         check_interface(read, reference.baseline.ports, reference.baseline.parameters)
-        machine = machine_of(design, read, cache)
-        if machine.initialised:
-            check_power_up(design, reference.baseline, machine, cache)
+        if design.parameters:
+            wanted = default_parameters(design, design.baseline, cache)
+            check_defaults(default_parameters(design, source, cache), wanted)
+        machine = reference.machine_of(read)
         program = Program(machine.circuit, cache)
         stimulus = reference.stimulus(rng)
-        latency = compare.find_latency(reference, program, stimulus, rng)
-        compare.compare_in_icarus(reference.at(latency), read.text, stimulus)
-        if simulator_text.split() != read.text.split():
-            compare.compare_in_icarus(reference.at(latency), simulator_text, stimulus)
+        try:
+            latency = find_latency(reference, program, stimulus, rng)
+        except Refusal as refusal:
+            if lowered(design, read, cache).machine.circuit.initial == program.circuit.initial:
+                raise
+            note = "Its initial values count for nothing, since the baseline needs none."
+            raise Refusal(refusal.stage, f"{note} {refusal}") from refusal
+        compare_in_icarus(reference.at(latency), read.text, program, stimulus)
         warnings = check_surroundings(design, read, cache)
+        if simulator_text.split() != read.text.split():
+            compare_in_icarus(reference.at(latency), simulator_text, program, stimulus)
+            warnings += _prove_simulator_view(reference.at(latency), simulator_text, machine)
         reason = "The source matches the baseline in simulation."
         return Verdict(True, "simulation", reason, latency, warnings=warnings, screened=read.text)
 
     return _checked("gate.source", design, [source], Verdict(False, "", ""), check, cache)
 
 
-def check_netlist(
-    design: Design, verdict: Verdict, netlist: str, technology: Technology, cache: Cache
-) -> Verdict:
-    """Structure and simulation of the netlist that was timed, at the source's latency."""
+def check_proof(design: Design, verdict: Verdict, certificate: str, cache: Cache) -> Verdict:
+    """An attempt to prove the source. Only a fault that it finds is a refusal."""
+
+    def check(reference: Reference, _: np.random.Generator) -> Verdict:
+        reference = reference.at(_certified_latency(design, certificate) or verdict.latency)
+        result = prove(reference, _machine(reference, verdict), certificate)
+        if result.obstacle and reference.latency != verdict.latency:
+            reference = reference.at(verdict.latency)
+            result = prove(reference, _machine(reference, verdict))
+        _refuse_on(result.fault)
+        if result.obstacle:
+            reason = "The source matches the baseline in simulation, but is not proved."
+            return replace(
+                verdict, stage="proof", reason=f"{reason} {result.obstacle} {_NOT_WRONG}"
+            )
+        reason = "The source is proved to match the baseline"
+        if result.cycles:
+            reason += f" (its first {result.cycles + 1} cycles after power-up are simulated)"
+        latency = dict(reference.latency)
+        return replace(verdict, stage="proof", reason=f"{reason}.", proof="proved", latency=latency)
+
+    return _checked("gate.proof", design, [verdict.screened, certificate], verdict, check, cache)
+
+
+def check_deep(design: Design, verdict: Verdict, cache: Cache) -> Verdict:
+    """For a source that is not proved: the solver's searches for a fault, and a long run."""
 
     def check(reference: Reference, rng: np.random.Generator) -> Verdict:
-        program = _netlist_program(reference, netlist, technology)
-        if fault := compare.find_mismatch(reference, program, reference.stimulus(rng), rng):
-            raise Refusal("netlist", f"The synthesised netlist is wrong. {fault}")
-        reason = "The source and its netlist match the baseline in simulation."
-        return replace(verdict, stage="netlist", reason=reason)
+        program = Program(_machine(reference, verdict).circuit, cache)
+        long_run = LongRun(reference, program)
+        _refuse_on(_hunt(reference, program, long_run, rng))
+        runs = f"No fault showed in {RUNS} runs of {long_run.cycles:,} cycles."
+        warnings = _coverage_warnings(reference, long_run.unmoved())
+        return replace(verdict.warned(*warnings), reason=f"{verdict.reason} {runs}")
 
-    texts = [verdict.screened, netlist, technology.fingerprint]
+    return _checked("gate.deep", design, [verdict.screened], verdict, check, cache)
+
+
+def check_netlist(
+    design: Design,
+    verdict: Verdict,
+    netlist: str,
+    technology: Technology,
+    cache: Cache,
+    certificate: str = "",
+) -> Verdict:
+    """Proves the netlist that was timed against its source, or else simulates it at length."""
+
+    def check(reference: Reference, rng: np.random.Generator) -> Verdict:
+        logic = read_netlist(netlist, reference.baseline.ports, technology.library)
+        machine = build_machine(design, logic)
+        source = elaborate(design, verdict.screened, cache)
+        reference = reference.of_source(lowered(design, source, cache, any_synthesis=True).machine)
+        result = prove(reference, machine, certificate)
+        if not result.obstacle:
+            reason = f"{verdict.reason} Its netlist is proved to match it."
+            return replace(verdict, stage="deep", reason=reason)
+        program = Program(machine.circuit, cache)
+        long_run = LongRun(reference, program)
+        fault = result.fault or find_mismatch(reference, program, reference.stimulus(rng), rng)
+        if fault := fault or _hunt(reference, program, long_run, rng):
+            raise Refusal("netlist", f"The synthesised netlist is wrong. {fault}")
+        if certificate and result.refuted:
+            raise Refusal(
+                "netlist", f"The synthesised netlist differs from the source. {result.obstacle}"
+            )
+        warning = (
+            f"The netlist that was timed is not proved against the source, but matches it in "
+            f"{RUNS} runs of {long_run.cycles:,} cycles."
+        )
+        return replace(verdict.warned(warning), stage="deep")
+
+    texts = [verdict.screened, netlist, certificate, technology.fingerprint]
     return _checked("gate.netlist", design, texts, verdict, check, cache)
 
 
-def check_deep(
-    design: Design, verdict: Verdict, netlist: str, technology: Technology, cache: Cache
-) -> Verdict:
-    """An attempt to prove the source, searches for rare inputs, and a long run of the netlist."""
-
-    def check(reference: Reference, rng: np.random.Generator) -> Verdict:
-        key = [design.contract, verdict.screened, verdict.latency]
-        formal = cache.get("gate.proof", key, ProofResult, lambda: _examine(reference, verdict))
-        _refuse_on(formal.fault)
-        program = _netlist_program(reference, netlist, technology)
-        for _ in range(_RANDOM_ROUNDS):
-            _refuse_on(compare.find_mismatch(reference, program, reference.stimulus(rng), rng))
-        _refuse_on(RareSearch(reference, rng).move_still_gates(program))
-        long_run = LongRun(reference, program, proved=formal.proved)
-        _refuse_on(long_run.find_mismatch(rng))
-
-        proof: Proof = "proved" if formal.proved else "simulated"
-        claim = "proved to match the baseline" if formal.proved else "simulated but not proved"
-        runs = f"{RUNS} runs of {long_run.cycles:,} cycles"
-        reason = f"The source is {claim}; its netlist matches in {runs}."
-        warnings = _coverage_warnings(reference, long_run.unmoved)
-        return replace(verdict.warned(*warnings), stage="deep", reason=reason, proof=proof)
-
-    texts = [verdict.screened, netlist, technology.fingerprint]
-    return _checked("gate.deep", design, texts, verdict, check, cache)
+def _prove_simulator_view(reference: Reference, text: str, machine: Machine) -> tuple[str, ...]:
+    """Returns its warnings. `machine` is what synthesis reads."""
+    if text.split() == reference.baseline.simulator_text.split():
+        return ()
+    try:
+        other = reference.machine_of(elaborate(reference.design, text, reference.cache))
+    except Refusal:
+        return ("What only a simulator reads of the source is simulated, not proved.",)
+    if other.circuit != machine.circuit and (obstacle := prove(reference, other).obstacle):
+        cause = "An `ifdef or a translate_off shows a simulator other logic, which is not proved."
+        raise Refusal("source", f"{cause} {obstacle}")
+    return ()
 
 
-def _examine(reference: Reference, verdict: Verdict) -> ProofResult:
-    """Prove the source, or else search it for a rare fault."""
-    rng = np.random.default_rng(int(_digest([verdict.screened]), 16))
-    design, cache = reference.design, reference.cache
-    machine = machine_of(design, elaborate(design, verdict.screened, cache), cache)
-    program = Program(machine.circuit, cache)
-    formal = prove(reference, machine, program, rng)
-    if formal.proved or formal.fault:
-        return formal
+def _machine(reference: Reference, verdict: Verdict) -> Machine:
+    return reference.machine_of(elaborate(reference.design, verdict.screened, reference.cache))
+
+
+def _certified_latency(design: Design, certificate: str) -> Latency | None:
+    """It can exceed the least that fits, where some inputs make no difference."""
+    with suppress(ValueError, IndexError):
+        latency = read_certificate(certificate)[-1].latency
+        if latency.keys() == design.latency.keys() and design.allows(latency):
+            return latency
+    return None
+
+
+def _hunt(
+    reference: Reference, program: Program, long_run: LongRun, rng: np.random.Generator
+) -> str | None:
     rare = RareSearch(reference, rng)
-    return ProofResult(fault=rare.move_still_gates(program) or rare.tell_apart(program))
+    return (
+        find_unexplained(reference, program, rng)
+        or rare.move_still_gates(program)
+        or rare.tell_apart(program)
+        or long_run.find_mismatch(rng)
+    )
 
 
 def _refuse_on(fault: str | None) -> None:
@@ -125,11 +199,6 @@ def _coverage_warnings(reference: Reference, unmoved: list[str]) -> tuple[str, .
         f"Simulation left {len(unmoved)} of the baseline's {total} register bits unmoved, in "
         f"{', '.join(names[:5])}. A stimulus or a testbench in design.yaml can reach them.",
     )
-
-
-def _netlist_program(reference: Reference, netlist: str, technology: Technology) -> Program:
-    logic = read_netlist(netlist, reference.baseline.ports, technology.library)
-    return Program(build_machine(reference.design, logic).circuit, reference.cache)
 
 
 def _checked(
@@ -150,7 +219,7 @@ def _checked(
         except Refusal as refusal:
             return replace(before, accepted=False, stage=refusal.stage, reason=str(refusal))
 
-    key = [design.contract, digest, before.latency, before.warnings]
+    key = [design.contract, digest, replace(before, screened="")]
     return cache.get(step, key, Verdict, compute)
 
 

@@ -6,7 +6,7 @@ from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.frontend.elaborate import Elaborated
 from evoharness.eda_flow.frontend.ports import Port
 from evoharness.eda_flow.frontend.verilog import same_value
-from evoharness.eda_flow.gate.structure import data_ports
+from evoharness.eda_flow.frontend.wiring import data_ports
 from evoharness.eda_flow.refusal import Refusal
 
 
@@ -30,6 +30,28 @@ def check_interface(
             raise Refusal("interface", f"The parameter `{name}` is missing.")
         if not same_value(value, source.parameters[name]):
             raise Refusal("interface", f"The parameter `{name}` has lost the baseline's value.")
+    if list(parameters) != list(source.parameters):
+        raise Refusal("interface", f"Keep the parameters in their order: {', '.join(parameters)}.")
+
+
+def check_defaults(found: Mapping[str, str], wanted: Mapping[str, str]) -> None:
+    """An instance that sets no parameter gets these."""
+    for name in sorted(wanted.keys() & found.keys()):
+        if not same_value(wanted[name], found[name]):
+            raise Refusal("interface", f"The parameter `{name}` has lost the baseline's default.")
+
+
+def check_released(found: Sequence[int], wanted: Sequence[int], names: Sequence[str]) -> None:
+    """The same output bits can be Z."""
+    if driven := set(wanted) - set(found):
+        fault = f"`{names[min(driven)]}` is always driven; the baseline can release it (Z)"
+    elif released := set(found) - set(wanted):
+        fault = (
+            f"`{names[min(released)]}` can be Z, or has no driver; the baseline always drives it"
+        )
+    else:
+        return
+    raise Refusal("interface", f"The output {fault}.")
 
 
 def check_contract(design: Design, ports: Sequence[Port]) -> None:

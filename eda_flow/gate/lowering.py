@@ -2,16 +2,27 @@
 
 import re
 from collections import Counter, defaultdict
+from dataclasses import dataclass
 from pathlib import Path
 
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.frontend.elaborate import Elaborated, elaborate, lower
+from evoharness.eda_flow.frontend.module import Module
 from evoharness.eda_flow.frontend.ports import Bit, bits_of
+from evoharness.eda_flow.frontend.registers import RegisterGraph
 from evoharness.eda_flow.frontend.screen import screen
 from evoharness.eda_flow.frontend.verilog import describe_name, escape_later_keywords
 from evoharness.eda_flow.frontend.wiring import wiring_of
-from evoharness.eda_flow.gate.structure import MAX_GATES, Logic, Machine, build_machine
+from evoharness.eda_flow.gate.asynchronous import driven_controls
+from evoharness.eda_flow.gate.registered_ports import bits_with_logic
+from evoharness.eda_flow.gate.structure import (
+    MAX_GATES,
+    TOO_MANY_GATES,
+    Logic,
+    Machine,
+    build_machine,
+)
 from evoharness.eda_flow.logic.walks import cone
 from evoharness.eda_flow.refusal import Refusal
 
@@ -28,15 +39,52 @@ def read_for_both(design: Design, source: str, cache: Cache) -> tuple[Elaborated
     return read, text if read.text == screened else escape_later_keywords(text)
 
 
-def machine_of(design: Design, source: Elaborated, cache: Cache) -> Machine:
-    """Raises `Refusal` for a fault of form, such as a latch, a loop or a second clock."""
-    key = [source.rtlil, design.clock, design.reset]
+@dataclass(frozen=True)
+class Lowered:
+    machine: Machine
+    bits_with_logic: dict[str, list[int]]
+    """Of each port, those that have logic between them and their registers."""
+    has_driven_controls: bool
+
+
+def lowered(
+    design: Design, source: Elaborated, cache: Cache, *, any_synthesis: bool = False
+) -> Lowered:
+    """Raises `Refusal` for a fault of form, such as a latch, a loop or a second clock.
+
+    With `any_synthesis`, what a `parallel_case` leaves to the tools is undefined.
+    """
+    free = any_synthesis and has_parallel_case(source)
+
+    def build() -> Lowered:
+        gates = _gates(source)
+        machine, graph = (
+            build_machine(design, _logic(source, gates, free)),
+            RegisterGraph(design, gates, {}),
+        )
+        return Lowered(machine, bits_with_logic(graph), bool(driven_controls(graph)))
+
     return cache.get(
-        "gate.machine", key, Machine, lambda: build_machine(design, lower_as_written(source))
+        "gate.machine", [source.rtlil, design.clock, design.reset, free], Lowered, build
     )
 
 
+def has_parallel_case(source: Elaborated) -> bool:
+    return "\\parallel_case" in source.rtlil
+
+
 def lower_as_written(source: Elaborated) -> Logic:
+    return _logic(source, _gates(source))
+
+
+def _logic(source: Elaborated, gates: Module, overlaps_undefined: bool = False) -> Logic:
+    return Logic(
+        wiring_of(gates, overlaps_undefined=overlaps_undefined),
+        lambda name: describe_name(source.text, name),
+    )
+
+
+def _gates(source: Elaborated) -> Module:
     for width, words, name in _MEMORY.findall(source.rtlil):
         if int(words or 0) * int(width or 1) > MAX_MEMORY_BITS:
             raise Refusal(
@@ -46,7 +94,7 @@ def lower_as_written(source: Elaborated) -> Logic:
             )
     gates = lower(source, Path(__file__).with_suffix(".ys"), _CPU_LIMIT_S)
     if len(gates.cells) > MAX_GATES:
-        raise Refusal("limits", f"The design is too large: the limit is {MAX_GATES:,} gates.")
+        raise Refusal("limits", TOO_MANY_GATES)
     outside = re.findall(r"`\\(\S+\.\S+)' is implicitly declared", "\n".join(source.warnings))
     if outside or any("conflicting" in warning for warning in gates.warnings):
         _check_drivers(source, outside)
@@ -57,7 +105,7 @@ def lower_as_written(source: Elaborated) -> Logic:
             raise Refusal("interface", f"`{port.name}` is an inout port; those are not supported.")
         if port.direction == "input" and any(uses[bit] > 1 for bit in port.bits):
             raise Refusal("structure", f"The input `{port.name}` meets a second driver.")
-    return Logic(wiring_of(gates), lambda name: describe_name(source.text, name))
+    return gates
 
 
 def _check_drivers(source: Elaborated, undeclared: list[str]) -> None:

@@ -73,9 +73,9 @@ class _Reader:
         elif kind != "module":
             pins = {pin: self.nets(value)[0] for pin, value in _PIN.findall(rest) if value}
             if pins:  # Tap and fill cells have none.
-                self._cell(kind, pins)
+                self._cell(kind, rest.split()[0], pins)
 
-    def _cell(self, name: str, pins: dict[str, Bit]) -> None:
+    def _cell(self, name: str, instance: str, pins: dict[str, Bit]) -> None:
         cell = self._library.cells.get(name)
         if cell is None:
             raise Refusal("netlist", f"The netlist has a {name}, which is not plain logic.")
@@ -85,6 +85,9 @@ class _Reader:
             (state, _), *others = outputs
             state = self._drive(state or f"state {len(self.wiring.flops)}")
             self.wiring.flops[state] = _flop(cell, operands)
+            # Yosys names a flip-flop after its register.
+            if named := re.fullmatch(r"\\?(.+)\$_\w+_", instance):
+                self.wiring.names[state] = named[1]
             inverse = f"not {state}"
             self.wiring.gates[inverse] = (GATES["$_NOT_"], [state])
             operands, outputs = [state, inverse], others

@@ -1,6 +1,5 @@
 """A candidate keeps the baseline's synchronisers and marked registers as they are."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
@@ -13,6 +12,7 @@ from evoharness.eda_flow.frontend.synchronisers import (
     marked_registers,
     names_register,
 )
+from evoharness.eda_flow.frontend.verilog import flattened
 from evoharness.eda_flow.logic.aig import TRUE
 from evoharness.eda_flow.refusal import Refusal
 
@@ -32,10 +32,10 @@ def match_registers(design: Design, old: RegisterGraph, new: RegisterGraph) -> d
 
     Each goes by its name, flattened or not. A stage of a chain may go by its place instead.
     """
-    flattened = {_flat(name): variable for name, variable in new.aliases.items()}
+    by_flat_name = {flattened(name): variable for name, variable in new.aliases.items()}
     same = {}
     for variable, name in old.names.items():
-        found = new.aliases.get(name) or flattened.get(_flat(name))
+        found = new.aliases.get(name) or by_flat_name.get(flattened(name))
         if found and (found in new.registers) == (variable in old.registers):
             same[variable] = found
     named, takers = set(same.values()), defaultdict(list)
@@ -92,11 +92,6 @@ def check_protected(
         sealed = feeds_only(old, source, set(protected))
         if sealed and not feeds_only(new, same[source], {same[v] for v in old.readers(source)}):
             raise refusal(stage, f"is no longer all that reads `{old.names[source]}`")
-
-
-def _flat(name: str) -> str:
-    """`lane[0].s1[3]` and `lane_0_s1_3` are one name."""
-    return re.sub(r"[\W_]+", "_", name).strip("_")
 
 
 def _yaml_name(word: str) -> str:

@@ -1,16 +1,14 @@
 """Finds the ports that have no logic between them and their registers."""
 
-from collections.abc import Mapping
-
 from evoharness.eda_flow.frontend.registers import RegisterGraph
 from evoharness.eda_flow.logic.aig import FALSE, TRUE
 
-PortBits = Mapping[str, list[int]]
-"""Positions from the least significant bit, by port."""
-
 
 def registered_ports(graph: RegisterGraph) -> dict[str, list[int]]:
-    """The inputs that go straight into registers, and the outputs that come straight from one."""
+    """The inputs that go straight into registers, and the outputs that come straight from one.
+
+    By port, as positions from the least significant bit.
+    """
     found: dict[str, list[int]] = {}
     for port in graph.ports:
         for position, net in enumerate(port.bits):
@@ -21,15 +19,15 @@ def registered_ports(graph: RegisterGraph) -> dict[str, list[int]]:
     return found
 
 
-def no_longer_registered(before: PortBits, graph: RegisterGraph) -> list[str]:
-    return [
-        port.name
+def bits_with_logic(graph: RegisterGraph) -> dict[str, list[int]]:
+    return {
+        port.name: [
+            position
+            for position, net in enumerate(port.bits)
+            if not _has_no_logic(graph, port.direction, graph.literals[net])
+        ]
         for port in graph.ports
-        if not all(
-            _has_no_logic(graph, port.direction, graph.literals[port.bits[position]])
-            for position in before.get(port.name, ())
-        )
-    ]
+    }
 
 
 def _has_no_logic(graph: RegisterGraph, direction: str, literal: int) -> bool:

@@ -1,42 +1,56 @@
 """Checks the form of a netlist, and turns it into a circuit that takes one step a cycle."""
 
-import itertools
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 
 from evoharness.eda_flow.design import Design
-from evoharness.eda_flow.frontend.ports import Bit, Port, bits_of
-from evoharness.eda_flow.frontend.wiring import ONE, ZERO, Flop, Wiring
+from evoharness.eda_flow.frontend.ports import Bit, bits_of
+from evoharness.eda_flow.frontend.wiring import ONE, ZERO, Flop, Wiring, data_ports
 from evoharness.eda_flow.logic.aig import FALSE, TRUE, Aig, FrozenAig
+from evoharness.eda_flow.logic.machines import Pins, step_circuit
 from evoharness.eda_flow.logic.walks import CombinationalLoop, post_order
 from evoharness.eda_flow.refusal import Refusal
 
 MAX_GATES = 250_000
 MAX_FLOPS = 20_000
-UNDEFINED_INPUTS = 16
-"""Every `'bx` and undriven net reads one of a circuit's last inputs, in turn."""
+TOO_MANY_GATES = f"The design is too large: the limit is {MAX_GATES:,} gates."
+MAX_NODES = 4 * MAX_GATES
 _LATCH = "a latch; assign it on every path through its block"
 
 
 @dataclass(frozen=True)
 class Machine:
-    """The circuit's inputs: the data bits, reset held, reset pulsed, and the undefined values."""
+    """The circuit's inputs: the data bits, reset held, reset pulsed, and the undefined values.
+
+    Every `'bx` and every reading of an undriven net has an undefined value of its own.
+    """
 
     circuit: FrozenAig
     registers: list[str]
-    initialised: list[int]
-    """Which registers have an initial value in the source."""
+    """Their names; none in the circuits of a certificate."""
+    released: list[int] = field(default_factory=list)
+    """The output bits that can be Z, and then read 0. A further output for each says when."""
+    hints: dict[str, list[int]] = field(default_factory=dict)
+    """The literals of the wires that an author has added for the proof."""
+
+    def words(self) -> dict[str, list[int]]:
+        """The indices of each named vector's registers, from its lowest bit."""
+        words = defaultdict[str, list[tuple[int, int]]](list)
+        for index, name in enumerate(self.registers):
+            found = re.fullmatch(r"(.*)\[(-?\d+)\]", name)
+            words[found[1] if found else name].append((int(found[2]) if found else 0, index))
+        return {word: [index for _, index in sorted(bits)] for word, bits in words.items()}
+
+    def without_initial_values(self) -> "Machine":
+        return replace(self, circuit=replace(self.circuit, initial={}))
 
 
 def step_in_reset(aig: Aig, circuit: FrozenAig, state: list[int]) -> list[int]:
     """A machine's next state while its reset is held, under any data."""
-    data = aig.variables(circuit.inputs - 2 - UNDEFINED_INPUTS)
-    return aig.step(circuit, [*data, TRUE, FALSE, *aig.variables(UNDEFINED_INPUTS), *state])[1]
-
-
-def data_ports(design: Design, ports: Sequence[Port]) -> list[Port]:
-    controls = (design.clock, design.reset and design.reset.name)
-    return [port for port in ports if port.direction == "input" and port.name not in controls]
+    data = aig.variables(circuit.inputs - 2 - circuit.undefined)
+    return aig.step(circuit, [*data, TRUE, FALSE, *aig.variables(circuit.undefined), *state])[1]
 
 
 class _VerilogAig(Aig):
@@ -57,12 +71,13 @@ class Logic:
         sources = [*bits_of(wiring.ports, "input"), *wiring.flops, *wiring.others]
         self.nets = dict(zip(self.aig.variables(len(sources)), sources, strict=True))
         """The net of each variable."""
-        self.undefined = self.aig.variables(UNDEFINED_INPUTS)
-        self._next_undefined = itertools.cycle(self.undefined)
         self._literals: dict[Bit, int] = {ZERO: FALSE, ONE: TRUE}
         self._literals |= {net: variable for variable, net in self.nets.items()}
         self._build_gates()
         self.outputs = [self.literal(net) for net in bits_of(wiring.ports, "output")]
+        for index, net in zip(wiring.released, wiring.release_flags, strict=True):
+            self.outputs.append(self.literal(net))
+            self.outputs[index] = self.aig.and_(self.outputs[index], self.outputs[-1] ^ 1)
         live = self.reach(self.outputs)
         self.flops = {net: flop for net, flop in wiring.flops.items() if net in live}
         for net, cell in wiring.others.items():
@@ -73,7 +88,7 @@ class Logic:
             raise Refusal("limits", f"The design has over {MAX_FLOPS:,} flip-flops.")
 
     def name(self, net: Bit) -> str:
-        return net if isinstance(net, str) else self.wiring.names.get(net, f"${net}")
+        return self.wiring.names.get(net, net if isinstance(net, str) else f"${net}")
 
     def describe(self, net: Bit) -> str:
         """For the start of a message."""
@@ -81,7 +96,7 @@ class Logic:
 
     def literal(self, net: Bit) -> int:
         known = self._literals.get(net)
-        return next(self._next_undefined) if known is None else known
+        return self.aig.variables(1)[0] if known is None else known
 
     def clock(self, flop: Flop) -> int:
         """The literal whose rising edge the flip-flop takes."""
@@ -109,6 +124,8 @@ class Logic:
             for net in post_order(gates, lambda net: filter(gates.__contains__, gates[net][1])):
                 function, operands = gates[net]
                 self._literals[net] = function(self.aig, *map(self.literal, operands))
+                if len(self.aig) > MAX_NODES:
+                    raise Refusal("limits", TOO_MANY_GATES)
         except CombinationalLoop as loop:
             named = self.describe(min(loop.args, key=lambda net: net not in self.wiring.names))
             raise Refusal("structure", f"{named} is on a combinational loop.") from None
@@ -122,47 +139,36 @@ def build_machine(design: Design, logic: Logic) -> Machine:
     reset = ports[design.reset.name].bits[0] if design.reset else None
     _check_controls(logic, reset if design.reset and design.reset.asynchronous else None)
 
-    old = logic.aig
-    data = [logic.literal(net) for p in data_ports(design, list(ports.values())) for net in p.bits]
-    inputs = [*data, *logic.undefined, logic.literal(reset) if reset else old.variables(1)[0]]
-    next_state, overrides = {}, []
-    for net, flop in logic.flops.items():
-        set_to, next_state[logic.literal(net)] = _split_overrides(logic, net, flop)
-        overrides += set_to
-    clocked = old.freeze(inputs, next_state, logic.outputs)
-    forcing = old.freeze(inputs, dict.fromkeys(next_state, FALSE), overrides)
-
-    aig = Aig()
-    *data, held, pulsed = aig.variables(len(data) + 2)
-    undefined, state = aig.variables(UNDEFINED_INPUTS), aig.variables(len(next_state))
-    active_low = design.reset is not None and design.reset.active_low
-
-    def values(in_reset: int, registers: list[int]) -> list[int]:
-        return [*data, *undefined, in_reset ^ active_low, *registers]
-
-    def forced(in_reset: int, seen: list[int], registers: list[int]) -> list[int]:
-        to = aig.step(forcing, values(in_reset, seen))[0]
-        return [
-            aig.and_(aig.or_(register, to_one), to_zero ^ 1)
-            for register, to_zero, to_one in zip(registers, to[::2], to[1::2], strict=True)
-        ]
-
-    # A reset may pass through a synchroniser or two before it reaches a register.
-    now = state
-    for _ in range(3):
-        now = forced(aig.or_(held, pulsed), now, state)
-    outputs, sampled = aig.step(clocked, values(held, now))
-    after = dict(zip(state, forced(held, now, sampled), strict=True))
-    circuit = aig.freeze([*data, held, pulsed, *undefined], after, outputs)
+    data = [logic.literal(net) for p in data_ports(design, logic.wiring.ports) for net in p.bits]
+    hints = _usable_hints(logic, clock)
+    probes = [literal for word in hints.values() for literal in word]
+    read_by_hints = logic.reach(probes)
+    flops = logic.flops | {n: f for n, f in logic.wiring.flops.items() if n in read_by_hints}
+    pins = {logic.literal(net): _pins(logic, net, flop) for net, flop in flops.items()}
+    in_reset = logic.literal(reset) ^ design.reset.active_low if reset and design.reset else None
+    circuit = step_circuit(logic.aig, data, in_reset, pins, [*logic.outputs, *probes])
+    shown, probed = (
+        circuit.outputs[: len(logic.outputs)],
+        iter(circuit.outputs[len(logic.outputs) :]),
+    )
+    given = logic.wiring.initial
+    initial = {index: given[net] for index, net in enumerate(flops) if net in given}
     return Machine(
-        replace(circuit, undefined=UNDEFINED_INPUTS),
-        [logic.name(net) for net in logic.flops],
-        [index for index, net in enumerate(logic.flops) if net in logic.wiring.initialised],
+        replace(circuit, outputs=shown, initial=initial),
+        [logic.name(net) for net in flops],
+        logic.wiring.released,
+        {name: [next(probed) for _ in word] for name, word in hints.items()},
     )
 
 
-def _split_overrides(logic: Logic, net: Bit, flop: Flop) -> tuple[list[int], int]:
-    """When the register is forced to 0 and to 1, and what it takes at an edge otherwise."""
+def _usable_hints(logic: Logic, clock: int | None) -> dict[str, list[int]]:
+    """Those that read no latch and not the clock, as wires that only happen to be so named may."""
+    odd = {*logic.wiring.others, logic.nets.get(clock or FALSE)}
+    words = {name: list(map(logic.literal, nets)) for name, nets in logic.wiring.hints.items()}
+    return {n: word for n, word in words.items() if odd.isdisjoint(logic.reach(word, clocks=False))}
+
+
+def _pins(logic: Logic, net: Bit, flop: Flop) -> Pins:
     set_to, data = [FALSE, FALSE], logic.literal(flop.data)
     for control, (_, _, loaded) in zip(logic.controls(flop), flop.overrides, strict=True):
         value = logic.literal(loaded)
@@ -172,7 +178,7 @@ def _split_overrides(logic: Logic, net: Bit, flop: Flop) -> tuple[list[int], int
             data = logic.aig.mux(control, value, data)
         else:
             raise Refusal("structure", f"{logic.describe(net)} is reset to a value that varies.")
-    return set_to, data
+    return Pins(data, *set_to)
 
 
 def _check_clock(logic: Logic, clock: int | None) -> None:

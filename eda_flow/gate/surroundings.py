@@ -5,15 +5,15 @@ from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.frontend.elaborate import Elaborated
 from evoharness.eda_flow.frontend.registers import read_registers
 from evoharness.eda_flow.frontend.synchronisers import protected_registers
-from evoharness.eda_flow.gate.asynchronous import check_controls, driven_controls
+from evoharness.eda_flow.gate.asynchronous import check_controls
 from evoharness.eda_flow.gate.handshake import check_handshake
-from evoharness.eda_flow.gate.lowering import read_for_both
+from evoharness.eda_flow.gate.lowering import lowered, read_for_both
 from evoharness.eda_flow.gate.protected import (
     check_free_registers,
     check_protected,
     match_registers,
 )
-from evoharness.eda_flow.gate.registered_ports import no_longer_registered, registered_ports
+from evoharness.eda_flow.gate.registered_ports import registered_ports
 from evoharness.eda_flow.refusal import Refusal
 
 
@@ -27,9 +27,9 @@ def check_promises(design: Design, baseline: Elaborated, cache: Cache) -> None:
 def check_surroundings(design: Design, source: Elaborated, cache: Cache) -> tuple[str, ...]:
     """Synchronisers, set and clear pins, and registered ports. Refuses, or returns warnings."""
     baseline, _ = read_for_both(design, design.baseline, cache)
-    new = read_registers(design, source, cache)
-    if protected_registers(design, baseline, cache) or driven_controls(new):
-        old = read_registers(design, baseline, cache)
+    form = lowered(design, source, cache)
+    if protected_registers(design, baseline, cache) or form.has_driven_controls:
+        old, new = (read_registers(design, text, cache) for text in (baseline, source))
         same = match_registers(design, old, new)
         check_protected(design, old, new, same)
         check_controls(old, new, same)
@@ -40,7 +40,8 @@ def check_surroundings(design: Design, source: Elaborated, cache: Cache) -> tupl
         dict[str, list[int]],
         lambda: registered_ports(read_registers(design, baseline, cache)),
     )
-    if not (ports := no_longer_registered(before, new)):
+    ports = [port for port, bits in before.items() if set(bits) & set(form.bits_with_logic[port])]
+    if not ports:
         return ()
     fault = f"Ports that were registered now have logic at them: `{'`, `'.join(ports)}`."
     if design.keep_ports_registered:

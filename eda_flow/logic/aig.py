@@ -5,8 +5,9 @@ A literal is twice a node's number, plus one if it is inverted. Node 0 is false.
 
 import functools
 import operator
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from evoharness.eda_flow.logic.walks import cone
 
@@ -24,6 +25,34 @@ def rails(literal: int) -> Rails:
     return literal, literal ^ 1
 
 
+Term = tuple[int, int]
+"""A literal and its weight."""
+
+
+class Equation(NamedTuple):
+    """`bits`, from the lowest, hold the sum of the terms that are high, modulo 2 ** len(bits)."""
+
+    bits: tuple[int, ...]
+    terms: tuple[Term, ...]
+
+    @property
+    def literals(self) -> list[int]:
+        return [*self.bits, *(literal for literal, _ in self.terms)]
+
+    @property
+    def results(self) -> set[int]:
+        """The nodes of its bits, but for any that is a constant or just one of its terms."""
+        return {bit >> 1 for bit in self.bits} - {0, *(literal >> 1 for literal, _ in self.terms)}
+
+    def renamed(self, name: Callable[[int], int]) -> "Equation":
+        return Equation(tuple(map(name, self.bits)), tuple((name(n), w) for n, w in self.terms))
+
+    def truncated(self, width: int) -> "Equation":
+        if width == len(self.bits):
+            return self
+        return Equation(self.bits[:width], tuple(t for t in self.terms if t[1] % (1 << width)))
+
+
 @dataclass(frozen=True)
 class FrozenAig:
     """One clock cycle. The nodes are false, the inputs, the state and the gates, in that order."""
@@ -34,10 +63,26 @@ class FrozenAig:
     outputs: list[int]
     undefined: int = 0
     """How many of the last inputs stand for undefined values, which the simulator supplies."""
+    initial: dict[int, int] = field(default_factory=dict)
+    """The value at power-up of each register that has one, by its index."""
+    equations: list[Equation] = field(default_factory=list)
+    """What its adders compute, so that a proof can reason about sums and not about gates."""
 
     @property
     def first_gate(self) -> int:
         return 1 + self.inputs + len(self.next_state)
+
+    def register(self, index: int) -> int:
+        """The literal of a register."""
+        return 2 * (1 + self.inputs + index)
+
+    def evaluate(self, patterns: Iterable[int], count: int) -> list[int]:
+        """Every literal under `count` input vectors, a bit for each, from those of the inputs."""
+        ones = (1 << count) - 1
+        values = [0, ones, *(value for given in patterns for value in (given, given ^ ones))]
+        for a, b in self.gates:
+            values += (value := values[a] & values[b], value ^ ones)
+        return values
 
     def supports(self) -> tuple[list[int], list[int]]:
         """For each output and each next state, a bit mask of the inputs and state that it reads."""
@@ -45,6 +90,19 @@ class FrozenAig:
         for a, b in self.gates:
             masks.append(masks[a >> 1] | masks[b >> 1])
         return [masks[n >> 1] for n in self.outputs], [masks[n >> 1] for n in self.next_state]
+
+    def reached_from(self, mask: int) -> Iterator[int]:
+        """A mask of inputs and state, and then with what they reach in each further cycle."""
+        waiting = list(enumerate(self.supports()[1], self.inputs))
+        while True:
+            yield mask
+            fresh = sum(1 << bit for bit, reads in waiting if reads & mask)
+            if not fresh & ~mask:
+                return
+            waiting, mask = (
+                [(bit, reads) for bit, reads in waiting if not reads & mask],
+                mask | fresh,
+            )
 
     def loops(self) -> tuple[int, int]:
         """A mask of the inputs and state that feed a loop, and the most registers after one.
@@ -69,6 +127,7 @@ class Aig:
         """Of each node, which comes after them. A variable has none, an AND the lower first."""
         self.literals: dict[Hashable, int] = {}
         """Of each gate made so far. An AND is found by its operands."""
+        self.equations: list[Equation] = []
 
     def __len__(self) -> int:
         return len(self.operands)
@@ -108,6 +167,9 @@ class Aig:
     def any_of(self, literals: Iterable[int]) -> int:
         return functools.reduce(self.or_, literals, FALSE)
 
+    def all_of(self, literals: Iterable[int]) -> int:
+        return functools.reduce(self.and_, literals, TRUE)
+
     def contradicts(self, literal: int, wanted: Rails) -> int:
         """Whether `literal` has a value that `wanted` surely has not."""
         return self.mux(literal, wanted[1], wanted[0])
@@ -117,10 +179,12 @@ class Aig:
         nodes, and_ = [FALSE, *values], self.and_
         for a, b in circuit.gates:
             nodes.append(and_(nodes[a >> 1] ^ (a & 1), nodes[b >> 1] ^ (b & 1)))
-        return (
-            [nodes[n >> 1] ^ (n & 1) for n in circuit.outputs],
-            [nodes[n >> 1] ^ (n & 1) for n in circuit.next_state],
-        )
+
+        def made(literal: int) -> int:
+            return nodes[literal >> 1] ^ (literal & 1)
+
+        self.equations += [equation.renamed(made) for equation in circuit.equations]
+        return list(map(made, circuit.outputs)), list(map(made, circuit.next_state))
 
     def step_three_valued(
         self, circuit: FrozenAig, values: Sequence[Rails]
@@ -150,8 +214,11 @@ class Aig:
         """The logic that these literals need, over these variables."""
         variables = [FALSE, *inputs, *next_state]
         renamed = {old >> 1: 2 * node for node, old in enumerate(variables)}
+        needed: set[int] = set()
+        self.cone([*outputs, *next_state.values()], needed)
+        equations = self._equations_within(needed, renamed)
         gates = []
-        for node in sorted(self.cone([*outputs, *next_state.values()])):
+        for node in sorted(needed):
             if self.operands[node]:
                 a, b = self.operands[node]
                 gates.append((renamed[a >> 1] | a & 1, renamed[b >> 1] | b & 1))
@@ -161,7 +228,23 @@ class Aig:
             gates,
             [renamed[n >> 1] | n & 1 for n in next_state.values()],
             [renamed[n >> 1] | n & 1 for n in outputs],
+            equations=[e.renamed(lambda n: renamed[n >> 1] | n & 1) for e in equations],
         )
+
+    def _equations_within(self, nodes: set[int], variables: Container[int]) -> list[Equation]:
+        """Each up to its highest bit among `nodes`, which get what else it mentions."""
+        kept = []
+        for whole in reversed(dict.fromkeys(self.equations)):
+            made = {literal >> 1 for literal in whole.bits if self.operands[literal >> 1]}
+            if (unread := made - nodes) != made:
+                width = max(i for i, n in enumerate(whole.bits, 1) if n >> 1 not in unread)
+                equation = whole.truncated(width)
+                added = self.cone(equation.literals, nodes)
+                if all(self.operands[node] or node in variables for node in added):
+                    kept.append(equation)
+                else:
+                    nodes.difference_update(added)
+        return kept[::-1]
 
     def _append(self, operands: tuple[int, ...]) -> int:
         self.operands.append(operands)

@@ -20,6 +20,27 @@ def write_aiger(circuit: FrozenAig) -> bytes:
     return bytes(data)
 
 
+def read_aiger(data: bytes) -> FrozenAig:
+    """Raises `ValueError` for a file that is cut short."""
+    header, _, rest = data.partition(b"\n")
+    inputs, registers, outputs, count = map(int, header.split()[2:6])
+    *lines, packed = rest.split(b"\n", registers + outputs)
+    gaps, gap, shift = [], 0, 0
+    for byte in packed:
+        gap, shift = gap | (byte & 127) << shift, shift + 7
+        if byte < 128:
+            gaps.append(gap)
+            gap = shift = 0
+    if len(lines) < registers + outputs or len(gaps) < 2 * count:
+        raise ValueError("the file is cut short")
+    nodes = range(1 + inputs + registers, 1 + inputs + registers + count)
+    gates = [
+        (2 * n - a - b, 2 * n - a) for n, a, b in zip(nodes, gaps[::2], gaps[1::2], strict=False)
+    ]
+    literals = [int(line.split()[0]) for line in lines]
+    return FrozenAig(inputs, gates, literals[:registers], literals[registers:])
+
+
 def read_mapped_blif(
     blif: str, inputs: Sequence[int], make_gate: Callable[[str, dict[str, int]], int]
 ) -> list[int]:

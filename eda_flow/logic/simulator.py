@@ -13,7 +13,7 @@ import numpy as np
 
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.logic.aig import Aig, FrozenAig
-from evoharness.eda_flow.logic.words import ALL_RUNS, RUNS, Words, random_words, three_valued
+from evoharness.eda_flow.logic.words import ALL_RUNS, Words, random_words
 from evoharness.eda_flow.tools.process import run_tool, scratch
 from evoharness.errors import UsageError
 from evoharness.files import write_whole
@@ -27,11 +27,12 @@ _NODE_BYTES = 32
 class Program:
     """A circuit in the form that `simulator.c` runs."""
 
-    def __init__(self, circuit: FrozenAig, cache: Cache) -> None:
+    def __init__(self, circuit: FrozenAig, cache: Cache, probes: Iterable[int] = ()) -> None:
+        """`probes` are literals to simulate even if no output needs them."""
         self.circuit = circuit
         self.kernel = _kernel(cache.folder)
         roots = [*circuit.outputs, *circuit.next_state]
-        operands = _operands(circuit, roots)
+        operands = _operands(circuit, [*roots, *probes])
         depths = [0] * (circuit.first_gate + len(circuit.gates))
         levels = defaultdict[int, tuple[list[int], list[int]]](lambda: ([], []))
         for node, literals in operands.items():
@@ -56,7 +57,10 @@ class Program:
 
 
 class Simulation:
-    """Runs from power-up: at X in three values, or at random in two if given a generator."""
+    """Runs from power-up, in three values, or in two if given a generator.
+
+    A register with no initial value starts at X, or at random.
+    """
 
     def __init__(self, program: Program, rng: np.random.Generator | None = None) -> None:
         circuit = program.circuit
@@ -76,10 +80,17 @@ class Simulation:
             self._noise[:] = random_words(rng) | np.uint64(1)
             self.state[:, 0] = random_words(rng, registers)
             self.state[:, 1] = ~self.state[:, 0]
+        for index, value in circuit.initial.items():
+            self.state[index] = [[ALL_RUNS * value], [ALL_RUNS * (1 - value)]]
         counts = (circuit.inputs - circuit.undefined, circuit.undefined, registers, program.levels)
         arrays = (program.code, self.values, self._sampled, self._noise, self.moved)
         fields = [*counts, len(circuit.outputs), *(array.ctypes.data for array in arrays)]
         self._header = np.array(fields, dtype=np.uint64)
+
+    def copy(self) -> "Simulation":
+        other = Simulation(self._program, None if self._three_valued else np.random.default_rng(0))
+        other.state[:] = self.state
+        return other
 
     def run(self, inputs: Words) -> Words:
         """The outputs just before each edge, by cycle and bit.
@@ -97,15 +108,13 @@ class Simulation:
         return outputs
 
 
-def signatures(aig: Aig, literals: Sequence[int], cache: Cache) -> list[int]:
+def signatures(aig: Aig, literals: Sequence[int]) -> list[int]:
     """Each literal's values under a fixed set of random input vectors, one bit for each."""
-    variables = aig.all_variables()
-    size = PATTERNS // 8
-    patterns = np.frombuffer(random.Random(0).randbytes(size * len(variables)), np.uint64)
-    simulation = Simulation(Program(aig.freeze(variables, {}, literals), cache))
-    inputs = patterns.reshape(len(variables), PATTERNS // RUNS, 2).swapaxes(0, 1)
-    shown = simulation.run(three_valued(inputs))[:, :, 0].swapaxes(0, 1).tobytes()
-    return [int.from_bytes(shown[n : n + size], "little") for n in range(0, len(shown), size)]
+    circuit, size = aig.freeze(aig.all_variables(), {}, literals), PATTERNS // 8
+    data = random.Random(0).randbytes(size * circuit.inputs)
+    patterns = [int.from_bytes(data[n : n + size], "little") for n in range(0, len(data), size)]
+    values = circuit.evaluate(patterns, PATTERNS)
+    return [values[literal] for literal in circuit.outputs]
 
 
 def _operands(circuit: FrozenAig, roots: list[int]) -> dict[int, tuple[int, ...]]:

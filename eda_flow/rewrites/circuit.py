@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from evoharness.eda_flow.design import Latency
 from evoharness.eda_flow.logic.aig import FALSE, TRUE, Aig, FrozenAig, Function
+from evoharness.eda_flow.logic.certificate import Part, Relation
+from evoharness.eda_flow.logic.linear import Linear
 from evoharness.eda_flow.logic.walks import CombinationalLoop, post_order
-from evoharness.eda_flow.rewrites.linear import Linear
 
 Word = tuple[int, ...]
 """Literals, the least significant first."""
@@ -46,7 +47,7 @@ class Op(Enum):
 GATE_DELAY_PS = {Op.AND: 17, Op.XOR: 42, Op.MUX: 38, Op.MAJORITY: 38}
 """Typical of Nangate45 once neighbours have merged into compound cells. Inverters are free."""
 
-_IN_AND_GATES: dict[Op, Function] = {
+IN_AND_GATES: dict[Op, Function] = {
     Op.AND: Aig.and_,
     Op.XOR: Aig.xor,
     # The last term gives the value when both agree and the select is X.
@@ -60,6 +61,12 @@ class Name(NamedTuple):
     bit: int | None = None
 
 
+class Protection(NamedTuple):
+    name: Name
+    attributes: str = ""
+    in_chain: bool = False
+
+
 @dataclass(frozen=True)
 class Register:
     d: int
@@ -67,6 +74,14 @@ class Register:
     """The value that the asynchronous reset gives it. A synchronous reset is ordinary logic."""
     keep: bool = False
     """A deliberate copy, which synthesis must not merge."""
+    initial: bool | None = None
+    protected: Protection | None = None
+    """Such a register is not moved, merged, copied or dropped."""
+
+    @property
+    def first_value(self) -> bool:
+        """At power-up, or else after the reset; low if it has neither."""
+        return bool(self.reset if self.initial is None else self.initial)
 
 
 Rule = Callable[["Circuit", int, Word], "Word | None"]
@@ -87,6 +102,14 @@ class Circuit(Aig):
         self.names: dict[int, Name] = {}
         self.added_latency: Latency = {}
         """By how many cycles the passes so far have delayed each group of inputs."""
+        self.runs_late = False
+        """Whether the reset is pipelined, and the inputs have yet to be delayed to match."""
+        self.has_initial_values = False
+        """Then every register has one, and new ones need one."""
+        self.released: Sequence[int] = ()
+        """The output bits that can be Z. The last port has a flag for each."""
+        self.relations: list[Relation] = []
+        """Where the registers are now of the last circuit that a certificate recorded."""
 
     def leaf(self, op: Op, name: Name | None = None) -> int:
         if name:
@@ -206,6 +229,7 @@ class Circuit(Aig):
             return [arg >> 1 for arg in args]
 
         roots, order = [signal >> 1 for signal in self.output_signals()], []
+        roots += [node for node, register in self.registers.items() if register.protected]
         try:
             for node in post_order(roots, arguments):
                 order.append(node)
@@ -231,7 +255,8 @@ class Circuit(Aig):
     ) -> "Circuit":
         """A copy of the live nodes, each as `rule` makes it or `replaced` by another signal."""
         new = Circuit()
-        new.added_latency = self.added_latency
+        new.added_latency, new.runs_late = self.added_latency, self.runs_late
+        new.released, new.has_initial_values = self.released, self.has_initial_values
         made: dict[int, Word] = {0: (FALSE,)}
         replaced = {n: signal for n, signal in (replaced or {}).items() if signal != 2 * n}
 
@@ -259,6 +284,11 @@ class Circuit(Aig):
         for q, register in list(new.registers.items()):
             new.connect(2 * q, *mapped([register.d]))
         new.outputs = {port: mapped(word) for port, word in self.outputs.items()}
+        for registers, parts in self.relations:
+            signals = [int(part.signal) for part in parts]
+            if all(signal >> 1 in made for signal in signals):
+                moved = zip(mapped(signals), parts, strict=True)
+                new.relations.append(Relation(registers, tuple(Part(s, *p[1:]) for s, p in moved)))
         return new
 
     def copy(self, new: "Circuit", node: int, args: Word) -> Word:
@@ -281,7 +311,7 @@ class Circuit(Aig):
             return [made[signal >> 1] ^ (signal & 1) for signal in signals]
 
         for op, args in zip(self.ops[1:], self.operands[1:], strict=True):
-            made += [_IN_AND_GATES[op](aig, *mapped(args))] if args else aig.variables(1)
+            made += [IN_AND_GATES[op](aig, *mapped(args))] if args else aig.variables(1)
         registers = dict(zip(mapped(next_state), mapped(next_state.values()), strict=True))
         return aig.freeze(mapped(inputs), registers, mapped(outputs))
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import astuple, replace
 from pathlib import Path
 
 from evoharness.eda_flow.cache import Cache
@@ -9,45 +10,64 @@ from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.frontend.elaborate import Elaborated, elaborate, lower
 from evoharness.eda_flow.frontend.module import Cell, Module
 from evoharness.eda_flow.frontend.ports import Bit
-from evoharness.eda_flow.frontend.wiring import GATES, Flop, flop_of
-from evoharness.eda_flow.logic.aig import FALSE, TRUE
+from evoharness.eda_flow.frontend.registers import baseline_has_initial_values
+from evoharness.eda_flow.frontend.synchronisers import ProtectedRegister, protected_in_baseline
+from evoharness.eda_flow.frontend.tristates import with_release_flags
+from evoharness.eda_flow.frontend.verilog import flattened
+from evoharness.eda_flow.frontend.wiring import GATES, SUMS, Flop, flop_of
+from evoharness.eda_flow.logic.aig import FALSE, TRUE, Term
+from evoharness.eda_flow.logic.certificate import Part, Relation
+from evoharness.eda_flow.logic.linear import Linear, operation_terms
 from evoharness.eda_flow.refusal import Refusal
-from evoharness.eda_flow.rewrites.circuit import Circuit, Name, NotApplicable, Op, Register, Word
-from evoharness.eda_flow.rewrites.linear import Linear, Term, terms_of
-from evoharness.eda_flow.rewrites.passes.multipliers import booth_product, product
+from evoharness.eda_flow.rewrites.circuit import (
+    Circuit,
+    Name,
+    NotApplicable,
+    Op,
+    Protection,
+    Register,
+    Word,
+)
+from evoharness.eda_flow.rewrites.passes.multipliers import booth_product
 
 _COMPARISONS = {"$lt": (False, 0), "$gt": (True, 0), "$ge": (False, 1), "$le": (True, 1)}
 """As `a < b`: whether to swap the operands, and whether to invert the answer."""
-_ARITHMETIC = ("$add", "$sub", "$neg", "$mul", *_COMPARISONS)
+_ARITHMETIC = (*SUMS, *_COMPARISONS)
 _DERIVED = "derived resets"
 """Listed as an output while a design is read; no port can have this name."""
 _CPU_LIMIT_S = 120
 
 
 def lower_to_words(design: Design, source: str, cache: Cache) -> tuple[Elaborated, Module]:
-    script = Path(__file__).with_suffix(".ys")
     try:
-        read = elaborate(design, source, cache)
+        name = "reader_keeping.ys" if protected_in_baseline(design, cache) else "reader.ys"
+        read, script = elaborate(design, source, cache), Path(__file__).with_name(name)
         module = cache.get(
-            "rewrites.words", read.rtlil, Module, lambda: lower(read, script, _CPU_LIMIT_S)
+            "rewrites.words", [read.rtlil, name], Module, lambda: lower(read, script, _CPU_LIMIT_S)
         )
     except Refusal as refusal:
         raise NotApplicable(f"Yosys cannot read it: {refusal}") from refusal
     return read, module
 
 
-def read_circuit(design: Design, module: Module, *, booth: bool = False) -> Circuit:
-    return _Reader(design, module, booth).read()
+def read_circuit(design: Design, module: Module, cache: Cache, *, booth: bool = False) -> Circuit:
+    """Its relations give each register by every name that the source has for it."""
+    reader = _Reader(design, module, booth)
+    reader.circuit.has_initial_values = baseline_has_initial_values(design, cache)
+    return reader.read(protected_in_baseline(design, cache))
 
 
 class _Reader:
     def __init__(self, design: Design, module: Module, booth: bool) -> None:
-        self.design, self.module, self.booth = design, module, booth
+        self.design, self.booth = design, booth
         self.circuit = Circuit()
+        self.module, self.circuit.released = with_release_flags(module)
+        self.registers: dict[Bit, int] = {}
+        """The register behind each flip-flop's output."""
         self.wires: defaultdict[Bit, int] = defaultdict(lambda: self.circuit.leaf(Op.WIRE))
         self.drivers: dict[int, int] = {}
 
-    def read(self) -> Circuit:
+    def read(self, protected: Sequence[ProtectedRegister]) -> Circuit:
         circuit = self.circuit
         for port in self.module.ports:
             if port.direction == "inout":
@@ -65,6 +85,8 @@ class _Reader:
             for wire, signal in zip(pins.get("Y") or pins["Q"], result, strict=True):
                 self.drivers[wire >> 1] = signal
         self.name_signals()
+        self.set_initial_values()
+        self.protect(protected)
         circuit = circuit.rebuilt(replaced=self.drivers)
         if circuit.depends(circuit.outputs.pop(_DERIVED, ()), circuit.input_signals()):
             raise NotApplicable("an asynchronous reset comes from an input through logic")
@@ -83,12 +105,44 @@ class _Reader:
                 if wire >> 1 in self.drivers:
                     name = Name(net.name, i if net.width > 1 else None)
                     self.circuit.names.setdefault(wire >> 1, name)
+        for label, bit in self.module.register_names().items():
+            signal = self.registers.get(bit, int(bit == "1"))
+            self.circuit.relations.append(Relation((label,), (Part(signal),)))
+
+    def set_initial_values(self) -> None:
+        """If any register has one, all get one, so that retiming can work out those of new ones."""
+        given, registers = self.module.initial_values(), self.circuit.registers
+        if self.circuit.has_initial_values:
+            for net, signal in self.registers.items():
+                register = registers[signal >> 1]
+                registers[signal >> 1] = replace(
+                    register, initial=bool(given.get(net, register.reset))
+                )
+
+    def protect(self, protected: Sequence[ProtectedRegister]) -> None:
+        circuit, wires = self.circuit, {flattened(wire.name): wire for wire in self.module.wires}
+        for name, positions, attributes, in_chain in map(astuple, protected):
+            wire = wires.get(flattened(name))
+            for position in positions if wire else ():
+                if (
+                    wire
+                    and position < wire.width
+                    and (q := self.registers.get(wire.bits[position]))
+                ):
+                    index = wire.right + position * (1 if wire.left >= wire.right else -1)
+                    protection = Protection(
+                        Name(name, index if wire.declared_range else None), attributes, in_chain
+                    )
+                    circuit.registers[q >> 1] = replace(
+                        circuit.registers[q >> 1], protected=protection
+                    )
+                    circuit.names[q >> 1] = protection.name
 
     def cell(self, cell: Cell, pins: dict[str, Word]) -> Word:
         circuit, kind = self.circuit, cell.kind
         a, b, selects = (pins.get(pin, ()) for pin in "ABS")
         if kind.startswith("$_DFF_P") and (flop := flop_of(cell)):
-            return (self.flip_flop(flop),)
+            return (self.flip_flop(flop, cell.result[0]),)
         if kind in ("$_MUX_", "$mux", "$pmux"):
             selects = (*selects, circuit.any_of(selects) ^ 1)
             return tuple(circuit.select(selects, (*b[i :: len(a)], a[i])) for i in range(len(a)))
@@ -96,8 +150,7 @@ class _Reader:
             return (GATES[kind](circuit, *a, *b),)
         if kind not in _ARITHMETIC:
             raise NotApplicable(f"it has a {kind} cell, which the rewriter does not model")
-        signed = all(int(v, 2) for k, v in cell.parameters.items() if k.endswith("_SIGNED"))
-        width = len(pins["Y"])
+        signed, width = cell.signed, len(pins["Y"])
         if kind in _COMPARISONS:
             swap, invert = _COMPARISONS[kind]
             bits = max(len(a), len(b)) + 2
@@ -106,27 +159,28 @@ class _Reader:
         return circuit.sum(Linear.of(self.arithmetic(kind, a, b, signed), width))
 
     def arithmetic(self, kind: str, a: Word, b: Word, signed: bool) -> list[Term]:
-        if kind == "$mul":
-            variable = max(a) > TRUE and max(b) > TRUE
-            multiply = booth_product if self.booth and variable else product
-            return multiply(self.circuit, a, b, signed)
-        left = terms_of(a, -1 if kind == "$neg" else 1, signed=signed)
-        return left + terms_of(b, -1 if kind == "$sub" else 1, signed=signed)
+        if kind == "$mul" and self.booth and max(a) > TRUE and max(b) > TRUE:
+            return booth_product(self.circuit, a, b, signed)
+        return operation_terms(self.circuit, kind, a, b, signed)
 
-    def flip_flop(self, flop: Flop) -> int:
+    def flip_flop(self, flop: Flop, net: Bit) -> int:
         circuit, inputs, reset = self.circuit, self.circuit.inputs, self.design.reset
         if self.word([flop.clock]) != inputs.get(self.design.clock or ""):
             raise NotApplicable("a register is not on the rising edge of the design's clock")
         (d,) = self.word([flop.data])
         if not flop.overrides:
-            return circuit.register(Register(d))
+            return self.register(net, Register(d))
         ((control, active_high, value),) = flop.overrides
         if reset and self.word([control]) == inputs[reset.name] and reset.active_low != active_high:
-            return circuit.register(Register(d, value == "1"))
+            return self.register(net, Register(d, value == "1"))
         # A reset that registers drive, as a synchroniser's do, lasts until an edge at least. So it
         # is the same as forcing both sides of a plain register.
         active = self.word([control])[0] ^ (not active_high)
         circuit.outputs[_DERIVED] = (*circuit.outputs.get(_DERIVED, ()), active)
         selects, forced = (active, active ^ 1), int(value == "1")
-        q = circuit.register(Register(circuit.select(selects, (forced, d))))
+        q = self.register(net, Register(circuit.select(selects, (forced, d))))
         return circuit.select(selects, (forced, q))
+
+    def register(self, net: Bit, register: Register) -> int:
+        self.registers[net] = self.circuit.register(register)
+        return self.registers[net]

@@ -16,11 +16,11 @@ _POWER_UP_CYCLES = 12
 
 
 def after_reset(circuit: Circuit, cycles: int, cache: Cache) -> NDArray[np.bool_]:
-    """Each literal in each cycle, with low inputs and zeros in the registers that have no reset."""
+    """Each literal in each cycle, with low inputs, from the first value of each register."""
     program = _program(circuit, range(2 * len(circuit)), cache)
     simulation = Simulation(program)
     for state, register in zip(simulation.state, circuit.registers.values(), strict=True):
-        state[0 if register.reset else 1] = ALL_RUNS
+        state[0 if register.first_value else 1] = ALL_RUNS
     inputs = np.zeros((max(cycles, 0), program.circuit.inputs, 2), np.uint64)
     return simulation.run(three_valued(inputs))[:, :, 0, 0].astype(np.bool_)
 
@@ -30,22 +30,24 @@ def known_after_power_up(
 ) -> Words:
     """By cycle and signal, the runs in which it is not X.
 
-    The registers start at X, the reset lasts one cycle, and the other inputs are random.
+    The registers start at X, the reset is one cycle or a pulse, and the other inputs are random.
     """
     program, rng = _program(circuit, list(signals), cache), np.random.default_rng(0)
     is_reset = [
         reset is not None and port == reset.name for port, w in circuit.inputs.items() for _ in w
     ]
     known = []
-    for _ in range(_BATCHES):
+    for batch in range(_BATCHES):
         simulation = Simulation(program)
         for cycle, row in enumerate(random_words(rng, _POWER_UP_CYCLES, len(is_reset))):
             if reset:
                 row[is_reset] = ALL_RUNS * (reset.active_low == (cycle > 0))
             for state, register in zip(simulation.state, circuit.registers.values(), strict=True):
-                if cycle < 2 and register.reset is not None:
+                if cycle <= batch % 2 and register.reset is not None:
                     state[:] = [[ALL_RUNS * register.reset], [ALL_RUNS * (not register.reset)]]
-            (shown,) = simulation.run(three_valued(row[None]))
+            # A pipelined reset does its work before the first inputs have come down the stages.
+            unknown = circuit.runs_late and cycle == 0
+            (shown,) = simulation.run(three_valued(row[None]) * np.uint64(not unknown))
             known.append(shown[:, 0] | shown[:, 1])
     return np.stack(known)
 

@@ -1,5 +1,6 @@
 """What a design has for moves to work on."""
 
+from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.frontend.module import Module
 from evoharness.eda_flow.rewrites.circuit import Circuit, Op
 from evoharness.eda_flow.rewrites.latency import Headroom
@@ -12,11 +13,11 @@ from evoharness.eda_flow.rewrites.passes.sums import merge_sums
 from evoharness.eda_flow.rewrites.reader import read_circuit
 
 
-def find_traits(module: Module, headroom: Headroom) -> list[Trait]:
+def find_traits(module: Module, headroom: Headroom, cache: Cache) -> list[Trait]:
     def count(of: Circuit, op: Op) -> int:
         return sum(of.ops[node] is op for node in of.live())
 
-    circuit = read_circuit(headroom.design, module)
+    circuit = read_circuit(headroom.design, module, cache)
     factor_bits = [
         [len({bit for bit in cell.pins[pin] if isinstance(bit, int)}) for pin in "AB"]
         for cell in module.cells

@@ -6,9 +6,12 @@ import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design
-from evoharness.eda_flow.frontend.elaborate import Elaborated
+from evoharness.eda_flow.frontend.elaborate import Elaborated, default_parameters
+from evoharness.eda_flow.frontend.guard import guard_parameters
 from evoharness.eda_flow.frontend.ports import Port
+from evoharness.eda_flow.frontend.tristates import RELEASED
 from evoharness.eda_flow.logic.aig import TRUE
 from evoharness.eda_flow.rewrites.circuit import Circuit, Name, Op, Register
 
@@ -19,24 +22,29 @@ _MAX_SAMPLED_NODES = 800
 _PLAIN = re.compile(r"[A-Za-z_][A-Za-z0-9_$]*")
 
 
-def write_verilog(circuit: Circuit, design: Design, original: Elaborated) -> str:
-    """With the ports and the parameters of `original`."""
-    values = {k: design.parameters.get(k, _value(v)) for k, v in original.parameters.items()}
-    parameters = [f"parameter {_escaped(k)} = {v}" for k, v in values.items()]
+def write_verilog(
+    circuit: Circuit, design: Design, original: Elaborated, cache: Cache
+) -> tuple[str, dict[int, str]]:
+    """With the ports and the parameters of `original`; and the name of each register's node."""
+    values = original.parameters | _defaults(design, cache)
+    parameters = [f"parameter {_escaped(k)} = {_value(v)}" for k, v in values.items()]
     opening = f" #(\n{_listed(parameters)}\n)" if parameters else ""
-    lines = [f"module {design.top}{opening} (", _listed([*map(_declared, original.ports)]), ");"]
     writer = _Writer(circuit, design, original)
-    if parameters:
-        changed = " || ".join(f"{_escaped(k)} != {v}" for k, v in values.items())
-        lines += [
-            "  // No such module exists, so other parameter values fail to elaborate.",
-            f"  generate if ({changed}) begin : {writer.fresh('wrong_parameters')}",
-            f"    {design.top}_was_made_for_its_default_parameters stop ();",
-            "  end endgenerate",
-        ]
-    for section in (writer.declarations(), writer.wires(), writer.outputs(), writer.updates()):
-        lines += ["", *map(_wrapped, section)]
-    return "\n".join([*lines, "endmodule", ""])
+    # The guard depends only on the header, which is far quicker to elaborate than the whole.
+    body = f"  wire {writer.fresh('body')};\n"
+    header = f"module {design.top}{opening} (\n{_listed([*map(_declared, original.ports)])}\n);\n"
+    outline = f"{header}{body}endmodule\n"
+    guarded = guard_parameters(design, outline, cache) if parameters else outline
+    sections = (writer.declarations(), writer.wires(), writer.outputs(), writer.updates())
+    lines = [line for section in sections for line in ("", *map(_wrapped, section))]
+    names = {node: writer.text[2 * node] for node in circuit.registers}
+    return guarded.replace(body, "\n".join([*lines, ""])), names
+
+
+def _defaults(design: Design, cache: Cache) -> dict[str, str]:
+    """Of the parameters that the design sets. An instance that does not set them must then fail."""
+    found = default_parameters(design, design.baseline, cache)
+    return {name: found[name] for name in design.parameters.keys() & found.keys()}
 
 
 def _escaped(name: str) -> str:
@@ -73,6 +81,10 @@ def _joined(bits: Sequence[str]) -> str:
     return bits[0] if len(bits) == 1 else f"{{{', '.join(reversed(bits))}}}"
 
 
+def _constant(bits: Sequence[bool | None]) -> str:
+    return f"{len(bits)}'h{sum(bool(bit) << i for i, bit in enumerate(bits)):x}"
+
+
 class _Writer:
     def __init__(self, circuit: Circuit, design: Design, original: Elaborated) -> None:
         self.circuit, self.design = circuit, design
@@ -107,22 +119,30 @@ class _Writer:
 
     def declarations(self) -> Iterator[str]:
         """Registers of one name and kind whose bits are consecutive stay a vector."""
-        groups: defaultdict[tuple[str, bool, bool], list[tuple[int, int]]] = defaultdict(list)
+        groups: defaultdict[tuple[str, str, bool, bool], list[tuple[int, int]]] = defaultdict(list)
         for node, register in self.circuit.registers.items():
+            if register.protected:
+                self.circuit.names[node] = register.protected.name
             word, bit = self.circuit.names.get(node, Name(""))
-            groups[word, register.reset is None, register.keep].append((bit or 0, node))
-        for (word, _, _), members in groups.items():
+            marks = f"{register.protected.attributes} " if register.protected else ""
+            groups[marks, word, register.reset is None, register.keep].append((bit or 0, node))
+        # Protected registers get their names first.
+        for (marks, word, _, _), members in sorted(groups.items(), key=lambda item: not item[0][0]):
             bits, nodes = zip(*sorted(members), strict=True)
             if word and len(bits) > 1 and bits == tuple(range(bits[0], bits[-1] + 1)):
                 name = self.fresh(word)
                 self.words[name] = list(nodes)
                 self.text |= {2 * node: f"{name}[{bit}]" for bit, node in members}
-                yield f"reg [{bits[-1]}:{bits[0]}] {name};"
+                yield f"{marks.lstrip()}reg [{bits[-1]}:{bits[0]}] {self.initialised(name)};"
             else:
                 names = [self.scalar(node, "r") for node in nodes]
                 self.words |= {name: [node] for name, node in zip(names, nodes, strict=True)}
                 self.text |= {2 * node: name for name, node in zip(names, nodes, strict=True)}
-                yield f"reg {', '.join(names)};"
+                yield f"{marks.lstrip()}reg {', '.join(map(self.initialised, names))};"
+
+    def initialised(self, name: str) -> str:
+        values = [self.circuit.registers[node].initial for node in self.words[name]]
+        return name if None in values else f"{name} = {_constant(values)}"
 
     def scalar(self, node: int, prefix: str) -> str:
         word, bit = self.circuit.names.get(node, Name(f"{prefix}{node}"))
@@ -181,8 +201,7 @@ class _Writer:
                 edge, test = ("negedge", "!") if reset.active_low else ("posedge", "")
                 yield f"{opening} or {edge} {reset.name}) if ({test}{reset.name}) begin"
                 for name, word in words.items():
-                    value = sum(bool(register.reset) << i for i, register in enumerate(word))
-                    yield f"  {name} <= {len(word)}'h{value:x};"
+                    yield f"  {name} <= {_constant([register.reset for register in word])};"
                 opening = "end else begin"
             else:
                 opening += ") begin"
@@ -200,6 +219,14 @@ class _Writer:
 
     def outputs(self) -> Iterator[str]:
         whole = {tuple(2 * node for node in nodes): name for name, nodes in self.words.items()}
-        for port, word in self.circuit.outputs.items():
-            value = whole.get(word) or _joined([self.read(signal) for signal in word])
+        ports = dict(self.circuit.outputs)
+        flags, position = dict(zip(self.circuit.released, ports.pop(RELEASED, ()), strict=True)), 0
+        for port, word in ports.items():
+            plain = [self.read(signal) for signal in word]
+            bits = [
+                f"({self.read(flags[bit])} ? 1'bz : {text})" if bit in flags else text
+                for bit, text in enumerate(plain, position)
+            ]
+            position += len(word)
+            value = whole[word] if bits == plain and word in whole else _joined(bits)
             yield f"assign {_escaped(port)} = {value};"

@@ -3,14 +3,13 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from evoharness.eda_flow.design import load_design, read_source
+from evoharness.eda_flow.design import certificate_beside, load_design, read_source
 from evoharness.eda_flow.gate.verdict import Proof
 from evoharness.eda_flow.judge import Judge
 from evoharness.eda_flow.tools.process import ToolError
 from evoharness.errors import UsageError
 from evoharness.settings.config import Config
 from evoharness.suites.setup import Setup
-from evoharness.suites.timing.certificates import read_certificate
 from evoharness.suites.timing.wording import describe_check
 
 
@@ -41,7 +40,7 @@ def check_file(config: Config, design: str, file: Path) -> Checked:
     source, target_mhz = read_source(file), judge.design.target_mhz
     setup.prepare_eda()
     try:
-        judged = judge.check(source, read_certificate(file))
+        judged = judge.check(source, certificate_beside(file))
     except ToolError as error:
         raise UsageError(f"A tool failed, so there is no verdict: {error}") from error
     verdict = judged.verdict

@@ -15,7 +15,7 @@ WIDTHS = {"a": 1, "b": 2, "c": 3, "d": 4, "e": 6, "f": 9}
 def simulated(source, cache, **fields):
     """Every literal's values, and each port's literals."""
     logic = build_logic(elaborate(design_of(source, **fields), source, cache), None)
-    values = signatures(logic.aig, range(2 * len(logic.aig)), cache)
+    values = signatures(logic.aig, range(2 * len(logic.aig)))
     return values, {port.name: word for port, word in logic.ports.items()}
 
 
@@ -75,7 +75,7 @@ def test_cutting_out_adders_keeps_the_function_of_any_graph(cache):
             made = [aig.xor(aig.xor(a ^ 1, c), b), aig.xor(a, b), aig.and_(a, b), majority]
             signals += generator.sample(made, 3)
         roots = generator.sample(signals, 8)
-        cut, adders, cut_roots = cut_adders(aig, roots, cache)
+        cut, adders, cut_roots = cut_adders(aig, roots)
         found |= {len(adder.inputs) for adder in adders}
         for pattern in range(16):
             inputs = [pattern >> place & 1 for place in range(4)]
@@ -86,8 +86,8 @@ def test_cutting_out_adders_keeps_the_function_of_any_graph(cache):
 def test_a_lone_exclusive_or_stays_a_gate(cache):
     aig = Aig()
     total = aig.xor(*aig.variables(2))
-    assert cut_adders(aig, [total], cache)[1] == []
-    assert len(cut_adders(aig, [total, aig.and_(2, 4)], cache)[1]) == 1
+    assert cut_adders(aig, [total])[1] == []
+    assert len(cut_adders(aig, [total, aig.and_(2, 4)])[1]) == 1
 
 
 def test_a_parameter_keeps_its_sign(cache):

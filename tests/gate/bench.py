@@ -4,7 +4,11 @@ from pathlib import Path
 
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.flows.builtin import BuiltinFlow
-from evoharness.eda_flow.gate.checks import check_deep, check_netlist, check_source
+from evoharness.eda_flow.frontend.elaborate import elaborate
+from evoharness.eda_flow.frontend.screen import screen
+from evoharness.eda_flow.gate.formal.proof import prove
+from evoharness.eda_flow.gate.simulation.reference import Reference
+from evoharness.eda_flow.judge import Judge
 from evoharness.eda_flow.nangate45 import NANGATE45
 
 CASES = Path(__file__).with_name("mac_array_cases")
@@ -67,13 +71,17 @@ def block(source, *, reset=None, latency=0, **fields):
     return Design(name="block", top="block", baseline=source, reset=kind, **fields)
 
 
-def netlist_of(design, verdict, cache):
-    return BuiltinFlow(cache, NANGATE45).tier1(design, verdict.screened).netlist
+def whole_gate(design, source, cache, certificate="", accept="proved"):
+    """As `check` does, but for placement."""
+    judge = Judge(design, BuiltinFlow(cache, NANGATE45), cache, accept=accept)
+    judged = judge.tier1(source, certificate)
+    if judged.verdict.stage == "proof" and not judged.verdict.accepted:
+        return judge.check(source, certificate).verdict
+    return judge.deep(judged).verdict
 
 
-def whole_gate(design, source, cache):
-    verdict = check_source(design, source, cache)
-    for check in (check_netlist, check_deep):
-        if verdict.accepted:
-            verdict = check(design, verdict, netlist_of(design, verdict, cache), NANGATE45, cache)
-    return verdict
+def proof_of(design, source, cache, certificate="", latency=None):
+    """The proof alone, with no simulation before it to catch a wrong design."""
+    reference = Reference(design, latency or dict.fromkeys(design.latency, 0), cache)
+    machine = reference.machine_of(elaborate(design, screen(source, synthesis=True), cache))
+    return prove(reference, machine, certificate)

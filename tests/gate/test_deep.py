@@ -1,15 +1,9 @@
 import re
 
-import numpy as np
 import pytest
 
-from evoharness.eda_flow.frontend.elaborate import elaborate
 from evoharness.eda_flow.gate.checks import check_source
-from evoharness.eda_flow.gate.formal.proof import prove
-from evoharness.eda_flow.gate.lowering import machine_of
-from evoharness.eda_flow.gate.simulation.reference import Reference
-from evoharness.eda_flow.logic.simulator import Program
-from tests.gate.bench import DESIGN, PIPELINED, adding, block, edit, tally, whole_gate
+from tests.gate.bench import DESIGN, PIPELINED, adding, block, edit, proof_of, tally, whole_gate
 
 RARE = {
     "one bit narrower": tally("total <= next", "total <= next[W-2:0]"),
@@ -44,22 +38,14 @@ def test_a_rare_fault_is_left_to_the_deep_check_and_found_there(source, cache):
     assert re.search(r"At cycle [\d,]+.*wanted", verdict.reason)
 
 
-def attempt(design, source, latency, cache):
-    """The proof alone, with no simulation before it to catch a wrong design."""
-    reference = Reference(design, latency, cache)
-    machine = machine_of(design, elaborate(design, source, cache), cache)
-    program = Program(machine.circuit, cache)
-    return prove(reference, machine, program, np.random.default_rng(0))
-
-
 @pytest.mark.parametrize("source", RARE.values(), ids=RARE)
 def test_a_wrong_design_is_never_proved(source, cache):
-    assert not attempt(DESIGN, source, {"S": 0, "D": 0}, cache).proved
+    assert proof_of(DESIGN, source, cache).obstacle
 
 
 def test_a_design_that_is_wrong_only_in_its_first_cycles_is_not_proved(cache):
     unreset = edit(PIPELINED, "{go, wipe} <= 0", "{go, wipe} <= 2'b10")
-    assert not attempt(DESIGN, unreset, {"S": 0, "D": 1}, cache).proved
+    assert proof_of(DESIGN, unreset, cache, latency={"S": 0, "D": 1}).obstacle
 
 
 def test_a_pipelined_loop_is_proved(cache):
@@ -115,10 +101,12 @@ BENCH = """module bench; reg clk = 0, rst = 1; reg [15:0] word = 0; wire [7:0] y
 endmodule"""
 
 
-def test_the_verdict_warns_when_most_of_the_baseline_slept(cache):
-    verdict = whole_gate(block(LOCKED, reset="synchronous"), LOCKED, cache)
-    assert verdict.accepted
-    assert re.search(r"of the baseline's 12 register bits unmoved, in .*y", verdict.warnings[0])
+def test_an_unproved_verdict_warns_when_most_of_the_baseline_slept(cache):
+    long = edit(LOCKED, "[3:0] right", "[11:0] right", "right == 8", "right == 4000")
+    source = edit(long, "y + word", "y ^ word")
+    verdict = whole_gate(block(long, reset="synchronous"), source, cache, accept="simulated")
+    assert (verdict.accepted, verdict.proof) == (True, "simulated")
+    assert re.search(r"of the baseline's 20 register bits unmoved, in .*y", verdict.warnings[0])
 
 
 @pytest.mark.parametrize("own", [{"stimulus": UNLOCK}, {"testbench": BENCH}], ids=["csv", "bench"])

@@ -106,7 +106,6 @@ def test_a_block_with_no_clock_can_have_no_latency(tmp_path):
         ),
         (module("sram_512x32 s (clk); always @(posedge clk) y <= a;"), "sram_512x32.*macros"),
         (module("always @(posedge clk) y <= a;", "inout pad,"), "inout"),
-        (module("initial y = 0; always @(posedge clk) y <= y + a;"), "`y` relies on its initial"),
         (module('`include "gone.vh"'), r"m\.v:2.*gone\.vh.*not found"),
         (module("\nassign = ;"), r"m\.v:3.*syntax error"),
         (module("always @* y = a;") + "module n(output y); assign y = 0; endmodule", "--top.*m, n"),

@@ -1,7 +1,10 @@
 import csv
 
 from evoharness.eda_flow.design import load_design, read_source
-from evoharness.eda_flow.gate.checks import check_source
+from evoharness.eda_flow.flows.builtin import BuiltinFlow
+from evoharness.eda_flow.gate.checks import check_proof, check_source
+from evoharness.eda_flow.judge import Judge
+from evoharness.eda_flow.nangate45 import NANGATE45
 from tests.gate.bench import CASES, whole_gate
 
 
@@ -12,9 +15,11 @@ def cases(expected):
     return [(row, read_source(CASES / row["file"])) for row in rows]
 
 
-def test_every_legal_case_has_its_listed_latency(cache):
+def test_every_legal_case_is_proved_with_no_hint_at_its_listed_latency(cache):
+    design = load_design("mac_array")
     for row, source in cases("accept"):
-        verdict = check_source(load_design("mac_array"), source, cache)
+        verdict = check_proof(design, check_source(design, source, cache), "", cache)
+        assert verdict.proof == "proved", verdict.reason
         assert verdict.latency == {"S": int(row["S"]), "D": int(row["D"])}, verdict.reason
 
 
@@ -27,4 +32,5 @@ def test_the_slowest_legal_case_passes_the_whole_gate(cache):
 def test_every_wrong_case_is_refused(cache):
     design = load_design("mac_array")
     wrong = cases("reject")
-    assert not [row["file"] for row, source in wrong if whole_gate(design, source, cache).accepted]
+    judge = Judge(design, BuiltinFlow(cache, NANGATE45), cache)
+    assert not [row["file"] for row, source in wrong if judge.source(source).verdict.accepted]

@@ -56,7 +56,8 @@ def test_an_unconnected_pin_is_undefined_whatever_the_ports_are_called(cache):
 def test_a_routed_netlist_is_accepted_and_the_verdict_carries_on(cache):
     verdict = check(ROUTED, cache)
     assert verdict.accepted, verdict.reason
-    assert (verdict.stage, verdict.latency) == ("netlist", {"inputs": 0})
+    assert (verdict.stage, verdict.latency) == ("deep", {"inputs": 0})
+    assert verdict.reason.endswith("Its netlist is proved to match it.")
     assert "module block" in verdict.screened
 
 

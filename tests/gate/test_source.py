@@ -3,8 +3,17 @@ import re
 import pytest
 
 from evoharness.eda_flow.gate.checks import check_source
-from evoharness.errors import UsageError
-from tests.gate.bench import DESIGN, PIPELINED, TALLY, adding, block, edit, tally
+from tests.gate.bench import (
+    DESIGN,
+    PIPELINED,
+    TALLY,
+    adding,
+    block,
+    edit,
+    proof_of,
+    tally,
+    whole_gate,
+)
 
 READ_OUT = "always @(posedge clk) shown"
 SUM = "wire [W-1:0] next = total + amount;"
@@ -123,7 +132,7 @@ ILLEGAL = {
         "The last reset",
     ),
     "initial value": (tally("go = en,", "go = en & on,", "  wire go", "reg on = 1;\n"
-                            "always @(posedge clk) on <= on; wire go"), "`on` relies"),
+                            "always @(posedge clk) on <= on; wire go"), "values count for nothing"),
     "undefined value": (tally("low ? total[7:0]", "low ? {12'bx, total[7:0]}"), "wanted"),
     "X that gates cancel": (
         tally("assign out = shown;", "reg j; always @(posedge clk) j <= j;"
@@ -195,19 +204,34 @@ def wrapped(items):
     return edit(STORE, "block", "core") + f"\nmodule block({ports}); {items} endmodule"
 
 
-@pytest.mark.parametrize(
-    "items",
-    [
-        "wire v; wire [7:0] w; reg [8:0] s; core c(clk, rst, we, at, d, v, w);"
-        "always @(posedge clk) s <= {v, w}; assign {valid, q} = s;",
-        "reg r; reg [10:0] s; always @(posedge clk) {r, s} <= {rst, we, at, d};"
-        "core c(clk, rst | r, s[10], s[9:8], s[7:0], valid, q);",
-    ],
-    ids=["finishes it", "drops it"],
+LATE_OUTPUTS = (
+    "wire v; wire [7:0] w; reg [8:0] s; core c(clk, rst, we, at, d, v, w);"
+    "always @(posedge clk) s <= {v && !rst, w}; assign {valid, q} = s;"
 )
-def test_work_in_flight_at_a_reset_may_go_either_way(items, cache):
-    verdict = check_source(block(STORE, reset="synchronous", latency=1), wrapped(items), cache)
+LATE_INPUTS = (
+    "reg r; reg [10:0] s; always @(posedge clk) {r, s} <= {rst, we, at, d};"
+    "wire v; core c(clk, r, s[10], s[9:8], s[7:0], v, q); assign valid = v && !r;"
+)
+
+
+@pytest.mark.parametrize("items", [LATE_OUTPUTS, LATE_INPUTS], ids=["outputs", "inputs"])
+def test_a_late_design_finishes_its_writes_and_takes_its_reset_values_on_time(items, cache):
+    verdict = whole_gate(block(STORE, reset="synchronous", latency=1), wrapped(items), cache)
     assert (verdict.accepted, verdict.latency) == (True, {"inputs": 1}), verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("items", "reason"),
+    [
+        (edit(LATE_OUTPUTS, "v && !rst", "v"), "`valid` is 1, wanted 0"),
+        (edit(LATE_INPUTS, "c(clk, r,", "c(clk, rst | r,"), "`q` is"),
+    ],
+    ids=["a valid outlasts the reset", "a write in flight is lost"],
+)
+def test_one_that_does_not_is_neither_accepted_nor_proved(items, reason, cache):
+    design = block(STORE, reset="synchronous", latency=1)
+    assert reason in check_source(design, wrapped(items), cache).reason
+    assert proof_of(design, wrapped(items), cache, latency={"inputs": 1}).obstacle
 
 
 @pytest.mark.parametrize(
@@ -263,9 +287,12 @@ def test_a_negative_parameter_stays_signed(cache):
     assert check_source(design, edit(design.baseline, "a * K", "-a - a - a"), cache).accepted
 
 
-def test_a_baseline_that_is_always_x_is_the_users_error(cache):
+def test_an_output_that_is_always_x_still_has_a_behaviour(cache):
     design = block(
-        "module block(input clk, output reg y); always @(posedge clk) y <= ~y; endmodule"
+        "module block(input clk, output reg y, output z); always @(posedge clk) y <= ~y;"
+        "assign z = 1'bx; endmodule"
     )
-    with pytest.raises(UsageError, match="`y` is always X"):
-        check_source(design, design.baseline, cache)
+    assert whole_gate(design, edit(design.baseline, "1'bx", "1"), cache).accepted
+    stuck = whole_gate(design, edit(design.baseline, "~y", "y"), cache)
+    assert not stuck.accepted
+    assert "showed what the baseline cannot" in stuck.reason

@@ -1,6 +1,7 @@
 """Seeded random small designs, with every kind of reset, loop and latency that a user may have."""
 
 import random
+import re
 
 from evoharness.eda_flow.design import Design, InputGroup, Reset
 
@@ -28,11 +29,26 @@ def random_design(seed):
     return Design(
         name=f"random{seed}",
         top="top",
-        baseline=writer.module(),
+        baseline=_with_extras(writer.module(), random.Random(f"extras {seed}"), kind, width),
         clock=None if kind == "clockless" else "clk",
         reset=reset if kind in ("async", "sync") else None,
         latency=latency,
     )
+
+
+def _with_extras(text, rng, kind, width):
+    """At times: initial values, an output that is released or undefined, a synchroniser."""
+    if rng.random() < 0.25:
+        values = ["", " = 0", f" = {rng.getrandbits(width)}"]
+        text = re.sub(r"(reg \S+ r\d);", lambda found: f"{found[1]}{rng.choice(values)};", text)
+    if rng.random() < 0.25:
+        value = f"{width}'b{rng.choice('zx')}"
+        text = text.replace("assign y = ", f"assign y = s == 3 ? {value} : ")
+    if kind != "clockless" and rng.random() < 0.15:
+        header, body = text.split("\n", 1)
+        chain = "(* keep *) reg f1, f2; always @(posedge clk) {f1, f2} <= {f, f1};"
+        text = "\n".join([header, chain, re.sub(r"\bf\b", "f2", body)])
+    return text
 
 
 class _Writer:

@@ -87,7 +87,7 @@ def test_tier1_check_passes_over_a_slower_draft_and_pays_for_it(cache):
     brief = brief_for("popcount", "pipeline_register", cache)
     with metered() as unchecked:
         first = Rewriter().submit(BLIND, brief)
-    brief = replace(brief, best=brief.judge.tier1(first.source))
+    brief = replace(brief, best=brief.judge.tier1(first.source, first.certificate))
     with metered() as checked:
         second = Rewriter().submit({**BLIND, "tools": ["tier1_check"]}, brief)
     assert (first.moves[-1], second.moves[-1]) == ("half_stages", "all_stages")

@@ -6,12 +6,12 @@ import random
 import pytest
 
 from evoharness.eda_flow.logic.aig import TRUE, Aig
+from evoharness.eda_flow.logic.linear import Linear, operation_terms, terms_of
 from evoharness.eda_flow.rewrites.circuit import Circuit, Name, Op
-from evoharness.eda_flow.rewrites.linear import Linear, terms_of
 from evoharness.eda_flow.rewrites.passes.adders import SKLANSKY_ADDERS
 from evoharness.eda_flow.rewrites.passes.gates import BALANCE_TREES, to_gates
 from evoharness.eda_flow.rewrites.passes.move import Request
-from evoharness.eda_flow.rewrites.passes.multipliers import booth_product, product
+from evoharness.eda_flow.rewrites.passes.multipliers import booth_product
 from evoharness.eda_flow.rewrites.passes.sums import merge_sums
 from evoharness.eda_flow.rewrites.recipes import MOVES
 
@@ -53,6 +53,10 @@ def test_any_weighted_sum_is_right(adder):
             (constant + sum(w for i, w in enumerate(weights) if value >> i & 1)) % (1 << width)
             for value in range(128)
         ]
+
+
+def product(circuit, a, b, signed):
+    return operation_terms(circuit, "$mul", a, b, signed)
 
 
 @pytest.mark.parametrize("multiply", [product, booth_product])

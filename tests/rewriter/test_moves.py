@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import pytest
 
+from evoharness.eda_flow.rewrites.certifier import Certifier
 from evoharness.eda_flow.rewrites.circuit import GATE_DELAY_PS, Op
 from evoharness.eda_flow.rewrites.latency import Headroom
 from evoharness.eda_flow.rewrites.passes.gates import looping_nodes
@@ -120,9 +121,13 @@ CASES = {
 def after(design, names, cache):
     """Just these moves, without their companions."""
     _, module = lower_to_words(design, design.baseline, cache)
-    circuit = read_circuit(design, module, booth="booth_multipliers" in names)
+    circuit = read_circuit(design, module, cache, booth="booth_multipliers" in names)
     moves = {move.slot: move for move in MOVES if move.name in names}
-    return run_passes(circuit, Request(moves, Headroom(design, {"inputs": 0}), cache))
+    return run_passes(
+        circuit,
+        Request(moves, Headroom(design, {"inputs": 0}), cache),
+        Certifier(design, {"inputs": 0}, []),
+    )
 
 
 @pytest.mark.parametrize("name", [move.name for move in MOVES])

@@ -1,4 +1,4 @@
-"""Random moves on random circuits, judged by the gate's simulation against the original."""
+"""Random moves on random circuits, judged by the gate's simulation and by their certificates."""
 
 import random
 from contextlib import suppress
@@ -10,6 +10,7 @@ from evoharness.eda_flow.rewrites.circuit import NotApplicable
 from evoharness.eda_flow.rewrites.recipes import extended, untried
 from evoharness.eda_flow.rewrites.rewrite import available_moves, rewrite, traits_of
 from tests.rewriter.random_designs import random_design
+from tests.rewriter.small import certified
 
 
 def random_rewrite(design, cache, rng):
@@ -33,3 +34,4 @@ def test_random_moves_keep_a_random_circuit_correct(seed, cache):
     assert made.moves
     assert verdict.accepted, (made.moves, verdict.reason)
     assert design.allows(made.latency)
+    assert certified(design, made, cache)

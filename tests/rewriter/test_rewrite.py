@@ -84,12 +84,12 @@ def test_added_stages_give_the_same_sequence_after_reset(body, cache):
     ids=["backward", "forward", "forward by two"],
 )
 def test_retiming_alone_moves_registers_and_keeps_their_reset_values(body, cache):
-    design = design_of(body)
+    design = design_of(body).model_copy(update={"free_registers": ("q",)})
     judge = Judge(design, BuiltinFlow(cache, NANGATE45), cache)
     made = checked(design, ["retime"], cache)
     assert made.latency == {"inputs": 0}
     assert (
-        judge.tier1(made.source).timing.fmax_mhz
+        judge.tier1(made.source, made.certificate).timing.fmax_mhz
         > 1.2 * judge.tier1(design.baseline).timing.fmax_mhz
     )
 
@@ -159,11 +159,10 @@ def test_a_move_that_does_not_apply_says_why(moves, reason, cache):
         made_from(design, moves, cache)
 
 
-def test_a_parameter_that_the_design_sets_keeps_its_sign(cache):
-    design = design_of("assign y = $signed(a[3:0]) * K;", header="#(parameter K = 1)")
-    made = made_from(design.model_copy(update={"parameters": {"K": -3}}), [], cache)
-    by_default = design.model_copy(update={"baseline": design.baseline.replace("= 1", "= -3")})
-    assert check_source(by_default, made.source, cache).accepted
+def test_a_parameter_that_the_design_sets_keeps_its_sign_and_must_be_set(cache):
+    by_default = design_of("assign y = $signed(a[3:0]) * K;", header="#(parameter K = 1)")
+    made = checked(by_default.model_copy(update={"parameters": {"K": -3}}), [], cache)
+    assert "other_parameter_values" in check_source(by_default, made.source, cache).reason
 
 
 def test_a_testbench_that_drives_inputs_at_the_edge_sees_no_change(cache, tmp_path):

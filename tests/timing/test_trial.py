@@ -78,11 +78,11 @@ def test_with_no_valid_design_the_margin_is_the_starts_and_is_not_clamped(judge)
     assert (result.outcome, result.metrics["pass_rate"], len(result.attempts)) == ("failed", 0, 4)
 
 
-def test_a_faster_design_that_fails_the_deep_check_is_no_improvement(judge, monkeypatch):
-    def refuse(design, verdict, netlist, technology, cache):
+def test_a_faster_design_whose_netlist_is_wrong_is_no_improvement(judge, monkeypatch):
+    def refuse(design, verdict, *_):
         return replace(verdict, accepted=False, reason="wrong at cycle 90000")
 
-    monkeypatch.setattr(judging, "check_deep", refuse)
+    monkeypatch.setattr(judging, "check_netlist", refuse)
     result = trial(judge, Scripted([PIPELINED]))
     assert {(a["outcome"], a["improved"]) for a in result.attempts} == {("refused", False)}
 

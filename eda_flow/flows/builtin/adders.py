@@ -9,7 +9,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.logic.aig import FALSE, Aig
 from evoharness.eda_flow.logic.simulator import signatures
 from evoharness.eda_flow.logic.walks import cone
@@ -29,7 +28,7 @@ class Adder:
     sum: int
 
 
-def cut_adders(aig: Aig, roots: Sequence[int], cache: Cache) -> tuple[Aig, list[Adder], list[int]]:
+def cut_adders(aig: Aig, roots: Sequence[int]) -> tuple[Aig, list[Adder], list[int]]:
     """A graph with each adder's outputs as further inputs; the adders; the roots in that graph.
 
     The variables of `aig` must come before its gates.
@@ -38,7 +37,7 @@ def cut_adders(aig: Aig, roots: Sequence[int], cache: Cache) -> tuple[Aig, list[
     first_gate = len(aig) - len(operands)
     xors = dict(_xors(operands))
     adders: dict[int, Adder] = {}
-    _claim(adders, _full_adders(aig, operands, xors, cache))
+    _claim(adders, _full_adders(aig, operands, xors))
     _claim(adders, _half_adders(aig, operands, xors, _readers(operands, adders, roots)))
 
     live = _readers(operands, adders, roots)
@@ -80,9 +79,9 @@ def _xors(operands: _Operands) -> Iterator[tuple[int, tuple[int, int]]]:
                 yield literal, (a, b)
 
 
-def _full_adders(aig: Aig, operands: _Operands, xors: _Operands, cache: Cache) -> Iterator[Adder]:
+def _full_adders(aig: Aig, operands: _Operands, xors: _Operands) -> Iterator[Adder]:
     """Wherever three signals have both an exclusive or and a majority."""
-    values = signatures(aig, range(2 * len(aig)), cache)
+    values = signatures(aig, range(2 * len(aig)))
     by_value = defaultdict(list)
     for gate in operands:
         by_value[values[gate]].append(gate)

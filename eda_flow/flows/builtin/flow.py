@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design
@@ -15,6 +15,7 @@ from evoharness.eda_flow.flows.builtin.placement import place
 from evoharness.eda_flow.flows.builtin.sizing import size_gates
 from evoharness.eda_flow.flows.builtin.sta import slowest_paths
 from evoharness.eda_flow.flows.builtin.wires import Point, wire_loads_ff
+from evoharness.eda_flow.flows.certificate import certify_synthesis
 from evoharness.eda_flow.flows.timing import DesignFault, FlowSettings, Timing
 from evoharness.eda_flow.frontend.elaborate import elaborate
 from evoharness.eda_flow.refusal import Refusal
@@ -57,7 +58,7 @@ class BuiltinFlow:
         return self.cache.get("tier2", [self._key(design, source), settings], Timing, measure)
 
     def _key(self, design: Design, source: str) -> object:
-        contract = [design.top, design.parameters, design.clock, design.reset]
+        contract = [design.top, design.parameters, design.clock, design.reset, [*design.latency]]
         return [self.technology.fingerprint, contract, source]
 
     def _synthesis(self, design: Design, source: str) -> Netlist:
@@ -69,7 +70,10 @@ class BuiltinFlow:
                 logic = build_logic(elaborate(design, source, self.cache), design.clock)
             except Refusal as refusal:
                 raise DesignFault(f"Synthesis failed. {refusal}") from refusal
-            return map_logic(design, logic, library, self.cache)
+            netlist = map_logic(design, logic, library)
+            names = {net: f"{netlist.prefix}n{state}" for net, state in logic.flops.items()}
+            certificate = certify_synthesis(design, logic.wiring, logic.stand_ins, names)
+            return replace(netlist, certificate=certificate)
 
         return self.cache.get("synthesis", self._key(design, source), Netlist, synthesise)
 
@@ -90,6 +94,7 @@ class BuiltinFlow:
             cells=len(netlist.gates),
             paths=described,
             netlist=netlist.verilog(library),
-            features=path_features(netlist, paths[0], described[0], library, self.cache),
+            certificate=netlist.certificate,
+            features=path_features(netlist, paths[0], described[0], library),
             placement=tuple(placement) if placed else (),
         )

@@ -38,6 +38,11 @@ class Logic:
     registers: tuple[Register, ...]
     names: dict[int, str]
     """The source's name for each literal that has one."""
+    wiring: Wiring
+    flops: dict[Bit, int]
+    """The state of each of the wiring's flip-flops that is left."""
+    stand_ins: dict[Bit, Bit]
+    """What replaces each of the others."""
 
     def port_literals(self, direction: Direction) -> list[int]:
         return [n for port, word in self.ports.items() if port.direction == direction for n in word]
@@ -99,8 +104,12 @@ def _build(wiring: Wiring, stand_ins: dict[Bit, Bit]) -> tuple[Logic, dict[Bit, 
         {port: lookup(port.bits) for port in wiring.ports},
         tuple(registers.values()),
         {literals[bit]: name for bit, name in reversed(wiring.names.items()) if bit in literals},
+        wiring,
+        {bit: register.state for bit, register in registers.items()},
+        stand_ins,
     )
-    return logic, dict(_redundant({b: r for b, r in registers.items() if not flops[b].keep}))
+    removable = {bit: register for bit, register in registers.items() if not flops[bit].keep}
+    return logic, dict(_redundant(removable, wiring.initial))
 
 
 def _pins(flop: Flop) -> list[Bit]:
@@ -125,15 +134,18 @@ def _reach(wiring: Wiring, stand_ins: dict[Bit, Bit]) -> tuple[list[Bit], list[B
     return [bit for bit in order if bit in wiring.flops], [bit for bit in order if bit in gates]
 
 
-def _redundant(registers: dict[Bit, Register]) -> Iterator[tuple[Bit, Bit]]:
+def _redundant(
+    registers: dict[Bit, Register], initial: dict[Bit, int]
+) -> Iterator[tuple[Bit, Bit]]:
     """Constant registers and copies, which OpenROAD-flow-scripts removes too."""
-    first: dict[tuple[int, int, int], Bit] = {}
+    first: dict[tuple[int | None, ...], Bit] = {}
     for bit, register in registers.items():
-        if register.data in (FALSE, register.state) and register.preset_n == TRUE:
+        data, value = register.data, initial.get(bit)
+        if data in (FALSE, register.state) and register.preset_n == TRUE and value != 1:
             yield bit, ZERO
-        elif register.data in (TRUE, register.state) and register.clear_n == TRUE:
+        elif data in (TRUE, register.state) and register.clear_n == TRUE and value != 0:
             yield bit, ONE
         else:
-            original = first.setdefault((register.data, register.clear_n, register.preset_n), bit)
+            original = first.setdefault((data, register.clear_n, register.preset_n, value), bit)
             if original != bit:
                 yield bit, original

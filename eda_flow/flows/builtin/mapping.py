@@ -5,7 +5,6 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 
-from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.flows.builtin.adders import cut_adders
 from evoharness.eda_flow.flows.builtin.faults import CPU_LIMIT_S, tool_failure
@@ -30,11 +29,11 @@ _INPUT_BUFFER_SIZE = 3
 """Counted from the smallest."""
 
 
-def map_logic(design: Design, logic: Logic, library: Library, cache: Cache) -> Netlist:
+def map_logic(design: Design, logic: Logic, library: Library) -> Netlist:
     """The graph's inputs keep their literals as net numbers, as do the two constants."""
     pins = [(r.data, *(c for c in (r.clear_n, r.preset_n) if c != TRUE)) for r in logic.registers]
     roots = [*logic.port_literals("output"), *itertools.chain(*pins)]
-    gates, nets, fresh = _map_roots(logic.aig, roots, library, cache)
+    gates, nets, fresh = _map_roots(logic.aig, roots, library)
     buffers = [cell.name for cell in library.with_role(Role.BUFFER)[:_INPUT_BUFFER_SIZE]]
     ports = tuple(replace(port, bits=tuple(next(fresh) for _ in port.bits)) for port in logic.ports)
     named = {port.name: int(port.bits[0]) for port in ports}
@@ -54,14 +53,14 @@ def map_logic(design: Design, logic: Logic, library: Library, cache: Cache) -> N
     read = {net for gate in gates for net in gate.inputs}
     gates += [Gate(buffers[-1], (pad,), (bit,)) for bit, pad in pads.items() if bit in read]
     netlist = replace(netlist, gates=_in_order(gates))
-    return replace(netlist, names=net_names(logic, netlist, library, cache))
+    return replace(netlist, names=net_names(logic, netlist, library))
 
 
 def _map_roots(
-    aig: Aig, roots: list[int], library: Library, cache: Cache
+    aig: Aig, roots: list[int], library: Library
 ) -> tuple[list[Gate], dict[int, int], Iterator[int]]:
     """The gates, the net of each root, and the net numbers that are still free."""
-    cut, adders, cut_roots = cut_adders(aig, roots, cache)
+    cut, adders, cut_roots = cut_adders(aig, roots)
     variables = cut.all_variables()
     fresh = itertools.count(2 * (len(variables) + 1))
     wanted = dict.fromkeys(itertools.chain(cut_roots, *(adder.inputs for adder in adders)))

@@ -1,6 +1,5 @@
 """Finds the source's names again after mapping: nets that compute the same thing share a name."""
 
-from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.flows.builtin.logic import Logic
 from evoharness.eda_flow.flows.builtin.netlist import Netlist
 from evoharness.eda_flow.logic.simulator import PATTERNS, signatures
@@ -10,14 +9,14 @@ _RAREST = 8
 """Signals that leave one value in fewer patterns than this cannot be told apart."""
 
 
-def net_names(logic: Logic, netlist: Netlist, library: Library, cache: Cache) -> dict[int, str]:
+def net_names(logic: Logic, netlist: Netlist, library: Library) -> dict[int, str]:
     """Ports by position; other nets by their response to random patterns."""
     sources = {register.state: register.state for register in logic.registers}
     sources.update(zip(netlist.port_nets("input"), logic.port_literals("input"), strict=True))
     nets = netlist.literals(logic.aig, sources, library)
     named = {literal ^ 1: f"~{name}" for literal, name in logic.names.items()}
     wanted = [*named, *logic.names, *nets.values()]
-    signature = dict(zip(wanted, signatures(logic.aig, wanted, cache), strict=True))
+    signature = dict(zip(wanted, signatures(logic.aig, wanted), strict=True))
     known = {signature[n]: name for n, name in (*named.items(), *logic.names.items())}
     names = {}
     for net, literal in nets.items():

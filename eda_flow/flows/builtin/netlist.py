@@ -34,6 +34,7 @@ class Netlist:
     """Each comes after the gates that it reads; a register comes before all that read it."""
     names: dict[int, str]
     """The source's name for each net that has one."""
+    certificate: str = ""
 
     def area_um2(self, library: Library) -> float:
         return round(sum(library.cells[gate.cell].area_um2 for gate in self.gates), 3)
@@ -57,11 +58,17 @@ class Netlist:
                     literals[net] = function(aig, *operands)
         return literals
 
-    def verilog(self, library: Library) -> str:
-        """A module with the source's name and ports."""
+    @property
+    def prefix(self) -> str:
+        """How the names of nets and gates begin in the Verilog, so that no port has one."""
         prefix = "_"
         while any(port.name.startswith(prefix) for port in self.ports):
             prefix += "_"
+        return prefix
+
+    def verilog(self, library: Library) -> str:
+        """A module with the source's name and ports."""
+        prefix = self.prefix
         nets = {net: f"{prefix}n{net}" for gate in self.gates for net in gate.outputs}
         lines = [f"module {self.top} ({', '.join(_escaped(port.name) for port in self.ports)});"]
         for port in self.ports:

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.flows.builtin.netlist import Netlist
 from evoharness.eda_flow.flows.builtin.sta import NetPath
 from evoharness.eda_flow.flows.builtin.wires import Point
@@ -46,7 +45,7 @@ def describe_paths(
 
 
 def path_features(
-    netlist: Netlist, path: NetPath, described: TimingPath, library: Library, cache: Cache
+    netlist: Netlist, path: NetPath, described: TimingPath, library: Library
 ) -> dict[str, float]:
     """`share_<kind>` is the part of the path's cell delay that such cells take."""
     delays_ns = dict.fromkeys(_KINDS, 0.0)
@@ -62,14 +61,14 @@ def path_features(
     start = next(iter(path.arrivals_ns))
     return {
         "logic_depth": float(counts["xor"] + counts["mux"] + counts["and_or"]),
-        "in_loop": float(_feeds_back(netlist, path.end, library, cache)),
+        "in_loop": float(_feeds_back(netlist, path.end, library)),
         "at_input": float(start in netlist.port_nets("input")),
         "at_output": float(path.end in netlist.port_nets("output")),
         **{f"share_{kind}": round(ns / total_ns, 4) for kind, ns in delays_ns.items()},
     }
 
 
-def _feeds_back(netlist: Netlist, end: int, library: Library, cache: Cache) -> bool:
+def _feeds_back(netlist: Netlist, end: int, library: Library) -> bool:
     """Whether `end` is a register that computes with its own value, not one that only holds it."""
     data = {gate.outputs[0]: gate.inputs[0] for gate in netlist.gates if gate.is_register}
     if end not in data:
@@ -83,4 +82,4 @@ def _feeds_back(netlist: Netlist, end: int, library: Library, cache: Cache) -> b
     behind = netlist.behind([data[end]])
     loop = replace(netlist, gates=tuple(g for g in netlist.gates if behind.intersection(g.outputs)))
     from_0, from_1 = (loop.literals(aig, sources | {end: v}, library)[data[end]] for v in (0, 1))
-    return signatures(aig, [aig.and_(from_0, from_1 ^ 1)], cache) != [0]
+    return signatures(aig, [aig.and_(from_0, from_1 ^ 1)]) != [0]

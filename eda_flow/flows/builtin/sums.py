@@ -23,13 +23,17 @@ def expand_sums(wiring: Wiring) -> None:
 
     for net, cell in list(wiring.others.items()):
         if cell.kind == "$macc_v2" and net in wiring.others:
-            for bit, result in zip(cell.result, _sum_of_products(cell, emit), strict=True):
+            a, b, carry_in = _compressed(*_rows(cell, emit), emit)
+            total = _kogge_stone(a, b, carry_in, emit)
+            rows = [(bit, 1 << place) for row in (a, b) for place, bit in enumerate(row)]
+            wiring.adders.append((total, [*rows, (carry_in, 1)]))
+            for bit, result in zip(cell.result, total, strict=True):
                 wiring.gates[bit] = (GATES["$_BUF_"], (result,))
                 del wiring.others[bit]
 
 
-def _sum_of_products(cell: Cell, emit: Emit) -> list[Bit]:
-    """The result of a `$macc_v2` cell, from its lowest bit."""
+def _rows(cell: Cell, emit: Emit) -> tuple[list[list[Bit]], list[Bit]]:
+    """The rows that a `$macc_v2` cell adds, and further bits of the lowest column."""
     width = len(cell.pins["Y"])
     products: list[list[Bit]] = []
     addends: list[list[Bit]] = []
@@ -50,7 +54,7 @@ def _sum_of_products(cell: Cell, emit: Emit) -> list[Bit]:
             add(products, [emit("$_AND_", bit, factor) for bit in [*["0"] * shift, *row]], negated)
     for c, signed, negated in _terms(cell, "C"):
         add(addends, _extended(c, signed, width), negated)
-    return _add_rows(*_pack([*reversed(products), *addends], width), emit)
+    return _pack([*reversed(products), *addends], width)
 
 
 def _terms(cell: Cell, port: str) -> Iterator[tuple[list[Bit], bool, bool]]:
@@ -79,7 +83,11 @@ def _pack(rows: list[list[Bit]], width: int) -> tuple[list[list[Bit]], list[Bit]
     return [list(row) for row in packed], columns[0][height:]
 
 
-def _add_rows(rows: list[list[Bit]], carries_in: list[Bit], emit: Emit) -> list[Bit]:
+def _compressed(
+    rows: list[list[Bit]], carries_in: list[Bit], emit: Emit
+) -> tuple[list[Bit], list[Bit], Bit]:
+    """Two rows, and a carry into their adder."""
+
     def carry_in() -> Bit:
         return carries_in.pop() if carries_in else "0"
 
@@ -94,7 +102,7 @@ def _add_rows(rows: list[list[Bit]], carries_in: list[Bit], emit: Emit) -> list[
                 carries.append(emit("$_OR_", emit("$_AND_", a, b), emit("$_AND_", half, c)))
             compressed += sums, carries[:-1]
         rows = compressed + rows[whole:]
-    return _kogge_stone(rows[0], rows[1], carry_in(), emit)
+    return rows[0], rows[1], carry_in()
 
 
 def _kogge_stone(a: list[Bit], b: list[Bit], carry_in: Bit, emit: Emit) -> list[Bit]:

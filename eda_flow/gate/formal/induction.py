@@ -1,112 +1,88 @@
-"""Reduces "right on every cycle after a long reset" to one combinational question.
+"""Proves one step by induction: if the matches have held so far, they hold on, and outputs agree.
 
-The baseline's looping registers are replaced by the candidate's signals that match them, which cuts
-every loop. What must then hold is that the outputs agree and that the matches last: in the first
-cycles after the reset, and in one cycle reached from any state of the candidate.
+The old design's matched registers are replaced by the new signals that hold them, which cuts its
+loops. Both designs are then unrolled as far back as their pipelines reach. Outputs are compared in
+frame 0, and the matches in frame 1.
+
+The induction needs no base case where registers power up unknown: the old design's could have
+powered up with the very values that the matches give them. Initial values do need one.
 """
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass
 
-from evoharness.eda_flow.gate.formal.matching import Match, Sample
-from evoharness.eda_flow.gate.simulation.reference import Reference
-from evoharness.eda_flow.gate.simulation.stimulus import HELD
-from evoharness.eda_flow.gate.structure import UNDEFINED_INPUTS
-from evoharness.eda_flow.logic.aig import FALSE, TRUE, UNKNOWN, Aig, FrozenAig, Rails, rails
-from evoharness.eda_flow.logic.simulator import Program
+from evoharness.eda_flow.gate.formal.combinational.decision import Goal, decide, refute
+from evoharness.eda_flow.gate.formal.comparison import Comparison, Hypothesis
+from evoharness.eda_flow.gate.formal.matching import Matching
+from evoharness.eda_flow.gate.formal.timeline import ANY_RESETS, NO_RESET, LastReset
+from evoharness.eda_flow.gate.formal.unrolling import FirstCycles, PowerUp, Unrolling
 
-
-def induction_miter(reference: Reference, candidate: Program, release: int) -> FrozenAig | None:
-    """A circuit whose outputs are never true if the candidate is right; None if a loop is uncut."""
-    running = _out_of_reset(reference.program.circuit)
-    looping = running.loops()[0] >> running.inputs
-    registers = [index for index in range(len(running.next_state)) if looping >> index & 1]
-    for far in (False, True):
-        sample = Sample(reference, registers, far=far)
-        matches = sample.match(candidate) if registers else {}
-        cut = [FALSE if index in matches else n for index, n in enumerate(running.next_state)]
-        uncut, depth = replace(running, next_state=cut).loops()
-        if uncut:
-            return None
-        if sample.tells_all_apart or not registers:
-            break
-    proof = _Proof(reference, candidate.circuit, matches)
-    settle, span = reference.design.settle_cycles, max(reference.latency.values()) + depth
-    faults = proof.first_cycles(release, settle, span) + proof.any_cycle(span)
-    # ABC needs an input, even where every fault has folded to a constant.
-    return proof.aig.freeze(proof.aig.support(faults) + proof.aig.variables(1), {}, faults)
+_DEPTHS = (0, 1, 2, 4)
+"""For how many cycles the new design has run, from any state, when the induction begins."""
 
 
-class _Proof:
-    def __init__(
-        self, reference: Reference, candidate: FrozenAig, matches: dict[int, Match]
-    ) -> None:
-        self.aig = Aig()
-        self._baseline = reference.program.circuit
-        self._delays = reference.delays
-        self._matches = matches
-        self._late = max([0, *(-match.early for match in matches.values())])
-        probes = [match.literal for match in matches.values()]
-        self._candidate = replace(candidate, outputs=[*candidate.outputs, *probes])
-        self._inputs: list[list[int]] = []
-        self._shown: list[list[int]] = []
-
-    def first_cycles(self, release: int, settle: int, span: int) -> list[int]:
-        """The faults that may occur from power-up until `span` cycles after the release."""
-        self._unroll(release, release + span)
-        state = [UNKNOWN] * len(self._baseline.next_state)
-        faults: list[int] = []
-        for cycle in range(release + span):
-            wanted, state = self._step(cycle, state)
-            if cycle >= release + settle:
-                faults += map(self.aig.contradicts, self._shown[cycle], wanted)
-            if cycle + 1 >= release + max(self._delays):
-                faults += self._substitute(cycle + 1, state)
-        return faults
-
-    def any_cycle(self, span: int) -> list[int]:
-        """The faults in a cycle that follows `span` others in which the matches held."""
-        self._unroll(0, span)
-        state = [rails(v) for v in self.aig.variables(len(self._baseline.next_state))]
-        for cycle in range(max(self._delays), span + 1):
-            self._substitute(cycle, state)
-            wanted, state = self._step(cycle, state)
-        faults = list(map(self.aig.contradicts, self._shown[span], wanted))
-        return faults + self._substitute(span + 1, state)
-
-    def _unroll(self, release: int, last: int) -> None:
-        """Run the candidate from any state, under any inputs."""
-        aig = self.aig
-        state = aig.variables(len(self._candidate.next_state))
-        self._inputs, self._shown = [], []
-        for cycle in range(last + 2 + self._late):
-            held = TRUE if cycle < release else FALSE
-            self._inputs.append([*aig.variables(len(self._delays) + HELD), held, FALSE])
-            values = [*self._inputs[-1], *aig.variables(UNDEFINED_INPUTS), *state]
-            shown, state = aig.step(self._candidate, values)
-            self._shown.append(shown)
-
-    def _step(self, cycle: int, state: list[Rails]) -> tuple[list[Rails], list[Rails]]:
-        late = [
-            rails(self._inputs[cycle - delay][bit]) if delay <= cycle else UNKNOWN
-            for bit, delay in enumerate(self._delays)
-        ]
-        values = [*late, *[UNKNOWN] * UNDEFINED_INPUTS, *state]
-        return self.aig.step_three_valued(self._baseline, values)
-
-    def _substitute(self, cycle: int, state: list[Rails]) -> list[int]:
-        """Put the matched signals in `state`, and return when that changes a known value."""
-        faults = []
-        for probe, (index, match) in enumerate(self._matches.items(), len(self._baseline.outputs)):
-            literal = self._shown[cycle - match.early][probe]
-            faults.append(self.aig.contradicts(literal, state[index]))
-            state[index] = rails(literal)
-        return faults
+@dataclass(frozen=True)
+class Outcome:
+    obstacle: str = ""
+    """Why the step is not proved; empty if it is."""
+    refuted: bool = False
+    """Whether the hints are false, so that others might do. Otherwise the solver gave up."""
+    cycles: int = 0
+    """The proof covers all but this many cycles after power-up."""
 
 
-def _out_of_reset(circuit: FrozenAig) -> FrozenAig:
-    """A register that merely holds its value during reset is in no loop here."""
-    aig = Aig()
-    inputs, state = aig.variables(circuit.inputs), aig.variables(len(circuit.next_state))
-    data, undefined = inputs[: HELD - UNDEFINED_INPUTS], inputs[-UNDEFINED_INPUTS:]
-    outputs, after = aig.step(circuit, [*data, FALSE, FALSE, *undefined, *state])
-    return aig.freeze(inputs, dict(zip(state, after, strict=True)), outputs)
+def prove_by_induction(
+    comparison: Comparison, hypothesis: Hypothesis, power_up: PowerUp | None
+) -> Outcome:
+    matching, cycles = Matching(comparison, hypothesis), 0
+    for attempt in (_matches_hold, _outputs_agree):
+        for depth in _DEPTHS if comparison.thorough else _DEPTHS[:2]:
+            outcome = attempt(matching, depth)
+            if not outcome.refuted:
+                break
+        if outcome.obstacle:
+            return outcome
+        cycles = max(cycles, outcome.cycles)
+    if power_up:
+        first = FirstCycles(matching, power_up)
+        if failure := decide(matching.timeline.aig, first.goals(cycles)):
+            return Outcome(first.explain(failure, 0), failure.values is not None)
+    return Outcome(cycles=cycles)
+
+
+def _matches_hold(matching: Matching, depth: int) -> Outcome:
+    """A reset that travels with the data is one more input. One that does not needs excuses."""
+    matching.excusing = False
+    outcome = _decide(matching, Unrolling.matches_hold, depth)
+    if not outcome.refuted or not matching.timeline.kinds:
+        return outcome
+    matching.excusing = True
+    return _decide(matching, Unrolling.matches_hold, depth)
+
+
+def _outputs_agree(matching: Matching, depth: int) -> Outcome:
+    return _decide(matching, Unrolling.outputs_agree, depth)
+
+
+def _decide(matching: Matching, goals_of: Callable[[Unrolling], list[Goal]], depth: int) -> Outcome:
+    """With excuses, in cases by the last reset: none within reach, or one in each frame."""
+    aig, built = matching.timeline.aig, dict[Goal, Unrolling]()
+    cases: list[Unrolling] = []
+
+    def build(last: LastReset) -> None:
+        cases.append(unrolling := Unrolling(matching, last, depth))
+        for goal in unrolling.assuming_invariants(goals_of(unrolling)):
+            built.setdefault(goal, unrolling)
+
+    build(NO_RESET if matching.excusing else ANY_RESETS)
+    failure = refute(aig, list(built)) if matching.excusing else None
+    if matching.excusing and not failure:
+        latest = max([0, *map(matching.last_frame_read, matching.matches)])
+        for frame in range(latest, min(cases[0].earliest, cases[0].earliest_reset) - 1, -1):
+            for kind in matching.timeline.kinds:
+                build(LastReset(frame, kind))
+    if failure := failure or decide(aig, list(built), thorough=matching.comparison.thorough):
+        shifts = (signal.shift for match in matching.matches for signal in match.signals)
+        obstacle = built[failure.goal].explain(failure, min(0, max(shifts, default=0)))
+        return Outcome(obstacle, failure.values is not None)
+    return Outcome(cycles=-min(unrolling.earliest for unrolling in cases))

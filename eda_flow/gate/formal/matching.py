@@ -1,105 +1,66 @@
-"""Guesses, from simulation, where a candidate keeps each of the baseline's registers."""
+"""The matches of one attempt at a step, and what follows from them for each frame."""
 
-from dataclasses import dataclass
+import functools
+import operator
+from collections.abc import Iterable
+from functools import cached_property
 
-import numpy as np
+from evoharness.eda_flow.gate.formal.comparison import Comparison, Hypothesis, Match
+from evoharness.eda_flow.gate.formal.timeline import Timeline
+from evoharness.eda_flow.logic.resets import HELD
 
-from evoharness.eda_flow.gate.simulation.reference import Reference
-from evoharness.eda_flow.gate.simulation.stimulus import advanced
-from evoharness.eda_flow.logic.simulator import Program, Simulation
-from evoharness.eda_flow.logic.words import Words, random_words, three_valued
-
-_MAX_LATE = 2
-"""Retiming can make a register later than the reference's, even at no added latency."""
-_QUIET_CYCLES, _NOISY_CYCLES = 16, 64
-_WAKING_CYCLES = 256
-_HELD_BLOCKS = 34
-_FULL_LENGTH_NODES = 10_000
+DEEPEST_FRAME = -150
+"""Here and before, every register may hold anything."""
 
 
-@dataclass(frozen=True)
-class Match:
-    """The candidate's `literal` has the register's value, `early` cycles before the reference."""
+class Matching:
+    def __init__(self, comparison: Comparison, hypothesis: Hypothesis) -> None:
+        self.comparison, self.matches = comparison, hypothesis.matches
+        self.timeline = Timeline(comparison.design, len(comparison.delays) + HELD)
+        self.match_of = {
+            r: (match, i) for match in self.matches for i, r in enumerate(match.registers)
+        }
+        self.owner_of_flag = {flag: register for register, flag in comparison.tracked.flags.items()}
+        new = comparison.new.circuit
+        nodes = {signal.literal >> 1 for match in self.matches for signal in match.signals}
+        held = {node - 1 - new.inputs for node in nodes if new.inputs < node < new.first_gate}
+        self.cut = held | hypothesis.cut | comparison.new_loops
+        self.excusing = False
+        """Whether a match need not hold while a reset is on its way to the old design."""
 
-    literal: int
-    early: int
+    @cached_property
+    def first_read_by_matches(self) -> dict[Match, int]:
+        reads = self.comparison.old_reads[1]
+        return dict.fromkeys(self.matches, 0) | self._first_read(reads[r] for r in self.match_of)
 
+    @cached_property
+    def first_read_by_outputs(self) -> dict[Match, int]:
+        return self._first_read(self.comparison.old_reads[0])
 
-@dataclass(frozen=True)
-class _Signatures:
-    known: list[int]
-    """The runs in which no register is X."""
-    digests: list[int]
+    def _first_read(self, masks: Iterable[int]) -> dict[Match, int]:
+        """The earliest frame in which the old logic reads each match, behind these in frame 0."""
+        comparison, first = self.comparison, dict[Match, int]()
+        for frame in range(0, DEEPEST_FRAME, -1):
+            read = functools.reduce(operator.or_, masks, 0) >> comparison.old.circuit.inputs
+            registers = [index for index, bit in enumerate(reversed(f"{read:b}")) if bit == "1"]
+            first |= {self.match_of[r][0]: frame for r in registers if r in self.match_of}
+            unrolled = set(registers) - self.match_of.keys() - comparison.old_loops
+            if not (masks := [comparison.old_reads[1][register] for register in unrolled]):
+                break
+        return first
 
+    def last_frame_read(self, match: Match, frame: int = 1) -> int:
+        """The last whose inputs can affect either side of a match in `frame`."""
+        first_gate = self.comparison.new.circuit.first_gate
+        inputs = self.comparison.new.circuit.inputs
+        ahead = (s.shift + (not inputs < s.literal >> 1 < first_gate) for s in match.signals)
+        return frame - 1 + max([0, *ahead])
 
-class Sample:
-    """A short stretch of simulation, in which each of `registers` leaves a signature.
-
-    With `far`, inputs are held before it, so that the high bits of a sum differ from its sign.
-    """
-
-    def __init__(self, reference: Reference, registers: list[int], *, far: bool) -> None:
-        self._reference = reference
-        self._registers = registers
-        self._first = reference.design.max_latency
-        share = min(1, _FULL_LENGTH_NODES / len(reference.program.nodes))
-        blocks = round(share * _HELD_BLOCKS) if far else 0
-        extremes = reference.extremes
-        quiet = extremes.held[: self._first + _QUIET_CYCLES]
-        stretch = np.concatenate([quiet, extremes.noise[: _NOISY_CYCLES + _MAX_LATE + self._first]])
-        lead_in = [extremes.opening, extremes.noise[-_WAKING_CYCLES:], *[extremes.held] * blocks]
-        self._blocks = [*lead_in, stretch]
-        cycles = _QUIET_CYCLES + _NOISY_CYCLES
-        self._weights = random_words(np.random.default_rng(0), cycles) | np.uint64(1)
-        key = [reference.design.contract, blocks]
-        signatures = reference.cache.get("gate.signatures", key, _Signatures, self._sign)
-        self._wanted = signatures.digests
-        self._known = np.array(signatures.known, dtype=np.uint64)
-        self._all_ones = self._digests(np.broadcast_to(self._known, (cycles, 1, 2)))[0]
-        self.tells_all_apart = len({*self._wanted, 0, self._all_ones}) == len(registers) + 2
-
-    def match(self, candidate: Program) -> dict[int, Match]:
-        """For each register that has one. A register of the candidate is preferred to a gate."""
-        simulation = Simulation(candidate, np.random.default_rng(0))
-        *lead_in, stretch = advanced(self._blocks, self._reference.delays)
-        for block in lead_in:
-            simulation.run(block)
-        circuit, signals = candidate.circuit, []
-        for row in stretch:
-            before = simulation.state[:, 0].copy()
-            simulation.run(row[None])
-            signals.append(simulation.values[:, 0] & self._known)
-            signals[-1][1 + circuit.inputs : circuit.first_gate] = before & self._known
-        traces = np.stack(signals)
-        shifts = [*range(max(self._reference.latency.values()) + 1), *range(-1, -_MAX_LATE - 1, -1)]
-        digests = {early: self._digests(traces[self._first - early :]) for early in shifts}
-        sought = {*self._wanted, *map(self._inverse, self._wanted)}
-        seen: dict[int, Match] = {}
-        for part in (slice(circuit.first_gate), slice(circuit.first_gate, None)):
-            for early, found in digests.items():
-                for node, digest in zip(candidate.nodes[part], found[part], strict=True):
-                    if digest in sought and digest not in seen:
-                        seen[digest] = Match(2 * node, early)
-                        seen[self._inverse(digest)] = Match(2 * node + 1, early)
-        pairs = zip(self._registers, self._wanted, strict=True)
-        return {register: seen[digest] for register, digest in pairs if digest in seen}
-
-    def _sign(self) -> _Signatures:
-        simulation = Simulation(self._reference.program)
-        for block in self._blocks[:-1]:
-            simulation.run(three_valued(block))
-        states = []
-        for row in three_valued(self._blocks[-1]):
-            states.append(simulation.state[self._registers])
-            simulation.run(row[None])
-        sampled = np.stack(states[self._first :])
-        known = np.bitwise_and.reduce(sampled[:, :, 0] | sampled[:, :, 1], axis=(0, 1))
-        return _Signatures(known.tolist(), self._digests(sampled[:, :, 0] & known))
-
-    def _digests(self, traces: Words) -> list[int]:
-        """A weighted sum for each signal, from which its inverse's follows."""
-        sums = np.einsum("tnw,tw->n", traces[: len(self._weights)], self._weights)
-        return list(sums.tolist())
-
-    def _inverse(self, digest: int) -> int:
-        return (self._all_ones - digest) % (1 << 64)
+    def excused_frames(self, match: Match, frame: int) -> range:
+        """A reset in one of these excuses a match: the old design has yet to be cleared by it."""
+        cleared = self.comparison.cleared
+        if not all(register in cleared for register in match.registers):
+            return range(0)
+        arrives = self.comparison.delays[HELD] + max(cleared[r] for r in match.registers) - 1
+        early = max([arrives, *(-signal.shift for signal in match.signals)])
+        return range(frame - early, self.last_frame_read(match, frame) + 1)

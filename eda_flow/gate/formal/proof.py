@@ -1,56 +1,80 @@
-"""Tries to prove a design right for every state at power-up and all inputs after a long reset."""
+"""Proves a design: by its certificate if it has one, else by guessed matches or a model checker."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evoharness.eda_flow.gate.formal.induction import induction_miter
-from evoharness.eda_flow.gate.formal.miter import sequential_miter
-from evoharness.eda_flow.gate.formal.solver import solve
+from evoharness.eda_flow.gate.formal import miter
+from evoharness.eda_flow.gate.formal.chain import follow_certificate, prove_by_guessing
+from evoharness.eda_flow.gate.formal.combinational.solver import solve
+from evoharness.eda_flow.gate.formal.comparison import Comparison
+from evoharness.eda_flow.gate.formal.properties import prove_first_outputs, prove_fixed_outputs
 from evoharness.eda_flow.gate.simulation.compare import find_mismatch
 from evoharness.eda_flow.gate.simulation.reference import Reference
-from evoharness.eda_flow.gate.simulation.stimulus import HELD, power_up_cycles, without_resets
+from evoharness.eda_flow.gate.simulation.stimulus import power_up_cycles
 from evoharness.eda_flow.gate.structure import Machine
-from evoharness.eda_flow.logic.simulator import Program, Simulation
-from evoharness.eda_flow.logic.words import ALL_RUNS, in_every_run, random_words
+from evoharness.eda_flow.logic.resets import HELD
+from evoharness.eda_flow.logic.simulator import Program
+from evoharness.eda_flow.logic.words import ALL_RUNS, in_every_run
 
-# SAT sweeping is good at retimed logic and at adders, decision diagrams at parity trees.
-_SWEEP = "&fraig -z -C 300; &write reduced.aig"
-_DIAGRAMS = "&dfs; &put; collapse -r -B 150000; strash; write_aiger reduced.aig"
-_SEQUENTIAL = "&put; dprove -A 40 -E 500 -C 300 -j -V 0; write_cex -n found.txt"
-_SMALL_GATES = 8_000
-_MAX_UNROLLED_GATES = 1_000_000
-_SANITY_PATTERNS = 4
+_MODEL_CHECK = "&put; dprove -A 40 -E 500 -C 300 -j -V 0; write_cex -n found.txt"
+_SMALL_GATES = 12_000
+_MODEL_CHECK_CPU_S = 3
 
 
 @dataclass(frozen=True)
 class ProofResult:
-    proved: bool = False
+    obstacle: str = ""
+    """Why the design is not proved; empty if it is."""
+    refuted: bool = False
+    """Whether the induction has a counterexample. Otherwise the solver gave up."""
+    cycles: int = 0
+    """The proof covers all but this many cycles after power-up."""
     fault: str | None = None
     """ABC's word is not enough to refuse a design: this was seen again in simulation."""
 
 
-def prove(
-    reference: Reference, machine: Machine, program: Program, rng: np.random.Generator
-) -> ProofResult:
-    design = reference.design
-    release = power_up_cycles(design) if design.reset else 0
-    gates = len(machine.circuit.gates) + len(reference.program.circuit.gates)
-    if gates * (release + max(reference.latency.values())) > _MAX_UNROLLED_GATES:
-        return ProofResult()
-    miter = induction_miter(reference, program, release)
-    if miter is not None:
-        # If random inputs break it, a match is wrong or the step starts from an unreachable state.
-        simulation = Simulation(Program(miter, reference.cache), rng)
-        patterns = random_words(rng, _SANITY_PATTERNS, miter.inputs)
-        if not simulation.run(patterns).any():
-            engines = (_SWEEP, _DIAGRAMS) if gates <= _SMALL_GATES else (_SWEEP,)
-            return ProofResult(proved=any(solve(miter, engine).never_true for engine in engines))
-    if gates > _SMALL_GATES:
-        return ProofResult()
-    answer = solve(sequential_miter(reference, machine, release), _SEQUENTIAL)
-    if not answer.traces:
-        return ProofResult(proved="Networks are equivalent" in answer.log)
-    stimulus = without_resets(in_every_run(answer.traces[0][:, : sum(reference.baseline.widths)]))
-    stimulus[:release, HELD] = ALL_RUNS
-    return ProofResult(fault=find_mismatch(reference, program, stimulus, rng))
+def prove(reference: Reference, machine: Machine, certificate: str = "") -> ProofResult:
+    """At the reference's latency."""
+    design, latency = reference.design, reference.delays[HELD]
+    alone = (design, machine, reference.baseline.responses, reference.output_names, latency)
+    if obstacle := prove_first_outputs(*alone):
+        return ProofResult(obstacle)
+    outcome = follow_certificate(reference, machine, certificate) if certificate else None
+    if outcome is None or outcome.obstacle:
+        guessed = prove_by_guessing(reference, machine, thorough=outcome is None)
+        outcome = outcome if outcome and guessed.obstacle else guessed
+    if obstacle := outcome.obstacle or prove_fixed_outputs(*alone):
+        return _model_check(reference, machine) or ProofResult(obstacle, outcome.refuted)
+    return ProofResult(cycles=outcome.cycles)
+
+
+def _model_check(reference: Reference, machine: Machine) -> ProofResult | None:
+    """ABC finds invariants of its own, in a small design whose state is encoded otherwise."""
+    design, baseline = reference.design, reference.baseline
+    old, responses = baseline.machine, baseline.responses
+    if len(machine.circuit.gates) + len(old.circuit.gates) > _SMALL_GATES:
+        return None
+    ignored = [response.ignored(design, reference.delays[HELD]) for response in responses]
+    comparison = Comparison(
+        design, old, machine, reference.delays, reference.output_names, ignored, reference.cache
+    )
+    checks = []
+    # A baseline that would work without its initial values leaves a candidate no right to them.
+    if comparison.old_loops.intersection(old.circuit.initial) <= comparison.cleared.keys():
+        blank = replace(comparison, old=old.without_initial_values())
+        checks.append((miter.after_long_reset(blank, responses), power_up_cycles(design)))
+    if old.circuit.initial:
+        needs_reset = reference.needs_reset
+        checks.append((miter.from_initial_values(comparison, responses, needs_reset), needs_reset))
+    for circuit, reset_cycles in checks:
+        answer = solve(circuit, _MODEL_CHECK, _MODEL_CHECK_CPU_S)
+        if answer.traces:
+            stimulus = in_every_run(answer.traces[0][:, : len(reference.delays)])
+            stimulus[:reset_cycles, HELD] = ALL_RUNS
+            program, rng = Program(machine.circuit, reference.cache), np.random.default_rng(0)
+            fault = find_mismatch(reference, program, reference.possible(stimulus), rng)
+            return ProofResult(fault, fault=fault) if fault else None
+        if "Networks are equivalent" not in answer.log:
+            return None
+    return ProofResult(cycles=power_up_cycles(design))

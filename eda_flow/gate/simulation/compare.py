@@ -5,20 +5,16 @@ import itertools
 import numpy as np
 
 from evoharness.eda_flow.design import Latency, name_latency
-from evoharness.eda_flow.gate.simulation.mismatch import explain, first_mismatch, levels
+from evoharness.eda_flow.gate.simulation.mismatch import first_mismatch
 from evoharness.eda_flow.gate.simulation.reference import Reference, wrong_bits
-from evoharness.eda_flow.gate.simulation.stimulus import HELD, USER_RUN, VARIED_RUN, power_up_cycles
-from evoharness.eda_flow.gate.simulation.testbench import HIGH, LOW, UNKNOWN, Levels, run_icarus
+from evoharness.eda_flow.gate.simulation.stimulus import power_up_cycles
 from evoharness.eda_flow.logic.simulator import Program, Simulation
-from evoharness.eda_flow.logic.words import Words, three_valued
+from evoharness.eda_flow.logic.words import Words
 from evoharness.eda_flow.refusal import Refusal
 
 _PROBE_CYCLES = 32
 _CYCLES_OVER_LIMIT = 2
 _AS_CLOSE = 1.25
-_EVENT_CYCLES = range(128, 1024)
-_EVENT_CHARACTER_CYCLES = 20_000_000
-"""Icarus takes time in proportion to the length of a gate-level source, so those run less."""
 
 
 def find_latency(
@@ -65,36 +61,3 @@ def find_mismatch(
 ) -> str | None:
     shown = Simulation(program, rng).run(stimulus)
     return first_mismatch(reference, stimulus, shown, reference.expected(stimulus))
-
-
-def compare_in_icarus(reference: Reference, text: str, stimulus: Words) -> None:
-    """An event simulator sees what gates do not: X, races, and a block that misses an event."""
-    design, baseline = reference.design, reference.baseline
-    cycles = np.clip(_EVENT_CHARACTER_CYCLES // len(text), _EVENT_CYCLES[0], _EVENT_CYCLES[-1])
-    stimulus = stimulus[:cycles]
-    expected = reference.expected(stimulus)
-    for run in (VARIED_RUN, USER_RUN) if baseline.user_rows else (VARIED_RUN,):
-        inputs, wanted = levels(three_valued(stimulus), run), levels(expected, run)
-        outputs = run_icarus(design, baseline.ports, text, inputs)
-        shown = _padded(outputs, len(inputs))
-        wrong = (shown != wanted) & (wanted != UNKNOWN)
-        if (wrong & (shown == UNKNOWN)).any():
-            # Icarus spreads X further than gates do. That is no fault where the baseline has it.
-            late = levels(reference.delayed(stimulus), run)
-            late[:, HELD:] = np.where(late[:, HELD:] == HIGH, HIGH, LOW)
-            own = run_icarus(design, baseline.ports, baseline.simulator_text, late)
-            wrong &= (shown != UNKNOWN) | (_padded(own, len(inputs)) != UNKNOWN)
-        if wrong.any():
-            cycle = int(wrong.any(axis=1).argmax())
-            if cycle >= len(outputs):
-                raise Refusal("simulation", f"The design ended the run at cycle {len(outputs)}.")
-            fault = explain(reference, inputs[: cycle + 1], shown[cycle], wanted[cycle])
-            raise Refusal(
-                "simulation",
-                "The source is right as synthesis reads it, but not in Icarus Verilog. Look for an "
-                f"X, a race, a delay, a short sensitivity list or an `ifdef. {fault}",
-            )
-
-
-def _padded(outputs: Levels, cycles: int) -> Levels:
-    return np.pad(outputs, ((0, cycles - len(outputs)), (0, 0)), constant_values=UNKNOWN)

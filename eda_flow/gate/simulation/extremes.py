@@ -1,8 +1,6 @@
 """Inputs that drive a design far: extreme values, found by a search on the baseline, and held."""
 
-import re
 import zlib
-from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -111,12 +109,9 @@ def _loop_words(baseline: Baseline) -> list[list[int]]:
     """The widest named vectors that feed a loop, as state indices from the lowest bit."""
     machine = baseline.machine
     in_loop = machine.circuit.loops()[0] >> machine.circuit.inputs
-    words = defaultdict(list)
-    for index, name in enumerate(machine.registers):
-        if in_loop >> index & 1 and (bit := re.fullmatch(r"(.*)\[(\d+)\]", name)):
-            words[bit[1]].append((int(bit[2]), index))
-    widest = sorted(words.values(), key=len, reverse=True)[:_MAX_WORDS]
-    return [[index for _, index in sorted(word)[:_MEASURED_BITS]] for word in widest]
+    words = [[index for index in word if in_loop >> index & 1] for word in machine.words().values()]
+    widest = sorted((word for word in words if len(word) > 1), key=len, reverse=True)
+    return [word[:_MEASURED_BITS] for word in widest[:_MAX_WORDS]]
 
 
 def _speeds(simulation: Simulation, vector: Words, words: list[list[int]]) -> NDArray[np.float64]:

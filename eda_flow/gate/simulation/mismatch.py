@@ -4,8 +4,16 @@ import numpy as np
 
 from evoharness.eda_flow.design import name_latency
 from evoharness.eda_flow.gate.simulation.reference import Reference, wrong_bits
-from evoharness.eda_flow.gate.simulation.stimulus import HELD, PULSED, power_up_cycles
-from evoharness.eda_flow.gate.simulation.testbench import HIGH, LOW, UNKNOWN, Levels, columns
+from evoharness.eda_flow.gate.simulation.stimulus import power_up_cycles
+from evoharness.eda_flow.gate.simulation.testbench import (
+    HIGH,
+    LOW,
+    RELEASED,
+    UNKNOWN,
+    Levels,
+    columns,
+)
+from evoharness.eda_flow.logic.resets import HELD, PULSED
 from evoharness.eda_flow.logic.words import Words, one_run, three_valued, unpack
 
 _EXTRA_CYCLES_SHOWN = 3
@@ -14,6 +22,15 @@ _EXTRA_CYCLES_SHOWN = 3
 def levels(rails: Words, run: int) -> Levels:
     bits = one_run(rails, run)
     return np.select([bits[..., 0], bits[..., 1]], [HIGH, LOW], UNKNOWN).astype(np.uint8)
+
+
+def output_levels(reference: Reference, rails: Words, run: int) -> Levels:
+    """As a four-state simulator shows them: Z where a bit's release flag is high."""
+    released, shown = reference.baseline.machine.released, levels(rails, run)
+    values, flags = np.split(shown, [shown.shape[-1] - len(released)], axis=-1)
+    driven = np.where(flags == LOW, values[..., released], UNKNOWN)
+    values[..., released] = np.where(flags == HIGH, RELEASED, driven)
+    return values
 
 
 def first_mismatch(
@@ -36,8 +53,10 @@ def first_mismatch(
     cycle = int(wrong.any(axis=1).argmax())
     run = int(unpack(wrong[cycle]).argmax())
     inputs = levels(three_valued(stimulus[: cycle + 1]), run)
-    got = levels(three_valued(shown[cycle]), run)
-    return explain(reference, inputs, got, levels(wanted[cycle], run), first_cycle)
+    got, due = (
+        output_levels(reference, r, run) for r in (three_valued(shown[cycle]), wanted[cycle])
+    )
+    return explain(reference, inputs, got, due, first_cycle)
 
 
 def explain(
@@ -78,8 +97,8 @@ def _last_reset(inputs: Levels, end: int, first_cycle: int) -> str:
 
 
 def _number(bits: Levels) -> str:
-    """In hexadecimal, with an x for a digit that has an unknown bit."""
+    """In hexadecimal, with an x or a z for a digit that has such a bit."""
     text = bytes(bits).decode()
     nibbles = [text[low : low + 4][::-1] for low in range(0, len(text), 4)]
-    digits = "".join("x" if "x" in nibble else f"{int(nibble, 2):x}" for nibble in nibbles[::-1])
+    digits = "".join(f"{int(n, 2):x}" if n.isdigit() else max(n) for n in reversed(nibbles))
     return digits if len(text) == 1 else f"{len(text)}'h{digits}"

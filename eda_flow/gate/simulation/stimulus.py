@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from evoharness.eda_flow.design import Design
+from evoharness.eda_flow.logic.resets import HELD, PULSED
 from evoharness.eda_flow.logic.words import ALL_RUNS, RUNS, Words, pack, random_words
 
-HELD, PULSED = -2, -1
 VARIED_RUN, USER_RUN = 0, 1
 """The run with a little of everything, and the one that follows the user's stimulus exactly."""
 

@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.frontend.ports import Port
 from evoharness.eda_flow.frontend.verilog import instance_of, quote_line
-from evoharness.eda_flow.gate.structure import data_ports
+from evoharness.eda_flow.frontend.wiring import data_ports
 from evoharness.eda_flow.refusal import Refusal
 from evoharness.eda_flow.tools import icarus
 from evoharness.eda_flow.tools.process import scratch
 
 Levels = NDArray[np.uint8]
-"""The characters 0, 1 and x, by cycle and bit."""
-LOW, HIGH, UNKNOWN = b"01x"
+"""The characters 0, 1, x and z, by cycle and bit."""
+LOW, HIGH, UNKNOWN, RELEASED = b"01xz"
 
 _CPU_LIMIT_S = 20
 
@@ -69,7 +69,7 @@ def run_icarus(design: Design, ports: Sequence[Port], text: str, inputs: Levels)
         (folder / "inputs.txt").write_bytes(b"\n".join(bytes(row[::-1]) for row in inputs))
         run_testbench(folder, {"testbench.v": testbench, "design.v": text}, top=name)
         shown = folder / "outputs.txt"
-        written = shown.read_bytes().replace(b"z", b"x") if shown.exists() else b""
+        written = shown.read_bytes() if shown.exists() else b""
     return np.frombuffer(written, dtype=np.uint8).reshape(-1, width + 1)[:, -2::-1]
 
 

@@ -11,8 +11,8 @@ from collections.abc import Mapping, Sequence
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.frontend.ports import Port
 from evoharness.eda_flow.frontend.screen import screen
+from evoharness.eda_flow.frontend.wiring import data_ports
 from evoharness.eda_flow.gate.simulation.testbench import run_testbench
-from evoharness.eda_flow.gate.structure import data_ports
 from evoharness.eda_flow.refusal import Refusal
 from evoharness.eda_flow.tools.process import scratch, write_files
 from evoharness.errors import UsageError

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from evoharness.eda_flow.logic.aig import FALSE, TRUE
+from evoharness.eda_flow.logic.certificate import Part, Relation
+from evoharness.eda_flow.logic.linear import Linear, terms_of
 from evoharness.eda_flow.rewrites.circuit import Circuit, Name, Register, Word
-from evoharness.eda_flow.rewrites.linear import Linear, terms_of
 from evoharness.eda_flow.rewrites.passes.move import PIPELINED, Move, Trait
 
 MIN_WIDTH = 4
@@ -62,8 +63,8 @@ class _Rows(NamedTuple):
 def find_accumulators(circuit: Circuit) -> dict[Word, Update]:
     """Those whose own value does not steer them: in the others the loop would stay as long."""
     words: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
-    for node in circuit.registers:
-        if (name := circuit.names.get(node)) and name.bit is not None:
+    for node, register in circuit.registers.items():
+        if (name := circuit.names.get(node)) and name.bit is not None and not register.protected:
             words[name.word].append((name.bit, 2 * node))
     found = {}
     readers = circuit.readers()
@@ -88,6 +89,7 @@ def restructure_accumulators(circuit: Circuit, move: Move) -> Circuit:
             continue
         rows = _split_registers(circuit, q, segment_bits)
         _close_loop(circuit, rows, update, segment_bits)
+        _relate(circuit, q, rows)
         saved |= {signal: (rows, i) for i, signal in enumerate(q)}
     _select_before_adding(circuit, saved)
 
@@ -103,10 +105,22 @@ def _split_registers(circuit: Circuit, q: Word, segment_bits: int) -> _Rows:
     for i, signal in enumerate(q):
         register, word = circuit.registers[signal >> 1], circuit.names[signal >> 1].word
         sums.append(circuit.register(register, Name(f"{word}_sum", i)))
-        carry = Register(FALSE, None if register.reset is None else False)
+        carry = Register(FALSE, register.reset and False, initial=register.initial and False)
         name = Name(f"{word}_carry", i // segment_bits)
         carries.append(circuit.register(carry, name) if i and not i % segment_bits else FALSE)
     return _Rows(tuple(sums), tuple(carries))
+
+
+def _relate(circuit: Circuit, q: Word, rows: _Rows) -> None:
+    """For the certificate: the old word is the sum of the two rows."""
+    old = {relation.parts[0].signal: relation for relation in circuit.relations}
+    if all(signal in old for signal in q):
+        terms = terms_of(rows.sums) + terms_of(rows.carries)
+        registers = tuple(old.pop(signal).registers[0] for signal in q)
+        circuit.relations = [
+            *old.values(),
+            Relation(registers, tuple(Part(*t) for t in terms if t[0])),
+        ]
 
 
 def _close_loop(circuit: Circuit, rows: _Rows, update: Update, segment_bits: int) -> None:

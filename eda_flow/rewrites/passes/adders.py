@@ -1,11 +1,10 @@
 """Builds a sum from gates: a tree of full adders down to two rows, then a prefix adder."""
 
 import heapq
-from collections.abc import Iterator
 
-from evoharness.eda_flow.logic.aig import FALSE, TRUE
+from evoharness.eda_flow.logic.aig import FALSE, Equation
+from evoharness.eda_flow.logic.linear import Linear
 from evoharness.eda_flow.rewrites.circuit import Circuit, Word
-from evoharness.eda_flow.rewrites.linear import Linear
 from evoharness.eda_flow.rewrites.passes.move import PIPELINED, Move, Trait
 
 BRENT_KUNG_ADDERS = Move(
@@ -47,7 +46,7 @@ RIPPLE_ADDERS = Move(
 def build_sum(circuit: Circuit, total: Linear, adder: Move) -> Word:
     if (word := total.as_word()) is not None:
         return word
-    columns = _compressed(circuit, _columns(total))
+    columns = _compressed(circuit, total.columns())
     half_sums = [circuit.tree(circuit.xor, column, FALSE) for column in columns]
     generate = [circuit.majority(*(*column, FALSE, FALSE, FALSE)[:3]) for column in columns]
     # An OR passes a carry on as well as the half sum does: sooner, for one more signal.
@@ -56,30 +55,10 @@ def build_sum(circuit: Circuit, total: Linear, adder: Move) -> Word:
     for high, low in _prefix_steps(adder, len(columns) - 1):
         generate[high] = circuit.or_(generate[high], circuit.and_(propagate[high], generate[low]))
         propagate[high] = circuit.and_(propagate[high], propagate[low])
-    return total.extended(list(map(circuit.xor, half_sums, (FALSE, *generate))))
-
-
-def _columns(total: Linear) -> list[list[int]]:
-    """The bits to add in each column. A negative bit is its inverse, less a constant."""
-    columns: list[list[int]] = [[] for _ in range(total.bits)]
-    constant = total.constant
-    for signal, weight in zip(total.signals, total.weights, strict=True):
-        for column, negative in _digits(weight, total.bits):
-            columns[column].append(signal ^ negative)
-            constant -= negative << column
-    for column, bits in enumerate(columns):
-        bits += [TRUE] * (constant >> column & 1)
-    return columns
-
-
-def _digits(weight: int, bits: int) -> Iterator[tuple[int, bool]]:
-    """The fewest signed powers of two that make `weight`."""
-    for column in range(bits):
-        if weight & 1:
-            negative = weight % 4 == 3 and weight != 3
-            yield column, negative
-            weight += 1 if negative else -1
-        weight >>= 1
+    bits = tuple(map(circuit.xor, half_sums, (FALSE, *generate)))
+    rows = tuple((signal, 1 << i) for i, column in enumerate(columns) for signal in column)
+    circuit.equations.append(Equation(bits, rows))
+    return total.extended(bits)
 
 
 def _compressed(circuit: Circuit, columns: list[list[int]]) -> list[list[int]]:

@@ -1,10 +1,7 @@
 """Turns sums and multiplexers into gates, each shaped by when its inputs arrive."""
 
-import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
-
 from evoharness.eda_flow.logic.aig import FALSE, TRUE
+from evoharness.eda_flow.logic.cycles import on_cycles
 from evoharness.eda_flow.rewrites.circuit import Circuit, Op, Word
 from evoharness.eda_flow.rewrites.passes.adders import (
     KOGGE_STONE_ADDERS,
@@ -12,7 +9,6 @@ from evoharness.eda_flow.rewrites.passes.adders import (
     build_sum,
 )
 from evoharness.eda_flow.rewrites.passes.move import PIPELINED, Move, Request, Trait
-from evoharness.eda_flow.rewrites.passes.registers import merge_registers
 
 _MAX_LEAVES = 256
 _LOOP_ARRIVAL_PS = 400
@@ -37,6 +33,7 @@ FEEDBACK_LAST = Move(
 
 
 def to_gates(circuit: Circuit, request: Request) -> Circuit:
+    """The result has the equation of each sum's last adder, and gates that nothing reads."""
     # Kogge-Stone is the fastest in one piece, but has the most signals for a stage to cut.
     usual = SKLANSKY_ADDERS if "stages" in request.moves else KOGGE_STONE_ADDERS
     adder, balance = request.moves.get("adder", usual), "trees" in request.moves
@@ -52,16 +49,13 @@ def to_gates(circuit: Circuit, request: Request) -> Circuit:
             new.arrival_ps[signal >> 1] = _LOOP_ARRIVAL_PS
         return (_balanced(new, signal, leaves) if balance else signal,)
 
-    return merge_registers(circuit.rebuilt(rule))
+    return circuit.rebuilt(rule)
 
 
 def looping_nodes(circuit: Circuit) -> set[int]:
     """The nodes that lie on a feedback loop."""
     edges = [(arg >> 1, node) for node in circuit.live() for arg in circuit.fanins(node)]
-    tails, heads = np.array(edges, dtype=int).reshape(-1, 2).T
-    graph = coo_array((np.ones(len(edges)), (tails, heads)), shape=(len(circuit),) * 2)
-    _, component = connected_components(graph, connection="strong")
-    return set(np.flatnonzero(np.bincount(component)[component] > 1).tolist())
+    return on_cycles(len(circuit), edges)
 
 
 def _select(circuit: Circuit, args: Word) -> int:

@@ -1,8 +1,8 @@
 """Partial products, as the terms of a sum."""
 
-from evoharness.eda_flow.logic.aig import FALSE
+from evoharness.eda_flow.logic.aig import FALSE, Term
+from evoharness.eda_flow.logic.linear import terms_of
 from evoharness.eda_flow.rewrites.circuit import Circuit, Word
-from evoharness.eda_flow.rewrites.linear import Term, terms_of
 from evoharness.eda_flow.rewrites.passes.move import Move, Trait
 
 BOOTH_MULTIPLIERS = Move(
@@ -13,14 +13,6 @@ BOOTH_MULTIPLIERS = Move(
     needs=(Trait.WIDE_PRODUCTS,),
     long_shot=True,
 )
-
-
-def product(circuit: Circuit, a: Word, b: Word, signed: bool) -> list[Term]:
-    return [
-        (circuit.and_(x, y), x_weight * y_weight)
-        for x, x_weight in terms_of(a, signed=signed)
-        for y, y_weight in terms_of(b, signed=signed)
-    ]
 
 
 def booth_product(circuit: Circuit, a: Word, b: Word, signed: bool) -> list[Term]:

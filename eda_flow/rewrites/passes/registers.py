@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 from evoharness.eda_flow.logic.aig import TRUE
-from evoharness.eda_flow.rewrites.circuit import OUTPUTS, Circuit, Name, Register
+from evoharness.eda_flow.rewrites.circuit import OUTPUTS, Circuit, Name
 from evoharness.eda_flow.rewrites.passes.move import Move, Trait
 
 MAX_FANOUT = 12
@@ -22,10 +22,16 @@ COPY_REGISTERS = Move(
 def merge_registers(circuit: Circuit) -> Circuit:
     """Also drops those that only ever hold one value."""
     while True:
-        first: dict[Register, int] = {}
-        replaced = {}
-        for node, register in circuit.registers.items():
-            if register.d <= TRUE and register.reset in (None, register.d):
+        registers, replaced = circuit.registers, {}
+        first = {
+            replace(register, protected=None): node
+            for node, register in registers.items()
+            if register.protected and not register.protected.in_chain
+        }
+        for node, register in registers.items():
+            if register.protected:
+                continue
+            if register.d <= TRUE and {register.reset, register.initial} <= {None, register.d}:
                 replaced[node] = register.d
             elif first.setdefault(register, node) != node:
                 replaced[node] = 2 * first[register]
@@ -45,7 +51,7 @@ def copy_registers(circuit: Circuit) -> Circuit:
     for node in sorted(circuit.registers, key=lambda node: -_chain_length(circuit, node)):
         inner = [reader for reader in readers[node] if reader != OUTPUTS]
         count = math.ceil(len(inner) / MAX_FANOUT)
-        if count < 2:
+        if count < 2 or circuit.registers[node].protected:
             continue
         circuit.registers[node] = register = replace(circuit.registers[node], keep=True)
         word, bit = circuit.names.get(node, Name(f"r{node}"))

@@ -1,7 +1,10 @@
 """What reset means to a circuit whose registers are about to move."""
 
+from evoharness.eda_flow.design import Reset
 from evoharness.eda_flow.logic.aig import TRUE
-from evoharness.eda_flow.rewrites.circuit import Circuit, Name, Register
+from evoharness.eda_flow.logic.certificate import Part
+from evoharness.eda_flow.rewrites.circuit import Circuit, Name, NotApplicable, Register
+from evoharness.eda_flow.rewrites.passes.gates import looping_nodes
 from evoharness.eda_flow.rewrites.passes.move import Move, Trait
 
 PIPELINE_RESET = Move(
@@ -35,16 +38,35 @@ def must_pipeline_reset(circuit: Circuit) -> bool:
     return has_resets(circuit) and (has_mixed_resets(circuit) or feedthrough)
 
 
-def pipeline_reset(circuit: Circuit) -> Circuit:
+def pipeline_reset(circuit: Circuit, reset: Reset) -> Circuit:
     """Catch the asynchronous reset in one register, and apply it synchronously from there.
 
     That register is low at the first edge after a reset, however short, when the others should
     already hold their reset values. So the result is right only once they run a cycle behind it.
     """
     registers = dict(circuit.registers)
+    if circuit.has_initial_values:
+        raise NotApplicable("a pipelined reset would lose the design's initial values")
+    protected = {node for node, register in registers.items() if register.protected}
+    if not protected.isdisjoint(looping_nodes(circuit) if protected else ()) or circuit.depends(
+        (registers[node].d for node in protected),
+        (2 * node for node in registers.keys() - protected),
+    ):
+        raise NotApplicable("a pipelined reset would come too late for a protected register")
     running = circuit.register(Register(TRUE, reset=False), Name("out_of_reset"))
+    held = circuit.inputs[reset.name][0] ^ reset.active_low
+    relations = {relation.parts[0].signal: relation for relation in circuit.relations}
     for node, register in registers.items():
-        if register.reset is not None:
+        relation = (
+            relations.pop(2 * node, None)
+            if register.protected or register.reset is not None
+            else None
+        )
+        if register.reset is not None and not register.protected:
             d = circuit.select((running, running ^ 1), (register.d, int(register.reset)))
             circuit.registers[node] = Register(d)
-    return circuit.rebuilt()
+            if relation:
+                loaded = circuit.mux(held, int(register.reset), register.d)
+                relations[2 * node] = relation._replace(parts=(Part(loaded, shift=-1),))
+    circuit.relations, circuit.runs_late = list(relations.values()), True
+    return circuit

@@ -12,7 +12,15 @@ import numpy as np
 
 from evoharness.eda_flow.design import Latency
 from evoharness.eda_flow.logic.aig import FALSE, TRUE
-from evoharness.eda_flow.rewrites.circuit import GATE_DELAY_PS, Circuit, Name, Op, Register
+from evoharness.eda_flow.logic.certificate import Part, Relation
+from evoharness.eda_flow.rewrites.circuit import (
+    GATE_DELAY_PS,
+    Circuit,
+    Name,
+    NotApplicable,
+    Op,
+    Register,
+)
 from evoharness.eda_flow.rewrites.passes import schedule
 from evoharness.eda_flow.rewrites.passes.gates import looping_nodes
 from evoharness.eda_flow.rewrites.passes.move import TREES, Move, Request, Trait
@@ -30,6 +38,7 @@ PORT_PS = 115
 PS_PER_DOUBLED_FANOUT = 18
 MAX_COUNTED_FANOUT = 64
 """One huge net must not set a slow period that every other stage then fills."""
+_ANY_PERIOD_PS = 1 << 22
 _REACH = 2
 """How many stages a gate may move beyond those that the added latency spans."""
 
@@ -76,8 +85,12 @@ def retime(circuit: Circuit, request: Request, latency_share: float = 0.0) -> Ci
     """The circuit at its shortest period, with the least added latency that reaches it."""
     plan, headroom = _Plan(circuit, request, latency_share), request.headroom
     graph = plan.graph(plan.most_added)
+    if schedule.earliest(graph, _ANY_PERIOD_PS) is None:
+        raise NotApplicable("a register that must stay where it is leaves no room for stages")
     period_ps = schedule.shortest_period_ps(graph)
     added = headroom.least(plan.needed(graph, period_ps))
+    if plan.protected:
+        added = dict.fromkeys(added, max(added.values()))
     home = dict.fromkeys(plan.moving, 0)
     stages = schedule.fewest_registers(plan.graph(added), period_ps, home)
     lags = (stages + added[headroom.design.main_group]).tolist()
@@ -99,20 +112,31 @@ class _Plan:
     def __init__(self, circuit: Circuit, request: Request, latency_share: float) -> None:
         self.circuit, self.request, self.design = circuit, request, request.headroom.design
         self.most_added = request.headroom.most(latency_share)
+        self.protected = [node for node, r in circuit.registers.items() if r.protected]
+        """These stay in the stage of the inputs, and so all groups of inputs are delayed alike."""
+        if self.protected:
+            self.most_added = dict.fromkeys(self.most_added, min(self.most_added.values()))
         self.reset_pipelined = latency_share > 0 and "reset" in request.moves
         registers = circuit.registers
         with_reset = {node for node, register in registers.items() if register.reset is not None}
         self.resets = not self.reset_pipelined and 2 * len(with_reset) > len(registers)
         self.moving = with_reset if self.resets else registers.keys() - with_reset
-        self.pinned = sorted(registers.keys() - self.moving)
+        self.moving.difference_update(self.protected)
+        self.pinned = sorted(registers.keys() - self.moving - {*self.protected})
+        self.valued = self.resets or circuit.has_initial_values
+        """Whether new registers need a value, for a reset or for power-up."""
+        if self.resets and any(registers[n].first_value != registers[n].reset for n in with_reset):
+            raise NotApplicable("a register's initial value is not its reset value")
         if has_mixed_resets(circuit) and any(self.most_added.values()):
             assert self.reset_pipelined, "pinned registers would need stages of their own"
         self.rest = after_reset(circuit, 1, request.cache)[0]
         self.restless = {
             node
             for node in self.moving
-            if self.resets and self.rest[registers[node].d] != self.rest[2 * node]
+            if self.valued and self.rest[registers[node].d] != self.rest[2 * node]
         }
+        self._early = [*self.protected, len(circuit)]
+        """Those, and the node of the graph at which their inputs end."""
         self._graph = self._unbounded_graph()
 
     def graph(self, added: Latency) -> Graph:
@@ -120,6 +144,7 @@ class _Plan:
         for port, word in self.circuit.inputs.items():
             nodes = [signal >> 1 for signal in word]
             lowest[nodes] = highest[nodes] = -added[self.design.group_of(port)]
+        lowest[self._early] = highest[self._early] = -added[self.design.main_group]
         if self.reset_pipelined:
             lowest[self.pinned] = highest[self.pinned] = 1 - added[self.design.main_group]
         return replace(self._graph, lowest=lowest, highest=highest)
@@ -131,6 +156,9 @@ class _Plan:
         for port, word in self.circuit.inputs.items():
             group = self.design.group_of(port)
             needed[group] = max(needed[group], *(-int(stages[s >> 1]) for s in word))
+        if self.protected:
+            first = int(stages[self._early].min())
+            needed[self.design.main_group] = max(needed[self.design.main_group], -first)
         if self.reset_pipelined:
             first = min((int(stages[node]) for node in self.pinned), default=0)
             needed[self.design.main_group] = max(needed[self.design.main_group], 1 - first)
@@ -139,16 +167,17 @@ class _Plan:
     def _unbounded_graph(self) -> Graph:
         circuit, moves = self.circuit, self.request.moves
         size = len(circuit)
-        output, pinned_input = size, size + 1
+        protected_input, output, pinned_input = range(size, size + 3)
         sink = dict.fromkeys(self.pinned, pinned_input)
+        sink |= dict.fromkeys(self.protected, protected_input)
         edges = [(s >> 1, sink.get(n, n)) for n in range(size) for s in circuit.fanins(n)]
         edges += [(signal >> 1, output) for signal in circuit.output_signals()]
         tail, head = np.array([e for e in edges if e[0]], dtype=np.int64).reshape(-1, 2).T
 
-        own_ps = np.array([GATE_DELAY_PS.get(op, 0) for op in circuit.ops] + [0, 0])
+        own_ps = np.array([GATE_DELAY_PS.get(op, 0) for op in circuit.ops] + [0, 0, 0])
         own_ps[sorted(self.restless)] = GATE_DELAY_PS[Op.AND] * any(self.most_added.values())
         # Copies of a register split its load: part comes before them and the rest after.
-        fanout = np.bincount(tail, minlength=size + 2).clip(1, MAX_COUNTED_FANOUT)
+        fanout = np.bincount(tail, minlength=size + 3).clip(1, MAX_COUNTED_FANOUT)
         after = fanout.clip(max=MAX_FANOUT if "fanout" in moves else MAX_COUNTED_FANOUT)
         before_ps = PS_PER_DOUBLED_FANOUT * np.log2(fanout / after)
         delay_ps = (own_ps + before_ps)[head] + PS_PER_DOUBLED_FANOUT * np.log2(after)[tail]
@@ -156,17 +185,18 @@ class _Plan:
             delay_ps[~np.isin(head, sorted(looping_nodes(circuit)))] *= _DERATING
         delay_ps[head == output] += PORT_PS - SETUP_PS
         delays: Ints = delay_ps.round().astype(np.int64)
-        launch_ps = np.full(size + 2, CLOCK_TO_Q_PS + RESET_PIN_PS * self.resets)
+        launch_ps = np.full(size + 3, CLOCK_TO_Q_PS + RESET_PIN_PS * self.resets)
         np.maximum.at(launch_ps, head, launch_ps[0] + delays)
         inputs = [signal >> 1 for signal in circuit.input_signals()]
         launch_ps[inputs] = PORT_PS + before_ps[inputs]
 
-        lowest = np.full(size + 2, -max(self.most_added.values()) - _REACH)
-        highest = np.full(size + 2, _REACH)
+        lowest = np.full(size + 3, -max(self.most_added.values()) - _REACH)
+        highest = np.full(size + 3, _REACH)
         fixed = [0, output, pinned_input, *self.pinned]
         lowest[fixed] = highest[fixed] = 0
         registers = np.isin(tail, list(self.moving)).astype(np.int64)
-        kept = registers * ("retiming" not in moves)
+        stays = (head == output) & self.design.keep_ports_registered
+        kept = registers * (("retiming" not in moves) | stays)
         return Graph(tail, head, registers, kept, delays, launch_ps, lowest, highest)
 
 
@@ -175,7 +205,7 @@ class _Builder:
 
     def __init__(self, plan: _Plan, lags: list[int]) -> None:
         self.plan, self.lags, self.old = plan, lags, plan.circuit
-        cycles = -min(lags) if plan.resets else 0
+        cycles = -min(lags) if plan.valued else 0
         self.history = after_reset(self.old, cycles, plan.request.cache)
         self.new = Circuit()
         self.chains = [[self.new.leaf(Op.WIRE)] for _ in self.old.ops]
@@ -189,14 +219,14 @@ class _Builder:
         for port, word in old.inputs.items():
             new.inputs[port] = tuple(new.leaf(Op.INPUT, old.names[s >> 1]) for s in word)
             for signal, pin in zip(word, new.inputs[port], strict=True):
-                made[signal >> 1] = self.held(signal >> 1, pin) if self.plan.resets else pin
+                made[signal >> 1] = self.held(signal >> 1, pin) if self.plan.valued else pin
         for node, (op, args) in enumerate(zip(old.ops, old.operands, strict=True)):
             if node in self.plan.moving:
                 d = self.read(old.registers[node].d, self.lags[node])
                 made[node] = self.held(node, d) if node in self.plan.restless else d
             elif node in old.registers:
                 register = old.registers[node]
-                d = self.read(register.d, output_lag)
+                d = self.read(register.d, 0 if register.protected else output_lag)
                 made[node] = new.register(replace(register, d=d), old.names.get(node))
             elif args:
                 made[node] = new.gate(op, tuple(self.read(arg, self.lags[node]) for arg in args))
@@ -205,6 +235,12 @@ class _Builder:
         new.outputs = {
             p: tuple(self.read(s, output_lag) for s in w) for p, w in old.outputs.items()
         }
+        new.released, new.has_initial_values = old.released, old.has_initial_values
+        for registers, (part,) in old.relations:
+            node, inverted = divmod(int(part.signal), 2)
+            shift = self.lags[node] - output_lag - (node in self.plan.moving)
+            signal = self.chains[node][0] ^ inverted if node else inverted
+            new.relations.append(Relation(registers, (Part(signal, shift=shift),)))
         return new.rebuilt(replaced={self.chains[n][0] >> 1: signal for n, signal in made.items()})
 
     def read(self, signal: int, lag: int) -> int:
@@ -218,9 +254,14 @@ class _Builder:
             name, stage = self.old.names.get(node), len(chain) - own
             if name and stage:
                 name = name._replace(word=f"{name.word}_q{stage}")
-            reset = self.value(node, -len(chain) - self.lags[node]) if self.plan.resets else None
-            chain.append(self.new.register(Register(chain[-1], reset), name))
+            value = self.plan.valued and self.value(node, -len(chain) - self.lags[node])
+            chain.append(self.register(chain[-1], value, name))
         return chain[wanted] ^ (signal & 1)
+
+    def register(self, d: int, value: bool, name: Name | None) -> int:
+        reset = value if self.plan.resets else None
+        initial = value if self.old.has_initial_values else None
+        return self.new.register(Register(d, reset, initial=initial), name)
 
     def value(self, node: int, cycle: int) -> bool:
         """In the original, counted from the release. No input can have reached the node by then."""
@@ -234,5 +275,5 @@ class _Builder:
         lag = max(0, self.lags[node])
         while len(self.started) <= lag:
             name = Name("started", len(self.started))
-            self.started.append(self.new.register(Register(self.started[-1], reset=False), name))
+            self.started.append(self.register(self.started[-1], False, name))
         return self.new.mux(self.started[lag], signal, TRUE if self.plan.rest[2 * node] else FALSE)

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
+from evoharness.eda_flow.logic.linear import Linear, terms_of
 from evoharness.eda_flow.rewrites.circuit import Circuit, Op, Word
-from evoharness.eda_flow.rewrites.linear import Linear, terms_of
 from evoharness.eda_flow.rewrites.passes.gates import looping_nodes
 from evoharness.eda_flow.rewrites.passes.move import Move, Trait
 

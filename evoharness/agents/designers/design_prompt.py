@@ -1,8 +1,9 @@
 """What a model is told about a design: the harness's standing text, the contract, the reports."""
 
 from evoharness.agents.designers.designer import Brief, Lesson
-from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.flows.timing import TimingPath
+from evoharness.eda_flow.frontend.synchronisers import protected_in_baseline
+from evoharness.eda_flow.judge import Judge
 from evoharness.runs.suite import Genome
 
 FAMILIES = {
@@ -16,10 +17,18 @@ FAMILIES = {
 
 _GROUND_RULES = """\
 You work on synthesisable Verilog. What you submit is simulated cycle by cycle against the \
-original, synthesised to {technology} and timed; its clock frequency is scored first and its area \
-second, and only if it is correct and new. Keep the top module's name, its parameters, and its \
-ports in their order. Submit one self-contained text. Use no latches, no logic on the clock, no \
-initial values, no delays, no `include and no modules that you do not define."""
+original, proved equivalent to it, synthesised to {technology} and timed; its clock frequency is \
+scored first and its area second, and only if it is correct and new. Keep the top module's name, \
+its parameters, and its ports as they are declared. Submit one self-contained text. Use no \
+latches, no logic on the clock or on a reset pin, no delays, no `include and no modules that you \
+do not define. Keep any initial values, and rely on none if the original has none.
+
+The proof must find where you keep each register of the original that is in a feedback loop, so \
+keep its name if you keep it as it is. If you keep it in another form, add a wire that computes \
+it, with a name that begins `hint_`: `wire [23:0] hint_acc = sum + carry;`. If some of your \
+registers are tied to each other, as a flag computed a cycle early is to its counter, add a wire \
+that is always 1 after a reset, with a name that begins `invariant_`: \
+`wire invariant_last = last == (count == 99);`. Such wires cost no area."""
 
 
 def instructions(genome: Genome, technology: str) -> str:
@@ -28,7 +37,8 @@ def instructions(genome: Genome, technology: str) -> str:
     return paragraphs(genome["prompt"], rules and f"Rules to keep:{rules}", ground_rules)
 
 
-def contract(design: Design) -> str:
+def contract(judge: Judge) -> str:
+    design = judge.design
     lines = [f"The top module is `{design.top}`. {design.description}".strip()]
     if design.parameters:
         values = ", ".join(f"{name}={value}" for name, value in design.parameters.items())
@@ -43,11 +53,21 @@ def contract(design: Design) -> str:
         )
         if reset.settle_cycles:
             lines.append(f"Outputs are compared from {reset.settle_cycles} cycles after it ends.")
+    if kept := dict.fromkeys(r.name for r in protected_in_baseline(design, judge.cache)):
+        lines.append(
+            f"Keep these registers with their names and attributes, and put nothing before or "
+            f"between those of a synchroniser: {', '.join(kept)}."
+        )
+    if design.keep_ports_registered:
+        lines.append(
+            "A port that goes straight into a register, or comes from one, must still do so."
+        )
     if not any(group.max for group in design.latency.values()):
         return "\n".join([*lines, "No latency may be added: every output must match every cycle."])
     lines.append(
         "On every cycle the outputs must be what the original's would be with each group of inputs "
-        "delayed by a constant of your choice. The reset is delayed with the main group."
+        "delayed by a constant of your choice. The reset is delayed with the main group, but an "
+        "output to which it gives a fixed value must take it as soon as the original's does."
     )
     for name, group in design.latency.items():
         members = ", ".join(group.inputs) or "the main group: every input not named elsewhere"

@@ -99,12 +99,18 @@ class Drafts:
 
     def _rewrite(self, arguments: Mapping[str, Any], _turn: int) -> str:
         judge = self.brief.judge
-        verdict = self.tier1(arguments.get("verilog", BEST)).verdict
+        start = self.tier1(arguments.get("verilog", BEST))
+        verdict = start.verdict
         if not verdict.accepted:
             return f"Only a correct design can be rewritten. This one is refused: {verdict.reason}"
         try:
             made = rewrite(
-                judge.design, verdict.screened, verdict.latency, arguments["moves"], judge.cache
+                judge.design,
+                verdict.screened,
+                verdict.latency,
+                arguments["moves"],
+                judge.cache,
+                start.certificate,
             )
         except NotApplicable as reason:
             return f"Not applicable: {reason}"

@@ -58,7 +58,7 @@ class ModelDesigner:
         turns = f"You have {max_turns} turns at most." if self.agent.uses_tools else ""
         task = design_prompt.paragraphs(
             f"Make this design run at {brief.target_mhz:g} MHz or more.",
-            design_prompt.contract(brief.judge.design),
+            design_prompt.contract(brief.judge),
             self._source(brief),
             *reports,
             "\n".join(("Your latest attempts:", *lessons)) if lessons else "",

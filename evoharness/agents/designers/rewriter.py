@@ -98,17 +98,20 @@ def _diagnosis(timing: Timing, signs: frozenset[str]) -> str:
 
 
 def _drafts(brief: Brief, base: Recipe, moves: Sequence[Move], log: list[str]) -> Iterator[_Draft]:
-    """The design that each move leads to, unless it is no change or a lesson has met it."""
+    """The design that each move leads to, unless it is no change, unproved, or in a lesson."""
     start = (brief.judge.design, brief.start.verdict.screened, brief.start.verdict.latency)
-    cache = brief.judge.cache
+    cache, certificate = brief.judge.cache, brief.start.certificate
     for move in moves:
         try:
             recipe = extended(base, move, traits_of(*start, cache))
             if any(lesson.moves == recipe for lesson in brief.lessons):
                 raise NotApplicable("tried before")
-            design = rewrite(*start, recipe, cache)
-            if design.module == rewrite(*start, brief.moves, cache).module:
+            design = rewrite(*start, recipe, cache, certificate)
+            if design.module == rewrite(*start, brief.moves, cache, certificate).module:
                 raise NotApplicable("changes nothing")
+            verdict = brief.judge.source(design.source, design.certificate).verdict
+            if verdict.stage == "proof" and verdict.proof != "proved":
+                raise NotApplicable("its certificate does not prove it")
         except NotApplicable as reason:
             log.append(f"{move.name}: {reason}")
         else:

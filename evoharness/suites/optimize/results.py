@@ -5,8 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from evoharness.display import command, short
+from evoharness.eda_flow.design import certificate_path
 from evoharness.eda_flow.flows.constraints import sdc
+from evoharness.eda_flow.frontend.elaborate import elaborate
 from evoharness.eda_flow.frontend.guard import guard_parameters
+from evoharness.eda_flow.frontend.registers import read_registers
 from evoharness.eda_flow.judge import Judge
 from evoharness.eda_flow.refusal import Refusal
 from evoharness.files import write_whole
@@ -18,7 +21,7 @@ from evoharness.suites.optimize.history import OptimizeHistory
 from evoharness.suites.setup import OptimizeSetup
 from evoharness.suites.timing.attempt import moves_of
 from evoharness.suites.timing.best import Figures, sign_off, write_design
-from evoharness.suites.timing.certificates import certificate_path, write_certified
+from evoharness.suites.timing.certificates import write_certified
 from evoharness.suites.timing.wording import describe_gain, describe_path
 
 OUTPUTS = (
@@ -75,7 +78,12 @@ def write_results(
     setup.display.say("\n".join(["", *lines, f"Critical paths: {short(folder / 'result.txt')}"]))
     lines += ["\nBefore", describe_path(before.timing), "\nAfter", describe_path(after.timing)]
     write_whole(folder / "result.txt", "\n".join(lines) + "\n")
-    write_whole(folder / "constraints.sdc", sdc(design, after.timing.period_ns))
+    cache = designs.judge.cache
+    registers = read_registers(design, elaborate(design, after.verdict.screened, cache), cache)
+    constraints = sdc(
+        design, after.timing.period_ns, through_controls=registers.has_driven_controls
+    )
+    write_whole(folder / "constraints.sdc", constraints)
     if config.signoff.designs:
         rewrites = [designs.judged[name] for name in designs.front.values() if name is not None]
         signed = sign_off(setup, designs.judge, rewrites, folder / "signoff")

@@ -74,7 +74,8 @@ def write_design(folder: Path, before: Judged, after: Judged) -> Figures:
     """
     write_certified(folder / "best.v", after)
     for name, judged in (("before", before), ("after", after)):
-        timing = {key: value for key, value in asdict(judged.timing).items() if key != "netlist"}
+        timing = asdict(judged.timing)
+        del timing["netlist"], timing["certificate"]
         write_whole(folder / f"{name}.json", json.dumps(timing))
     return {
         "fmax_mhz": after.timing.fmax_mhz,

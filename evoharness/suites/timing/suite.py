@@ -37,7 +37,7 @@ def measure_start(judge: Judge, name: str = BASELINE) -> Judged:
     if name == BASELINE:
         judged = judge.tier2(judge.tier1(design.baseline))
     else:
-        judged = guarded_check(judge, design.starts[name])
+        judged = guarded_check(judge, design.starts[name], design.start_certificates.get(name, ""))
     if not judged.verdict.accepted:
         raise UsageError(f"The {name} source of {design.name} is refused: {judged.verdict.reason}")
     return judged

@@ -9,10 +9,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from evoharness.eda_flow.gate.formal.triggers import Trigger, Unrolling
+from evoharness.eda_flow.gate.hunting.triggers import Trigger, Unrolling
 from evoharness.eda_flow.gate.simulation.mismatch import first_mismatch
-from evoharness.eda_flow.gate.simulation.reference import Reference
-from evoharness.eda_flow.gate.simulation.stimulus import HELD, select
+from evoharness.eda_flow.gate.simulation.reference import Expectation, Reference
+from evoharness.eda_flow.gate.simulation.stimulus import select
+from evoharness.eda_flow.logic.resets import HELD
 from evoharness.eda_flow.logic.simulator import Program, Simulation
 from evoharness.eda_flow.logic.words import ALL_RUNS, Words, in_every_run, one_run, random_words
 
@@ -28,16 +29,15 @@ class RareSearch:
         self._rng = rng
         self._most = max(reference.latency.values())
         self._prefix = in_every_run(one_run(self._extremes.opening, 0))
-        self._baseline = Simulation(reference.program)
-        self._baseline.run(reference.delayed(self._prefix))
-        self._baseline_start = self._baseline.state.copy()
+        self._expectation = Expectation(reference)
+        self._expectation.run(self._prefix)
 
     def move_still_gates(self, candidate: Program) -> str | None:
         """The baseline's too, since a candidate may have dropped a rare case."""
         reference = self._reference
         shared = reference.cache.get(
             "gate.still_gates",
-            reference.design.contract,
+            [reference.design.contract, reference.program.circuit],
             list[Trigger],
             lambda: self._still_gate_triggers(reference.program, 0),
         )
@@ -45,7 +45,9 @@ class RareSearch:
 
     def tell_apart(self, candidate: Program) -> str | None:
         baseline = self._reference.program.circuit
-        state = [(int(one), int(zero)) for one, zero in one_run(self._baseline_start, 0)]
+        state = [
+            (int(one), int(zero)) for one, zero in one_run(self._expectation.baseline.state, 0)
+        ]
         history = one_run(self._prefix, 0).astype(int)
         delays = self._reference.delays
         in_flight = [history[len(history) - n :, bit].tolist() for bit, n in enumerate(delays)]
@@ -74,16 +76,10 @@ class RareSearch:
         return Unrolling(circuit, _bits(started), cycles).move_gates(gates[~moved].tolist())
 
     def _play(self, candidate: Program, triggers: list[Trigger]) -> str | None:
-        reference = self._reference
-        simulation = self._started(candidate)
-        start = simulation.state.copy()
-        lead = self._prefix[len(self._prefix) - self._most :]
-        for trigger in triggers:
-            self._baseline.state[:], simulation.state[:] = self._baseline_start, start
-            stimulus = self._stimulus(trigger)
-            late = reference.delayed(np.concatenate([lead, stimulus]))[len(lead) :]
-            shown, wanted = simulation.run(stimulus), self._baseline.run(late)
-            if fault := first_mismatch(reference, stimulus, shown, wanted, len(self._prefix)):
+        started = self._started(candidate)
+        for stimulus in map(self._stimulus, triggers):
+            shown, wanted = started.copy().run(stimulus), self._expectation.copy().run(stimulus)
+            if fault := first_mismatch(self._reference, stimulus, shown, wanted, len(self._prefix)):
                 return fault
         return None
 

@@ -7,10 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from evoharness.eda_flow.gate.formal.solver import solve
-from evoharness.eda_flow.gate.simulation.stimulus import HELD
-from evoharness.eda_flow.gate.structure import UNDEFINED_INPUTS
+from evoharness.eda_flow.gate.formal.combinational.solver import solve
 from evoharness.eda_flow.logic.aig import FALSE, TRUE, UNKNOWN, Aig, FrozenAig, Rails, rails
+from evoharness.eda_flow.logic.resets import HELD
 
 _MAX_TARGETS = 128
 
@@ -23,11 +22,11 @@ class Unrolling:
 
     def __init__(self, circuit: FrozenAig, state: list[int], cycles: int) -> None:
         self._aig = Aig()
-        self._circuit = circuit
+        self._circuit = replace(circuit, equations=[])
         self._state = state
-        self._width = circuit.inputs + HELD - UNDEFINED_INPUTS
+        self._width = circuit.inputs + HELD - circuit.undefined
         self._data = [self._aig.variables(self._width) for _ in range(cycles)]
-        self._undefined = self._aig.variables(UNDEFINED_INPUTS)
+        self._undefined = self._aig.variables(circuit.undefined)
 
     def move_gates(self, gates: list[int]) -> list[Trigger]:
         """Make each of `gates` true in the last cycle: easy, however hard the design's logic."""
@@ -44,7 +43,7 @@ class Unrolling:
         columns = [*zip(*self._data, strict=True), *[[FALSE] * len(self._data)] * 2]
         late = [[*first, *column] for first, column in zip(in_flight, columns, strict=True)]
         for cycle, shown in enumerate(self._run(self._circuit.outputs)):
-            inputs = [rails(column[cycle]) for column in late] + [UNKNOWN] * UNDEFINED_INPUTS
+            inputs = [rails(column[cycle]) for column in late] + [UNKNOWN] * baseline.undefined
             wanted, state = aig.step_three_valued(baseline, inputs + state)
             faults.append(aig.any_of(map(aig.contradicts, shown, wanted)))
         return self._solve([n for n in faults if n > TRUE], "&fraig -x -C 200; &sat -a -C 2000")
@@ -68,7 +67,7 @@ class Unrolling:
         found = (
             "".join(
                 "01"[value] if supports[target] >> bit & 1 else "x"
-                for bit, value in enumerate(trace[0, :-UNDEFINED_INPUTS].tolist())
+                for bit, value in enumerate(trace[0, : len(self._data) * self._width].tolist())
             )
             for target, trace in traces.items()
         )

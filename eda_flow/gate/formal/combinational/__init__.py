@@ -1,0 +1,1 @@
+"""Decides whether signals of one circuit with no registers are equal."""

@@ -1,0 +1,1 @@
+"""Guesses the hints of a proof, for a design that has no certificate."""
