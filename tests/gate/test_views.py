@@ -3,7 +3,7 @@
 import pytest
 
 from evoharness.eda_flow.gate.checks import check_source
-from tests.gate.bench import block, edit, whole_gate
+from tests.gate.bench import block, edit, proof_of, whole_gate
 
 THRESHOLD = """module block(input clk, rst, set, input [7:0] a, b, output reg [7:0] y);
     reg [7:0] limit; always @(posedge clk) if (set) limit <= b;
@@ -55,3 +55,14 @@ def test_a_write_past_the_end_of_a_memory_is_dropped_in_the_netlist_too(cache):
         reg [1:0] words [0:3];
         always @(posedge clk) begin if (we) words[wa] <= d; y <= words[ra]; end endmodule"""
     assert "netlist is proved" in whole_gate(block(source), source, cache).reason
+
+
+@pytest.mark.parametrize("words", [3, 4])
+def test_a_rare_read_past_the_end_of_a_memory_is_an_x(words, cache):
+    inside = f"""module block(input clk, we, input [1:0] at, input [31:0] d, output reg [3:0] y);
+        reg [3:0] words [0:{words - 1}];
+        always @(posedge clk) begin if (we) words[at] <= d; y <= words[at]; end endmodule"""
+    outside = edit(inside, "y <= words[at]", "y <= words[{d == 7654321, at}]")
+    assert proof_of(block(inside), outside, cache).obstacle
+    assert whole_gate(block(outside), inside, cache).accepted
+    assert whole_gate(block(outside), outside, cache).accepted
