@@ -56,7 +56,7 @@ def test_a_project_as_people_save_it_becomes_one_self_contained_folder(tmp_path,
     assert design == load_design(tmp_path / "out dir")
     assert (design.top, design.clock, design.max_latency) == ("top", "i_clk", 0)
     assert design.reset == Reset(name="on", active_low=True, asynchronous=True)
-    by_six = """module top #(parameter STEP = 2) (input i_clk, on, output reg [5:0] y);
+    by_six = """module top #(parameter STEP = 1) (input i_clk, on, output reg [5:0] y);
         always @(posedge i_clk or negedge on) if (!on) y <= 0; else y <= y + 6; endmodule"""
     assert check_source(design, by_six, cache).accepted
 
