@@ -56,6 +56,7 @@ def test_a_drc_violation_is_the_designs_fault(job):
     ("line", "outcome"),
     [
         ("[ERROR GRT-0116] Global routing finished with congestion.", DesignFault),
+        ("[ERROR DPL-0038] Utilization greater than 100%, impossible to legalize", DesignFault),
         ("[ERROR STA-0001] cannot read file cells.lib.", ToolError),
         ("Signal 11 received", ToolError),
     ],

@@ -24,7 +24,7 @@ JobFiles = dict[str, str]
 # Yosys on the source; then too dense to place, too many pins, congested, or beyond repair.
 _DESIGN_ERROR = re.compile(
     r"^.*(?:\.v:\d+\S* ERROR:|ERROR: ?Found \d+ problems|Design has unrouted nets"
-    r"|\[ERROR (?:GPL-030[12]|DPL-003[36]|PPL-0024|GRT-011[689]|GRT-0232|RSZ-0060)\]).*",
+    r"|\[ERROR (?:GPL-030[12]|DPL-003[368]|PPL-0024|GRT-011[689]|GRT-0232|RSZ-0060)\]).*",
     re.MULTILINE,
 )
 _DRIVER = re.compile(
