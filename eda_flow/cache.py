@@ -49,16 +49,16 @@ class Cache:
         text = json.dumps([step, to_jsonable_python(inputs), made_by], sort_keys=True)
         key = hashlib.sha256(text.encode()).hexdigest()
         path = self.folder / "results" / key[0] / key
-        entry = _read(path)
+        entry = _read(path, kind)
         if entry is None:
             path.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(path.with_suffix(".lock")):
-                entry = _read(path)
+                entry = _read(path, kind)
                 if entry is None:
                     return self._compute(path, kind, compute)
-        for used, cpu_s in entry["costs"].items():
+        value, costs = entry
+        for used, cpu_s in costs.items():
             use_result(used, cpu_s, computed=False)
-        value: T = _adapter(kind).validate_python(entry["value"])
         return value
 
     def _compute(self, path: Path, kind: type[T], compute: Callable[[], T]) -> T:
@@ -100,13 +100,38 @@ class UserCache(Cache):
         return type(self), (self.max_gb,)
 
 
-def _read(path: Path) -> dict[str, Any] | None:
+def cached_file(path: Path, make: Callable[[], bytes], sha256: str | None = None) -> Path:
+    """A file that others open by its name, made again whenever it is missing or damaged.
+
+    Unless its `sha256` is known beforehand, that is kept beside it.
+    """
+    checksum = path.with_suffix(".sha256")
+
+    def is_intact() -> bool:
+        try:
+            return hashlib.sha256(path.read_bytes()).hexdigest() == (sha256 or checksum.read_text())
+        except (OSError, ValueError):
+            return False
+
+    if not is_intact():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_suffix(".lock")):
+            if not is_intact():
+                content = make()
+                write_whole(path, content)
+                if sha256 is None:
+                    write_whole(checksum, hashlib.sha256(content).hexdigest())
+    return path
+
+
+def _read(path: Path, kind: type[T]) -> tuple[T, dict[str, float]] | None:
+    """A result and its costs, or None if the entry is missing or damaged."""
     try:
-        entry: dict[str, Any] = json.loads(zlib.decompress(path.read_bytes()))
+        entry = json.loads(zlib.decompress(path.read_bytes()))
         os.utime(path)
-    except (FileNotFoundError, zlib.error):
+        return _adapter(kind).validate_python(entry["value"]), entry["costs"]
+    except (OSError, zlib.error, ValueError, KeyError, TypeError):
         return None
-    return entry
 
 
 _adapter: Callable[[Any], TypeAdapter[Any]] = functools.cache(TypeAdapter)

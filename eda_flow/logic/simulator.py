@@ -11,12 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
-from evoharness.eda_flow.cache import Cache
+from evoharness.eda_flow.cache import Cache, cached_file
 from evoharness.eda_flow.logic.aig import Aig, FrozenAig
 from evoharness.eda_flow.logic.words import ALL_RUNS, Words, random_words
 from evoharness.eda_flow.tools.process import run_tool, scratch
 from evoharness.errors import UsageError
-from evoharness.files import write_whole
 
 PATTERNS = 1024
 """How many random input vectors a signature covers."""
@@ -141,14 +140,16 @@ def _kernel(folder: Path) -> ctypes.CDLL:
     source = Path(__file__).with_suffix(".c")
     digest = hashlib.sha256(source.read_bytes()).hexdigest()[:16]
     library = folder.absolute() / f"simulator-{platform.machine()}-{digest}.so"
-    if not library.is_file():
-        with scratch() as build:
-            command = ["cc", "-O2", "-shared", "-fPIC", "-o", "built.so", str(source)]
-            run = run_tool(command, build, deadline_s=300)
-            if run.returncode != 0:
-                raise UsageError(
-                    "The simulator needs a C compiler. Get it with: sudo apt-get install gcc "
-                    f"libc6-dev\n{run.output[-300:]}"
-                )
-            write_whole(library, (build / "built.so").read_bytes(), sync=True)
-    return ctypes.CDLL(str(library))
+    return ctypes.CDLL(str(cached_file(library, lambda: _compiled(source))))
+
+
+def _compiled(source: Path) -> bytes:
+    with scratch() as build:
+        command = ["cc", "-O2", "-shared", "-fPIC", "-o", "built.so", str(source)]
+        run = run_tool(command, build, deadline_s=300)
+        if run.returncode != 0:
+            raise UsageError(
+                "The simulator needs a C compiler. Get it with: sudo apt-get install gcc "
+                f"libc6-dev\n{run.output[-300:]}"
+            )
+        return (build / "built.so").read_bytes()

@@ -9,6 +9,7 @@ from evoharness.eda_flow import nangate45
 from evoharness.errors import UsageError
 
 CELL = "cell (A) { leakage_power () { value: 1; } internal_power () { fall (x) { } } area: 1; }"
+STRIPPED = b"cell (A) {   area: 1; }"
 
 
 @pytest.fixture
@@ -28,12 +29,23 @@ def write_wheel(path):
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
-def test_the_library_is_downloaded_once_and_loses_its_power_tables(offered, monkeypatch):
+@pytest.fixture
+def path(offered, monkeypatch):
+    """Of the library, just downloaded."""
     monkeypatch.setattr(nangate45, "_WHEEL_SHA256", write_wheel(offered))
-    path = nangate45.liberty_path()
+    monkeypatch.setattr(nangate45, "_LIBERTY_SHA256", hashlib.sha256(STRIPPED).hexdigest())
+    return nangate45.liberty_path()
+
+
+def test_a_damaged_library_is_fetched_again(path):
+    path.write_bytes(STRIPPED.replace(b"1", b"7"))
+    assert nangate45.liberty_path().read_bytes() == STRIPPED
+
+
+def test_the_library_is_downloaded_once_and_loses_its_power_tables(offered, path):
     offered.unlink()
     assert nangate45.liberty_path() == path
-    assert path.read_text().split() == ["cell", "(A)", "{", "area:", "1;", "}"]
+    assert path.read_bytes() == STRIPPED
 
 
 def test_a_failed_download_says_where_to_put_the_file_and_that_file_is_checked(offered):

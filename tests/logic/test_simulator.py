@@ -1,6 +1,9 @@
+import shutil
+
 import numpy as np
 import pytest
 
+from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.logic.aig import Aig
 from evoharness.eda_flow.logic.simulator import Program, Simulation
 from evoharness.eda_flow.logic.words import one_run, random_words, three_valued
@@ -33,3 +36,15 @@ def test_the_simulator_agrees_with_gate_by_gate_evaluation(seed, cache):
         rails, unknown = Aig().step_three_valued(circuit, [(v, 1 - v) for v in row] + unknown)
         assert shown[cycle].tolist() == outputs
         assert list(map(tuple, known[cycle].tolist())) == rails
+
+
+@pytest.mark.parametrize("damage", [lambda _: b"", lambda data: data[:-1] + b"?"])
+def test_a_damaged_simulator_is_built_again(damage, tmp_path):
+    circuit = random_circuit(np.random.default_rng(0))
+    Program(circuit, Cache(tmp_path / "sound"))
+    # A process loads the simulator of each cache once, so the damage is done to a copy.
+    (library,) = shutil.copytree(tmp_path / "sound", tmp_path / "damaged").glob("*.so")
+    built = library.read_bytes()
+    library.write_bytes(damage(built))
+    Program(circuit, Cache(tmp_path / "damaged"))
+    assert library.read_bytes() == built

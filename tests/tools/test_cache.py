@@ -1,6 +1,7 @@
 import os
 import pickle
 import time
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -53,12 +54,24 @@ def test_an_error_is_not_stored(tmp_path):
     assert Cache(tmp_path).get("s", [], int, lambda: 3) == 3
 
 
-def test_a_torn_entry_is_computed_again(tmp_path):
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: data[:10],
+        lambda data: bytes(len(data)),
+        lambda _: zlib.compress(b"not JSON"),
+        lambda _: zlib.compress(b"[]"),
+        lambda _: zlib.compress(b'{"value": 1}'),
+        lambda _: zlib.compress(b'{"costs": {}, "value": "no number"}'),
+    ],
+)
+def test_a_damaged_entry_is_computed_again(tmp_path, damage):
     cache = Cache(tmp_path)
     cache.get("s", [], int, lambda: 1)
     (entry,) = (path for path in tmp_path.glob("results/*/*") if not path.suffix)
-    entry.write_bytes(entry.read_bytes()[:10])
+    entry.write_bytes(damage(entry.read_bytes()))
     assert cache.get("s", [], int, lambda: 2) == 2
+    assert cache.get("s", [], int, lambda: 3) == 2
 
 
 def test_the_cache_stays_under_its_cap_and_keeps_the_newest(tmp_path):
