@@ -61,6 +61,9 @@ def main(argv: list[str]) -> int:
         )
     print(f"Top: {design.top}. Clock: {design.clock or 'none'}. Reset: {reset}.")
     print(f"Up to {design.max_latency} cycles of latency may be added.")
+    if args.testbench:
+        rows = len(design.stimulus.strip().splitlines()) - 1
+        print(f"The stimulus has all {rows:,} rows that {args.testbench} gives.")
     if names := sorted({register.name for register in protected_in_baseline(design, cache)}):
         print(f"Kept as they are, unless under free_registers: {', '.join(names)}.")
     print(f"Read {args.out / 'design.yaml'}, then run:")

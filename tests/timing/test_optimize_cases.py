@@ -32,7 +32,8 @@ def optimized(tmp_path, cache):
 
 
 def printed(folder, testbench, source):
-    return run_testbench(folder, {"tb.v": read_source(CASES / testbench), "design.v": source})
+    files = {"tb.v": read_source(CASES / testbench), "design.v": source}
+    return run_testbench(folder, files).output
 
 
 def test_an_initial_value_survives(optimized, tmp_path):

@@ -14,7 +14,7 @@ from evoharness.eda_flow.frontend.verilog import instance_of, quote_line
 from evoharness.eda_flow.frontend.wiring import data_ports
 from evoharness.eda_flow.refusal import Refusal
 from evoharness.eda_flow.tools import icarus
-from evoharness.eda_flow.tools.process import scratch
+from evoharness.eda_flow.tools.process import ToolRun, scratch
 
 Levels = NDArray[np.uint8]
 """The characters 0, 1, x and z, by cycle and bit."""
@@ -73,8 +73,8 @@ def run_icarus(design: Design, ports: Sequence[Port], text: str, inputs: Levels)
     return np.frombuffer(written, dtype=np.uint8).reshape(-1, width + 1)[:, -2::-1]
 
 
-def run_testbench(folder: Path, files: Mapping[str, str], top: str | None = None) -> str:
-    """Compile and run `files` in `folder`, and return what they printed."""
+def run_testbench(folder: Path, files: Mapping[str, str], top: str | None = None) -> ToolRun:
+    """Compile and run `files` in `folder`."""
     sources = {name: f"{text}\n" for name, text in files.items()}
     options = ["-gno-xtypes", *(["-s", top] if top else [])]
     try:
@@ -91,7 +91,7 @@ def run_testbench(folder: Path, files: Mapping[str, str], top: str | None = None
             f"Icarus Verilog did not finish in {_CPU_LIMIT_S} CPU-seconds. Look for a loop with "
             "no delay, such as a block that wakes itself.",
         )
-    return run.output
+    return run
 
 
 def _not_compiled(log: str, files: Mapping[str, str]) -> Refusal:

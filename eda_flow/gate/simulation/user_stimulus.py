@@ -3,8 +3,6 @@
 It has one string for each cycle: the data bits and then whether reset is held, as 0, 1 or x.
 """
 
-import csv
-import io
 import re
 from collections.abc import Mapping, Sequence
 
@@ -12,12 +10,11 @@ from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.frontend.ports import Port
 from evoharness.eda_flow.frontend.screen import screen
 from evoharness.eda_flow.frontend.wiring import data_ports
+from evoharness.eda_flow.gate.simulation.input_table import MAX_USER_CYCLES, Cycle, read_table
 from evoharness.eda_flow.gate.simulation.testbench import run_testbench
 from evoharness.eda_flow.refusal import Refusal
 from evoharness.eda_flow.tools.process import scratch, write_files
 from evoharness.errors import UsageError
-
-MAX_USER_CYCLES = 50_000
 
 
 def read_user_stimulus(design: Design, ports: Sequence[Port]) -> list[str]:
@@ -36,10 +33,13 @@ def record_testbench(
     event = f"posedge \\{design.clock} " if design.clock else " or ".join(signals)
     probe = f"""integer probe$file, probe$rows = 0;
       always @({event}) begin
-        if (probe$rows == 0) probe$file = $fopen("probe.csv", "w");
+        if (probe$rows == 0) begin
+          $fdisplay($fopen("probe.instances", "a"), "%m");
+          probe$file = $fopen("probe.csv", "w");
+        end
         $fdisplay(probe$file, "{",".join(["0b%b"] * len(names))}", {", ".join(signals)});
         probe$rows = probe$rows + 1;
-        if (probe$rows == {MAX_USER_CYCLES}) $finish;
+        if (probe$rows > {MAX_USER_CYCLES}) $finish;
       end endmodule"""
     module = rf"(?s)(\bmodule\s+\\?{re.escape(design.top)}(?![\w$]).*?)\bendmodule\b"
     try:
@@ -47,57 +47,45 @@ def record_testbench(
         probed = re.sub(module, lambda found: found[1] + probe, baseline, count=1)
         with scratch() as folder:
             write_files(folder, data_files)
-            log = run_testbench(folder, {"testbench.v": testbench, "design.v": probed})
-            table = folder / "probe.csv"
-            rows = table.read_text() if table.exists() else ""
+            run = run_testbench(folder, {"testbench.v": testbench, "design.v": probed})
+            rows, instances = (
+                file.read_text() if file.exists() else ""
+                for file in (folder / "probe.csv", folder / "probe.instances")
+            )
     except Refusal as refusal:
         raise UsageError(f"Cannot run the testbench. {refusal}") from refusal
-    if missing := re.search(r".*Unable to open.*", log):
+    if missing := re.search(r".*(Unable to open|invalid file descriptor).*", run.output):
         raise UsageError(f"The testbench needs a file that is not beside it: {missing[0]}")
+    printed = f"It printed: {run.output[-300:] or 'nothing'}"
+    if run.returncode < 0:
+        raise UsageError(f"Icarus Verilog crashed before the testbench ended. {printed}")
     if not rows:
-        raise UsageError(f"The testbench never drives {design.top}. It printed: {log[-300:]}")
+        raise UsageError(f"The testbench never drives {design.top}. {printed}")
+    if len(driven := sorted(instances.splitlines())) > 1:
+        raise UsageError(
+            f"The testbench drives several instances of {design.top}, and only one can give the "
+            f"stimulus: {', '.join(driven)}."
+        )
+    if rows.count("\n") > MAX_USER_CYCLES:
+        raise UsageError(
+            f"The testbench runs for more than {MAX_USER_CYCLES:,} cycles, the most that a "
+            "stimulus may have. Shorten it, or end it with $finish."
+        )
     return ",".join(names) + "\n" + rows
 
 
 def _read_table(design: Design, ports: Sequence[Port], table: str) -> list[str]:
     """An input with no column is random, but for the reset, which is then inactive."""
     widths = {port.name: port.width for port in ports if port.direction == "input"}
-    reader = csv.reader(io.StringIO(table))
-    header = [name.strip() for name in next(reader, [])]
-    for name in header:
-        if name not in widths or header.count(name) > 1:
-            raise UsageError(
-                f"The stimulus has a column {name!r}. Each column must name one input, once: "
-                f"{', '.join(widths)}."
-            )
     data = [port.name for port in data_ports(design, ports)]
-    user_rows: list[str] = []
-    for row in filter(None, reader):
-        place = f"Line {reader.line_num} of the stimulus"
-        if len(row) != len(header):
-            raise UsageError(f"{place} has {len(row)} values for {len(header)} columns.")
-        if len(user_rows) == MAX_USER_CYCLES:
-            raise UsageError(f"The stimulus is over the limit of {MAX_USER_CYCLES:,} cycles.")
-        bits = {n: _bits(v, widths[n], f"{place}, {n}") for n, v in zip(header, row, strict=True)}
-        reset = design.reset
-        held = reset is not None and bits.get(reset.name) == ("0" if reset.active_low else "1")
-        user_rows.append("".join(bits.get(n, "x" * widths[n]) for n in data) + str(int(held)))
-    if not user_rows:
-        raise UsageError("The stimulus has no rows.")
-    return user_rows
+    return [
+        "".join(cycle.get(name, "x" * widths[name]) for name in data) + _held(design, cycle)
+        for cycle in read_table(table, widths, design.clock)
+    ]
 
 
-def _bits(cell: str, width: int, place: str) -> str:
-    """From the least significant."""
-    value = cell.strip().lower()
-    if value in ("", "x"):
-        return "x" * width
-    if re.fullmatch(rf"0b[01xz]{{{width}}}", value):
-        return value[:1:-1].replace("z", "x")
-    try:
-        number = int(value, 10 if value.isdecimal() else 0)
-    except ValueError:
-        raise UsageError(f"{place}: {cell!r} is not a number such as 12, 0xc or 0b1100.") from None
-    if not -(2 ** (width - 1)) <= number < 2**width:
-        raise UsageError(f"{place}: {cell.strip()} does not fit {width} bits.")
-    return f"{number % (1 << width):0{width}b}"[::-1]
+def _held(design: Design, cycle: Cycle) -> str:
+    if design.reset is None or design.reset.name not in cycle:
+        return "0"
+    level = cycle[design.reset.name]
+    return level if level == "x" else str(int(level) ^ design.reset.active_low)
