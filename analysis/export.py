@@ -5,14 +5,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from evoharness.agents.backends.settings import INSTRUCTION_FILES
 from evoharness.errors import UsageError
 from evoharness.files import write_whole
 from evoharness.runs.suite import Genome
 from evoharness.search.summary import load
 from evoharness.suites.optimize.migration import migrate
+from evoharness.yaml_text import dump_yaml
 
 
 def export(run: Path, out: Path, genome_id: str | None = None) -> list[Path]:
@@ -29,7 +28,7 @@ def export(run: Path, out: Path, genome_id: str | None = None) -> list[Path]:
     genome = matches[0]["genome"]
     markdown = _instructions(genome, history.run["config"]["genome"]["genes"])
     texts = {out / name: markdown for name in INSTRUCTION_FILES}
-    texts[out / "genome.yaml"] = yaml.safe_dump(genome, sort_keys=False)
+    texts[out / "genome.yaml"] = dump_yaml(genome)
     for path, text in texts.items():
         if path.exists() and path.read_bytes() != text.encode():
             raise UsageError(f"{path} is already there. Remove it, or choose another --out.")

@@ -1,11 +1,10 @@
 """A design: RTL with its contract, as read from a folder with a `design.yaml`."""
 
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-import yaml
 from pydantic import (
     Field,
     SerializerFunctionWrapHandler,
@@ -15,10 +14,12 @@ from pydantic import (
     model_validator,
 )
 
-from evoharness.declared import Declared, parse
+from evoharness.declared import Declared, OneOrMore, parse
 from evoharness.errors import UsageError
+from evoharness.yaml_text import read_yaml
 
 BUNDLED = Path(__file__).parent.parent / "rtl"
+BUNDLED_PREFIX = "bundled:"
 MAX_LATENCY = 64
 _MAX_LATENCY_CHOICES = 4096
 _OMITTED_IF_UNUSED = ("may_be_late", "free_registers", "keep_ports_registered")
@@ -40,7 +41,7 @@ class InputGroup(Declared):
     """Inputs that are delayed together."""
 
     max: StrictInt = Field(ge=0, le=MAX_LATENCY)
-    inputs: tuple[Identifier, ...] = ()
+    inputs: OneOrMore[Identifier] = ()
     """Empty in exactly one group, the main one, which takes every other input."""
     max_over: dict[str, Annotated[StrictInt, Field(ge=0)]] = Field(default_factory=dict)
     """By how many cycles this group's latency may exceed another's."""
@@ -73,9 +74,9 @@ class Design(Declared):
     """A CSV table of inputs, a row for each cycle, for a block that random inputs never wake."""
     testbench: str = ""
     """Source text of a testbench, whose inputs to the baseline serve as such a table."""
-    may_be_late: tuple[str, ...] = ()
+    may_be_late: OneOrMore[str] = ()
     """Outputs that look like a handshake's, and that added latency may delay all the same."""
-    free_registers: tuple[str, ...] = ()
+    free_registers: OneOrMore[str] = ()
     """Synchronisers and marked registers that a candidate may change, by their flattened names."""
     keep_ports_registered: StrictBool = False
     """Whether logic at a port that the baseline registers is a refusal, and not a warning."""
@@ -152,6 +153,13 @@ def read_source(path: Path) -> str:
     return path.read_text(encoding="utf-8-sig", errors="replace")
 
 
+def read_utf8(path: Path) -> str:
+    """`read_source`, for a file that must be text."""
+    if "\0" in (text := read_source(path)):
+        raise UsageError(f"{path} is not UTF-8 text. If it is UTF-16, save it as UTF-8.")
+    return text
+
+
 def certificate_path(file: Path) -> Path:
     """`X.v` has `X.certificate.json`."""
     return file.with_suffix(".certificate.json")
@@ -163,40 +171,42 @@ def certificate_beside(file: Path) -> str:
     return read_source(path) if path.is_file() else ""
 
 
+def bundled_names() -> list[str]:
+    return sorted(path.parent.name for path in BUNDLED.glob("*/design.yaml"))
+
+
 def load_design(name_or_folder: str | Path) -> Design:
-    """Load a bundled design by name, or a user's by its folder."""
-    folder = Path(name_or_folder)
-    if not (folder / "design.yaml").is_file():
-        bundled = sorted(path.parent.name for path in BUNDLED.glob("*/design.yaml"))
-        if str(name_or_folder) not in bundled:
-            raise UsageError(
-                f"There is no design {name_or_folder}. Give a folder with a design.yaml "
-                f"(`evoharness init` writes one), or one of: {', '.join(bundled)}."
-            )
-        folder = BUNDLED / name_or_folder
+    """Load `bundled:NAME`, or a user's design by its folder.
+
+    A bare name that is no such folder is a bundled one. What a user has just typed goes through
+    `settings/design_names.py` first, which refuses one that could be meant either way.
+    """
+    folder = _folder_of(name_or_folder)
     path = folder / "design.yaml"
+    fields = read_yaml(path)
+    if not isinstance(fields, dict):
+        raise UsageError(f"{path} must be a mapping with top, baseline and clock.")
+    named = parse(Design, {"name": folder.resolve().name, **fields}, origin=str(path))
+    files = {key: getattr(named, key) for key in ("baseline", "stimulus", "testbench")}
     try:
-        fields = yaml.load(path.read_bytes(), _UniqueKeyLoader)
-        if not isinstance(fields, dict):
-            raise UsageError(f"{path} must be a mapping with top, baseline and clock.")
-        named = parse(Design, {"name": folder.resolve().name, **fields}, origin=str(path))
-        files = {key: getattr(named, key) for key in ("baseline", "stimulus", "testbench")}
-        texts = {key: read_source(folder / name) for key, name in files.items() if name}
-        starts = {key: read_source(folder / name) for key, name in named.starts.items()}
+        texts = {key: read_utf8(folder / name) for key, name in files.items() if name}
+        starts = {key: read_utf8(folder / name) for key, name in named.starts.items()}
         certificates = {
             key: certificate_beside(folder / name) for key, name in named.starts.items()
         }
-    except (OSError, yaml.YAMLError) as error:
+    except OSError as error:
         raise UsageError(f"Cannot load {path}: {error}") from error
+    if empty := [files[key] for key, text in texts.items() if not text]:
+        raise UsageError(f"{folder / empty[0]} is empty.")
     return named.model_copy(update={**texts, "starts": starts, "start_certificates": certificates})
 
 
-class _UniqueKeyLoader(yaml.SafeLoader):
-    """YAML lets the last of two equal keys win, which would silently change a contract."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
-        keys = [key.value for key, _ in node.value]
-        for index, (key, _) in enumerate(node.value):
-            if key.value in keys[:index]:
-                raise yaml.YAMLError(f"line {key.start_mark.line + 1} repeats the key {key.value}")
-        return super().construct_mapping(node, deep)
+def _folder_of(given: str | Path) -> Path:
+    if Path(given, "design.yaml").is_file():
+        return Path(given)
+    if isinstance(given, str) and (name := given.removeprefix(BUNDLED_PREFIX)) in bundled_names():
+        return BUNDLED / name
+    raise UsageError(
+        f"There is no design {given}. Give a folder with a design.yaml (`evoharness init` writes "
+        f"one), or {BUNDLED_PREFIX}NAME for one of: {', '.join(bundled_names())}."
+    )

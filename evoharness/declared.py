@@ -1,13 +1,25 @@
 """The base of every record that is read from a user's file or settings."""
 
+import re
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from evoharness.errors import UsageError
 
 M = TypeVar("M", bound=BaseModel)
+T = TypeVar("T")
+
+
+def _listed(value: object) -> object:
+    """`a, b` is left as it is, and refused: as one item it would match nothing."""
+    is_word = isinstance(value, str) and re.fullmatch(r"[^\s,;]+", value)
+    return [value] if is_word or type(value) is int else value
+
+
+OneOrMore = Annotated[tuple[T, ...], BeforeValidator(_listed)]
+"""A list, whose brackets may be left out around a single word or number."""
 
 
 class Declared(BaseModel):
@@ -27,5 +39,9 @@ def parse(model: type[M], values: Mapping[str, Any], section: str = "", origin: 
             reason = fault["msg"].removeprefix("Value error, ")
             if fault["type"] == "extra_forbidden":
                 reason = "there is no such field"
+            elif fault["type"] == "tuple_type":
+                reason = f"{fault['input']!r} must be a list, such as [a, b]"
+            elif fault["type"] == "string_type" and isinstance(fault["input"], int | float):
+                reason = f"this must be text, and was read as {fault['input']}; put it in quotes"
             faults.append(f"{key}: {reason}" if key else reason)
         raise UsageError((origin and f"{origin}: ") + "; ".join(faults)) from None

@@ -11,7 +11,6 @@ from pathlib import Path
 from urllib.parse import quote
 
 import jinja2
-import yaml
 from plotly.offline import get_plotlyjs
 
 from evoharness.analysis.folders import find_runs
@@ -26,6 +25,7 @@ from evoharness.analysis.views import connect
 from evoharness.errors import UsageError
 from evoharness.files import write_whole
 from evoharness.runs.limits import describe_end
+from evoharness.yaml_text import dump_yaml
 
 REPORT = "report.html"
 _ASSETS = files("evoharness.analysis.report") / "templates"
@@ -105,7 +105,7 @@ def _render(template: str, version: str, **context: object) -> str:
         lstrip_blocks=True,
     )
     environment.filters["end"] = describe_end
-    environment.filters["as_yaml"] = partial(yaml.safe_dump, allow_unicode=True, sort_keys=False)
+    environment.filters["as_yaml"] = partial(dump_yaml, allow_unicode=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.globals.update(words=words, direction=direction, measure_chart=measure_chart)
     environment.globals["parts"] = environment.get_template("parts.html").module

@@ -4,8 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import yaml
-
 from evoharness.declared import parse
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design, load_design
@@ -19,6 +17,7 @@ from evoharness.eda_flow.gate.simulation.user_stimulus import record_testbench
 from evoharness.eda_flow.intake.controls import find_clock, find_reset
 from evoharness.eda_flow.refusal import Refusal
 from evoharness.errors import UsageError
+from evoharness.yaml_text import dump_yaml
 
 _BASELINE, _STIMULUS, _CONTRACT = "baseline.v", "stimulus.csv", "design.yaml"
 
@@ -51,7 +50,8 @@ def init_design(
         design = design.model_copy(update={"may_be_late": tuple(may_be_late)})
         if testbench:
             if testbench.suffix.lower() == ".csv":
-                table = read_text(testbench)
+                if not (table := read_text(testbench)):
+                    raise UsageError(f"{testbench} is empty.")
             else:
                 folders = [testbench.parent, *include_dirs, *(file.parent for file in files)]
                 text = gather([testbench], folders, defines or {}).without(source.modules()).text
@@ -105,7 +105,7 @@ def _yaml(design: Design) -> str:
     def entry(key: str, value: object, *comments: str) -> str:
         flat = isinstance(value, dict) and not any(isinstance(v, dict) for v in value.values())
         flat |= isinstance(value, list)
-        text = yaml.safe_dump({key: value}, sort_keys=False, default_flow_style=flat and None)
+        text = dump_yaml({key: value}, default_flow_style=flat and None)
         return "".join(f"# {comment}\n" for comment in comments) + text
 
     stimulus = "Inputs for a block that random ones never wake: a CSV table, a row for each cycle."

@@ -10,7 +10,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal, TypeVar, cast
 
-import yaml
 from pydantic import Field, field_validator
 
 from evoharness.agents.backends.settings import ProposerSettings
@@ -20,6 +19,7 @@ from evoharness.eda_flow.tools.versions import require_tools
 from evoharness.errors import UsageError
 from evoharness.runs.limits import Limits
 from evoharness.search.settings import SearchSettings
+from evoharness.yaml_text import read_yaml
 
 Section = dict[str, Any]
 """Settings whose keys depend on the part that was chosen. That part checks them."""
@@ -124,9 +124,8 @@ def building(what: str) -> Iterator[None]:
 def read_mapping(path: Path, key: str) -> Section:
     """A user's YAML file, which the setting `key` names."""
     try:
-        with path.open("rb") as file:
-            values = yaml.safe_load(file)
-    except (OSError, yaml.YAMLError) as error:
+        values = read_yaml(path)
+    except UsageError as error:
         raise UsageError(f"{key}: {error}") from None
     if not isinstance(values, dict):
         raise UsageError(f"{key}: {path} must map names to their values")

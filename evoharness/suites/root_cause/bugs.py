@@ -1,17 +1,18 @@
 """Reads task folders. Only the workspace and the log of a bug ever reach the agent."""
 
 import os
+import posixpath
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-import yaml
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, field_validator
 
-from evoharness.declared import Declared, parse
+from evoharness.declared import Declared, OneOrMore, parse
 from evoharness.eda_flow.design import read_source
 from evoharness.errors import UsageError
 from evoharness.runs.suite import Split
+from evoharness.yaml_text import read_yaml
 
 BUNDLED = Path(__file__).parent / "tasks"
 LOG = "failure.log"
@@ -21,11 +22,17 @@ MAX_TASK_BYTES = 32 << 20
 
 class Answer(Declared):
     file: str
-    lines: tuple[PositiveInt, ...] = Field(min_length=1)
+    lines: OneOrMore[PositiveInt] = Field(min_length=1)
     """Any of these counts, since a faulty statement can span several."""
     change: str = ""
     terms: tuple[tuple[str, ...], ...] = ()
     """For the graded score: a good recommendation has one wording from each group."""
+
+    @field_validator("file")
+    @classmethod
+    def _as_listed(cls, file: str) -> str:
+        """`./rtl/a.v` and `rtl\\a.v` are the workspace's `rtl/a.v`."""
+        return posixpath.normpath(file.replace("\\", "/"))
 
 
 class TaskFile(Declared):
@@ -57,10 +64,7 @@ def load_bugs(folder: Path) -> dict[str, Bug]:
 
 
 def _load(path: Path, hidden: list[Path]) -> Bug:
-    try:
-        declared = parse(TaskFile, yaml.safe_load(read_source(path)), f"{path}: task")
-    except yaml.YAMLError as error:
-        raise UsageError(f"{path}: {error}") from None
+    declared = parse(TaskFile, read_yaml(path), f"{path}: task")
     workspace = (path.parent / declared.workspace).resolve()
     if not workspace.is_dir():
         raise UsageError(f"{path}: the workspace {workspace} is not a folder.")
