@@ -97,7 +97,7 @@ async def truth_table(dut):
 OUTER = "module outer (input a, input b, output y);\n  inner it (a, b, y);\nendmodule\n"
 
 
-def cvdp_harness(check="assert dut.y.value == a & b", simulator="icarus"):
+def cvdp_harness(check="assert dut.y.value == a & b", simulator="icarus", imports=""):
     return {
         "docker-compose.yml": "services: {direct: {command: pytest -s /src/test_runner.py -v}}",
         "src/.env": (
@@ -105,7 +105,7 @@ def cvdp_harness(check="assert dut.y.value == a & b", simulator="icarus"):
             "VERILOG_SOURCES = /code/rtl/outer.sv /code/rtl/inner.sv\n"
         ),
         "src/test_runner.py": _RUNNER,
-        "src/checks.py": _CHECKS.replace("CHECK", check),
+        "src/checks.py": imports + _CHECKS.replace("CHECK", check),
     }
 
 

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from evoharness.eda_flow.tools.process import ToolError
 from evoharness.errors import UsageError
 from evoharness.suites.rtl_tasks.benchmark import hollow, open_benchmark
 from evoharness.suites.rtl_tasks.problem import Unusable, family_of
@@ -129,6 +130,29 @@ def test_a_cvdp_problem_whose_solution_is_withheld_can_still_be_passed(admit):
     withheld = admit(problems.jsonl(problems.cvdp_generation(solved=False)))
     assert withheld.problem.reference == {}
     assert withheld.fault(problems.cvdp_generation()["output"]["context"]) == ""
+
+
+@pytest.mark.parametrize(
+    ("solved", "harness"),
+    [
+        (False, {"imports": "from absent_bus.drivers import Driver"}),
+        (False, {"imports": "from cocotb import absent_name"}),
+        (False, {"check": "assert dut.y.value == a & b; import absent_bus"}),
+        (True, {"imports": "import absent_bus"}),
+    ],
+)
+def test_a_cvdp_problem_that_needs_a_missing_package_is_left_out(admit, solved, harness):
+    with pytest.raises(Unusable, match=r"cannot import .*absent_"):
+        admit(problems.jsonl(problems.cvdp_generation(solved=solved, **harness)))
+
+
+def test_a_package_that_only_a_right_answer_finds_missing_is_a_tool_error(admit):
+    optional = "import test_runner\ntry:\n    import absent_extra\nexcept ImportError:\n    pass"
+    check = "assert dut.y.value == a & b; __import__('absent_bus')"
+    problem = problems.cvdp_generation(solved=False, check=check, imports=optional)
+    admitted = admit(problems.jsonl(problem))
+    with pytest.raises(ToolError, match="absent_bus"):
+        admitted.fault(problems.cvdp_generation()["output"]["context"])
 
 
 @pytest.mark.parametrize(

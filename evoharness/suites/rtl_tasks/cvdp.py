@@ -1,9 +1,10 @@
 """CVDP: a JSONL file, one problem a line, each with a cocotb harness that expects a container."""
 
+import ast
 import json
 import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -13,7 +14,13 @@ from xml.etree import ElementTree
 import yaml
 
 from evoharness.eda_flow.design import read_source
-from evoharness.eda_flow.tools.process import ToolError, run_within_cpu, scratch, write_files
+from evoharness.eda_flow.tools.process import (
+    ToolError,
+    run_on_files,
+    run_within_cpu,
+    scratch,
+    write_files,
+)
 from evoharness.errors import UsageError
 from evoharness.suites.rtl_tasks.problem import (
     VERILOG_SUFFIXES,
@@ -27,6 +34,8 @@ from evoharness.suites.rtl_tasks.problem import (
 _FAMILIES = {2: "modify", 4: "modify", 5: "modify", 7: "modify", 16: "repair"}
 _MOUNTS = re.compile(r"(?<![\w./})])/(?=(?:code|src|rundir)\b)")
 _HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? .*\n((?:(?!@@).*\n)*)", re.M)
+_FAILED_IMPORT = re.compile(r"^(?:E? *|\S+\.py:\d+: )(?:ModuleNotFound|Import)Error: (.*)", re.M)
+_IMPORTS_CPU_S = 60
 _PYTEST_FOUND_FAILURES = 1
 
 
@@ -53,8 +62,10 @@ class Harness:
                 "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
             }
             argv = [sys.executable, "-m", "pytest", "-c", "/dev/null", f"--rootdir={root}"]
-            argv += ["--tb=line", f"--junitxml={report}", *(f"{root}/{s}" for s in self.scripts)]
+            argv += ["-s", "--tb=line", f"--junitxml={report}"]
+            argv += [f"{root}/{script}" for script in self.scripts]
             run = run_within_cpu(argv, rundir, cpu_limit_s, env)
+            _refuse_failed_import(run.output)
             if run.timed_out:
                 return Observation(f"the simulation did not end in {cpu_limit_s} s")
             if run.returncode == _PYTEST_FOUND_FAILURES and report.exists():
@@ -70,6 +81,36 @@ class Harness:
         if any(case & {"failure", "error"} for case in cases):
             return Observation("a test of the harness failed")
         return Observation("", sum("skipped" not in case for case in cases), cpu_s=run.cpu_s)
+
+    def check_imports(self) -> None:
+        """Raises `ToolError` if the harness needs a package of its container that is not here."""
+        paths = [PurePosixPath(name) for name in self.files if name.endswith(".py")]
+        own = {part.removesuffix(".py") for path in paths for part in path.parts}
+        statements = [
+            statement
+            for path in paths
+            if path.parts[0] != "code"
+            for package, statement in _imports(ast.parse(self.files[str(path)]))
+            if package not in own
+        ]
+        run = run_on_files([sys.executable, "-c", "\n".join(statements)], {}, _IMPORTS_CPU_S)
+        _refuse_failed_import(run.output)
+
+
+def _imports(node: ast.AST) -> Iterator[tuple[str, str]]:
+    """Each absolute import that no `if` or `try` makes optional, with its top package."""
+    if isinstance(node, ast.Import):
+        yield from ((alias.name.partition(".")[0], f"import {alias.name}") for alias in node.names)
+    elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+        yield node.module.partition(".")[0], ast.unparse(node)
+    elif not isinstance(node, ast.If | ast.Try):
+        for child in ast.iter_child_nodes(node):
+            yield from _imports(child)
+
+
+def _refuse_failed_import(output: str) -> None:
+    if failed := _FAILED_IMPORT.search(output):
+        raise ToolError(f"its harness cannot import what it needs here: {failed[1][:200]}")
 
 
 def find(path: Path) -> dict[str, Callable[[], Problem]]:
@@ -91,7 +132,7 @@ def find(path: Path) -> dict[str, Callable[[], Problem]]:
 def _read(row: Mapping[str, Any]) -> Problem:
     try:
         return _problem(row)
-    except (KeyError, TypeError, AttributeError, ValueError, yaml.YAMLError) as error:
+    except (KeyError, TypeError, AttributeError, ValueError, SyntaxError, yaml.YAMLError) as error:
         raise Unusable(f"it is not in CVDP's format ({type(error).__name__}: {error})") from None
 
 
@@ -122,6 +163,11 @@ def _problem(row: Mapping[str, Any]) -> Problem:
     if len(scripts) < len(commands):
         raise Unusable("its harness runs something other than cocotb")
     category = int(row["categories"][0].removeprefix("cid"))
+    files = {**{f"code/{name}": text for name, text in given.items()}, **harness}
+    verifier = Harness(files, tuple(dict.fromkeys(scripts)))
+    if not all(solved.values()):
+        # No reference will run the harness to its end, and a wrong design fails it either way.
+        verifier.check_imports()
     return Problem(
         family=_FAMILIES.get(category) or family_of(prompt),
         prompt=prompt,
@@ -129,10 +175,7 @@ def _problem(row: Mapping[str, Any]) -> Problem:
         targets=tuple(solved),
         given=given,
         reference=solved if all(solved.values()) else {},
-        verifier=Harness(
-            {**{f"code/{name}": text for name, text in given.items()}, **harness},
-            tuple(dict.fromkeys(scripts)),
-        ),
+        verifier=verifier,
     )
 
 
