@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import psutil
 import pytest
@@ -6,8 +7,11 @@ import pytest
 from evoharness.agents.backends.account import Account
 from evoharness.agents.backends.command import CommandAgent
 from evoharness.agents.backends.settings import CommandSettings
+from evoharness.cli.config import compose
 from evoharness.errors import UsageError
 from evoharness.runs.suite import StopRun
+from tests.cli.running import ROOT
+from tests.cli.test_manual import commands
 from tests.models.jobs import job
 from tests.models.scripted_server import KEY
 
@@ -65,6 +69,20 @@ def test_each_way_of_ending_keeps_its_kind(tmp_path, script, outcome):
     (tmp_path / "hidden.v").write_text("the reference")
     work = agent(tmp_path, script, str(tmp_path / "hidden.v")).work(job(files=START))
     assert work.outcome == outcome
+
+
+def test_home_is_not_inside_the_temporary_folder(tmp_path):
+    script = 'touch "$HOME/a" "$TMPDIR/b" && printf "%s\\n" "$HOME" "$TMPDIR" > design.v'
+    home, temporary = agent(tmp_path, script).work(job()).answer["verilog"].splitlines()
+    assert not Path(home).is_relative_to(temporary)
+
+
+def test_the_manuals_claude_code_may_simulate_and_has_a_spending_cap():
+    page = ROOT / "docs/command-agents.md"
+    (shown,) = (word for words in commands(page) for word in words if "=[claude," in word)
+    words = CommandSettings(**compose(["agent=command", shown]).agent).command
+    assert {"Bash(iverilog *)", "Bash(vvp *)"} <= set(words[words.index("--allowedTools") :])
+    assert float(words[words.index("--max-budget-usd") + 1]) > 0
 
 
 def test_a_file_saved_on_windows_reads_as_a_clean_one(tmp_path):

@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -44,7 +44,7 @@ class CommandAgent:
         self.account.store(key, json.dumps(asdict(work)))
         return work
 
-    def preflight(self) -> None:
+    def preflight(self, efforts: Collection[str] = ()) -> None:
         if not self.settings.replay and (problem := self._problem()):
             raise UsageError(problem)
 
@@ -70,8 +70,10 @@ class CommandAgent:
         argv = [prompt if word == "{prompt}" else word for word in self.settings.command]
         env = {name: os.environ[name] for name in self.settings.env}
         with scratch() as root:
-            folder, home = root / "work", root / "home"
+            # Codex refuses to make its helper programs in a home that lies inside TMPDIR.
+            folder, home, temporary = root / "work", root / "home", root / "tmp"
             home.mkdir()
+            temporary.mkdir()
             write_files(folder, {**job.files, **told})
             places = {f"argument {index}": word for index, word in enumerate(argv)}
             places |= {name: (folder / name).read_bytes().decode() for name in told}
@@ -85,7 +87,7 @@ class CommandAgent:
                     folder,
                     deadline_s=self.settings.deadline_s,
                     memory_mb=None,
-                    env={"HOME": str(home), "TMPDIR": str(home), **env},
+                    env={"HOME": str(home), "TMPDIR": str(temporary), **env},
                 )
             except (OSError, ValueError) as error:
                 return Work("provider_error", detail=f"the command could not start: {error}")
