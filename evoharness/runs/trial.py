@@ -2,6 +2,7 @@
 
 import json
 import math
+import threading
 import time
 import traceback
 from collections.abc import Callable, Mapping, Sequence
@@ -43,6 +44,13 @@ def fulfil(future: Future[T], work: Callable[[], T]) -> Future[T]:
             future.set_result(work())
         except BaseException as error:
             future.set_exception(error)
+    return future
+
+
+def in_background(work: Callable[[], T]) -> Future[T]:
+    """Run `work` on a daemon thread, which nothing has to wait for, not even Ctrl-C."""
+    future: Future[T] = Future()
+    threading.Thread(target=fulfil, args=(future, work), daemon=True).start()
     return future
 
 

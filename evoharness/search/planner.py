@@ -1,6 +1,5 @@
 """A search's planner: what every strategy shares, such as retries and the held-out trials."""
 
-import threading
 from collections.abc import Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from evoharness.runs.limits import Limits, allowance
 from evoharness.runs.loop import Plan
 from evoharness.runs.rows import Row
 from evoharness.runs.suite import Result, Task
-from evoharness.runs.trial import Executor, fulfil
+from evoharness.runs.trial import Executor, in_background
 from evoharness.search.genome.space import Space
 from evoharness.search.settings import SearchSettings
 from evoharness.search.step import Candidate, Step, derive_seed
@@ -57,11 +56,8 @@ class SearchPlanner:
         seen = ordered if self._waiting else max(self.history.seen, ordered - lag)
         if self.history.unbroken < seen:
             return None
-        # On a daemon thread, so that neither the workers nor Ctrl-C wait for a slow proposer.
-        future: Future[Plan] = Future()
-        work = partial(self._plan, seen, elapsed_s)
-        threading.Thread(target=fulfil, args=(future, work), name="planner", daemon=True).start()
-        return future
+        # The workers must not wait for a slow proposer.
+        return in_background(partial(self._plan, seen, elapsed_s))
 
     def submit(self, trial_id: int) -> Future[Result]:
         order = self.history.orders[trial_id]

@@ -12,6 +12,8 @@ import hashlib
 import json
 import re
 import threading
+import time
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -33,6 +35,7 @@ PARAMETERS = {
     *("model", "max_tokens", "messages", "system", "tools", "tool_choice", "stream"),
     *("output_config", "cache_control", "metadata", "stop_sequences", "thinking"),
 }
+STREAM = {"content-type": "text/event-stream"}
 BLOCK_FIELDS = {
     "text": {"text"},
     "thinking": {"thinking", "signature"},
@@ -47,8 +50,10 @@ class Reply:
     stop_reason: str = "end_turn"
     output_tokens: int | None = None
     fault: str | None = None
-    """cut, dropped, overloaded or garbled in mid-stream; bad_json in a tool call; or hang_up."""
+    """cut, dropped, overloaded or garbled in mid-stream; overloaded_at_start, before any content;
+    bad_json in a tool call; hang_up; or pings, until the client leaves."""
     streamed: bool = True
+    stop_details: dict | None = None
 
     def __add__(self, other):
         return replace(other, blocks=self.blocks + other.blocks)
@@ -57,6 +62,7 @@ class Reply:
 @dataclass(frozen=True)
 class Error:
     status: int
+    """With 200, it is a stream's first event, unless `headers` give another content type."""
     type: str = "api_error"
     message: str = "Something went wrong."
     code: str | None = None
@@ -103,8 +109,9 @@ class Request:
 
     @property
     def latest(self):
-        """The text of this turn, apart from tool results."""
-        return "\n".join(b["text"] for b in self.body["messages"][-1]["content"] if "text" in b)
+        """All the text of this turn, tool results included."""
+        blocks = self.body["messages"][-1]["content"]
+        return "\n".join(block.get("text") or block["content"] for block in blocks)
 
     @property
     def is_preflight(self):
@@ -177,6 +184,7 @@ class ScriptedServer:
             "content": blocks,
             "stop_reason": stop_reason,
             "stop_sequence": None,
+            "stop_details": reply.stop_details,
             "usage": self._bill(body, min(written, body["max_tokens"])),
         }
 
@@ -272,9 +280,9 @@ def _error_body(error):
 def _events(message, fault):
     usage = {**message["usage"], "output_tokens": 1}
     opening = {**message, "content": [], "stop_reason": None, "usage": usage}
-    yield {"type": "message_start", "message": opening}
+    yield {"type": "message_start", "message": opening | {"stop_details": None}}
     yield {"type": "ping"}
-    for index, block in enumerate(message["content"]):
+    for index, block in enumerate([] if fault == "overloaded_at_start" else message["content"]):
         if block["type"] == "thinking":
             empty = {"thinking": "", "signature": ""}
             deltas = [{"type": f"{name}_delta", name: block[name]} for name in empty]
@@ -289,13 +297,17 @@ def _events(message, fault):
         for delta in deltas:
             yield {"type": "content_block_delta", "index": index, "delta": delta}
         yield {"type": "content_block_stop", "index": index}
-    if fault == "overloaded":
+    if fault in ("overloaded", "overloaded_at_start"):
         yield _error_body(Error(200, "overloaded_error", "Overloaded"))
     elif fault not in ("cut", "dropped", "garbled"):
-        delta = {"stop_reason": message["stop_reason"], "stop_sequence": None}
+        delta = {name: message[name] for name in ("stop_reason", "stop_sequence", "stop_details")}
         usage = {"output_tokens": message["usage"]["output_tokens"]}
         yield {"type": "message_delta", "delta": delta, "usage": usage}
         yield {"type": "message_stop"}
+
+
+def _stream(events):
+    return "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events)
 
 
 def _halves(text):
@@ -310,18 +322,33 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             response = self.server.owner.respond(self.headers, body)
         if isinstance(response, Error):
-            self._send(response.status, json.dumps(_error_body(response)), response.headers)
+            text, headers = json.dumps(_error_body(response)), response.headers
+            if response.status == 200 and "content-type" not in headers:
+                text, headers = _stream([{"type": "ping"}, _error_body(response)]), headers | STREAM
+            self._send(response.status, text, headers)
             return
         reply, message = response
         if not (reply.streamed and body.get("stream")):
             self._send(200, json.dumps(message), {})
+        elif reply.fault == "pings":
+            self._ping(_stream(_events(message, None)))
         elif reply.fault != "hang_up":
-            events = _events(message, reply.fault)
-            text = "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events)
+            text = _stream(_events(message, reply.fault))
             if reply.fault == "garbled":
                 text += 'event: message_delta\ndata: {"type": "mess\n\n'
             promised = len(text) + (reply.fault == "dropped")
-            self._send(200, text, {"content-type": "text/event-stream", "content-length": promised})
+            self._send(200, text, STREAM | {"content-length": promised})
+
+    def _ping(self, text):
+        """A client that sits through all the pings gets the reply, and the test fails."""
+        pings = [_stream([{"type": "ping"}])] * 600
+        self._send(200, "", STREAM | {"content-length": len("".join(pings) + text)})
+        with suppress(ConnectionError):
+            for ping in pings:
+                self.wfile.write(ping.encode())
+                time.sleep(0.05)
+            self.server.owner.faults.append("the client waited through every ping")
+            self.wfile.write(text.encode())
 
     def _send(self, status, text, headers):
         self.send_response(status)

@@ -3,11 +3,13 @@ from dataclasses import replace
 
 import pytest
 
+from evoharness.agents.backends.activation import in_request
 from evoharness.agents.backends.conversation import LAST_TURN
 from tests.models.jobs import CODE, ECHO, SUBMITTED, job
 from tests.models.scripted_server import Error, Reply, ScriptedServer, call, say
 
 ECHOED = call("echo", word="hi")
+WHY = {"type": "refusal", "category": "cyber", "explanation": "No."}
 
 
 def converse(folder, script, asked=None, **settings):
@@ -66,7 +68,7 @@ def test_where_the_answer_is_prose_the_whole_text_is_taken(tmp_path):
         (replace(SUBMITTED, stop_reason="model_context_window_exceeded"), "timeout", "context"),
         (replace(SUBMITTED, stop_reason="some_new_reason"), "malformed", "some_new_reason"),
         (replace(SUBMITTED, fault="bad_json"), "malformed", "unparsable"),
-        (Reply(), "malformed", "unparsable"),
+        (replace(SUBMITTED, stop_reason="refusal", stop_details=WHY), "malformed", "cyber: No."),
     ],
 )
 def test_an_unusable_reply_is_charged_and_named_and_not_retried(tmp_path, reply, outcome, word):
@@ -86,6 +88,17 @@ def test_a_reply_with_no_answer_gets_one_chance_to_mend(tmp_path, bad):
     assert converse(tmp_path / "a", [bad, SUBMITTED])[0].outcome == "answered"
     work, server = converse(tmp_path / "b", lambda _: bad)
     assert (work.outcome, len(server.requests)) == ("malformed", 2)
+
+
+@pytest.mark.parametrize("before", [[], [ECHOED]])
+def test_an_empty_reply_gets_a_reminder_even_on_the_last_turn(tmp_path, before):
+    asked = job(max_turns=1 + len(before))
+    work, server = converse(tmp_path / "a", [*before, Reply(), SUBMITTED], asked)
+    assert (work.outcome, work.turns) == ("answered", asked.max_turns)
+    assert work.cost_usd == pytest.approx(server.billed_usd)
+    assert "was empty" in server.requests[-1].latest
+    work, _ = converse(tmp_path / "b", [*before, Reply(), say(" ")], asked)
+    assert (work.outcome, work.detail) == ("malformed", "empty: the reply held nothing, twice")
 
 
 def test_bad_tool_calls_are_told_to_the_model_and_reach_no_tool(tmp_path):
@@ -108,9 +121,14 @@ def test_the_last_turn_demands_an_answer_by_message_and_keeps_the_tools(tmp_path
     def script(request):
         return SUBMITTED if LAST_TURN in request.latest else ECHOED
 
-    work, server = converse(tmp_path, script, job(max_turns=3, notices={2: "Commit now."}))
+    asked = job(max_turns=3, notices={2: "Commit now."}, evidence={"commit": ["Commit now."]})
+    work, server = converse(tmp_path, script, asked)
     assert (work.outcome, work.turns, work.forced) == ("answered", 3, True)
-    assert [request.latest for request in server.requests[1:]] == ["Commit now.", LAST_TURN]
+    # No text follows a tool's result as a block of its own.
+    assert [[request.latest] for request in server.requests[1:]] == [
+        request.results for request in server.requests[1:]
+    ]
+    assert server.requests[1].results == ["hi on turn 1\n\nCommit now."]
 
 
 @pytest.mark.parametrize(
@@ -165,6 +183,14 @@ def test_a_gene_that_was_not_sent_makes_the_work_inactive(tmp_path, asked, gene)
     assert (work.outcome, work.answer) == ("inactive", {})
     assert json.loads(work.activation)["missing"] == [gene]
     assert server.requests[0].body["model"] == "claude-sonnet-5-6"
+
+
+def test_a_gene_that_a_tool_only_echoes_is_not_active():
+    asked = job(evidence={"commit": ["Commit now."]}, notices={2: "Commit now."})
+    echo = {"type": "tool_result", "content": "Commit now. on turn 1"}
+    sent = {"model": "", "messages": [{"role": "user", "content": [echo]}]}
+    assert in_request(asked, sent, 2).missing == ()
+    assert in_request(replace(asked, notices={}), sent, 2).missing == ("commit",)
 
 
 def test_activation_is_read_from_the_wire_and_not_from_our_intent(tmp_path, monkeypatch):

@@ -150,7 +150,7 @@ def test_a_rewrite_s_certificate_goes_with_its_text_and_not_to_the_model(
 def test_a_forced_ending_keeps_the_last_draft_that_passed(tmp_path, brief, last):
     script = [CHECKED, call("tier1_check", verilog=BROKEN), last]
     submission, requests = submit(tmp_path, script, {**FULL, "max_turns": 3}, brief)
-    assert requests[-1].latest == LAST_TURN
+    assert requests[-1].latest.endswith(LAST_TURN)
     assert (submission.outcome, submission.source) == ("submitted", PIPELINED)
     assert "last draft that passed" in submission.diagnosis
 

@@ -24,6 +24,10 @@ UNBILLED = [
     Error(500),
     Error(504, "timeout_error"),
     Error(408),
+    Error(200, "overloaded_error"),
+    Error(200, "api_error"),
+    Error(200, "overloaded_error", headers={"content-type": "application/json"}),
+    Error(400, "invalid_request_error", headers={"x-should-retry": "true"}),
 ]
 BROKEN = [
     replace(SUBMITTED, fault=fault)
@@ -38,6 +42,8 @@ FATAL = [
     (Error(401, "authentication_error"), "refused the key"),
     (Error(403, "permission_error"), "refused the key"),
     (Error(404, "not_found_error"), "no such model"),
+    (Error(200, "billing_error"), "out of credit"),
+    (Error(200, "authentication_error"), "refused the key"),
 ]
 
 
@@ -73,19 +79,53 @@ def test_waits_double_unless_the_server_names_one(tmp_path, monkeypatch):
     assert 4 <= waits[3] <= 8
 
 
-def test_a_request_that_the_server_calls_bad_is_not_retried(tmp_path):
-    with ScriptedServer([Error(400, "invalid_request_error", "effort is unsupported")]) as server:
-        work = server.agent(tmp_path).work(job())
-    assert work.outcome == "provider_error"
+@pytest.mark.parametrize(
+    ("headers", "wait_s"),
+    [
+        ({"retry-after-ms": "1500", "retry-after": "2"}, 1.5),
+        ({"retry-after-ms": "soon", "retry-after": "2"}, 2),
+        ({"retry-after": "Fri, 31 Dec 2999 23:59:59 GMT"}, 120),
+        ({"retry-after-ms": "-5"}, 0),
+        ({"retry-after": "nan"}, 0),
+    ],
+)
+def test_a_wait_is_read_in_each_form_that_the_sdk_reads(tmp_path, monkeypatch, headers, wait_s):
+    waits = []
+    monkeypatch.setattr(client.time, "sleep", waits.append)
+    with ScriptedServer([Error(429, headers=headers), SUBMITTED]) as server:
+        server.agent(tmp_path).work(job())
+    assert waits == [wait_s]
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        Error(400, "invalid_request_error"),
+        Error(200, "invalid_request_error"),
+        Error(500, headers={"x-should-retry": "false"}),
+    ],
+)
+def test_a_request_that_the_server_calls_hopeless_is_not_retried_or_charged(tmp_path, error):
+    with ScriptedServer([replace(error, message="effort is unsupported")]) as server:
+        agent = server.agent(tmp_path)
+        work = agent.work(job())
+    assert (work.outcome, agent.account.spent().usd) == ("provider_error", 0)
     assert "effort is unsupported" in work.detail
 
 
-def test_a_reply_past_its_deadline_is_given_up(tmp_path, monkeypatch):
-    ticks = iter(range(0, 10**9, 1000))
-    clock = type("Clock", (), {"monotonic": staticmethod(lambda: next(ticks))})
-    monkeypatch.setattr("evoharness.agents.backends.exchange.time", clock)
-    with ScriptedServer([SUBMITTED]) as server:
-        assert server.agent(tmp_path, retries=0).work(job()).outcome == "provider_error"
+def test_an_overload_before_any_content_is_charged_only_its_input(tmp_path):
+    with ScriptedServer([replace(SUBMITTED, fault="overloaded_at_start"), SUBMITTED]) as server:
+        agent = server.agent(tmp_path)
+        answered = agent.work(job())
+    assert answered.cost_usd < agent.account.spent().usd < server.billed_usd
+
+
+def test_a_reply_past_its_deadline_is_given_up_though_the_server_sends_pings(tmp_path):
+    with ScriptedServer([replace(SUBMITTED, fault="pings")]) as server:
+        agent = server.agent(tmp_path, retries=0, deadline_s=1)
+        work = agent.work(job())
+    assert work.outcome == "provider_error"
+    assert agent.account.spent().assumed_usd > 0
 
 
 def test_a_server_that_is_not_there_costs_nothing(tmp_path, closed_url):

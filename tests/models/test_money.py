@@ -13,7 +13,8 @@ import pytest
 from evoharness.agents.backends.account import Account
 from evoharness.agents.backends.claude import ClaudeAgent
 from evoharness.agents.backends.errors import OutOfMoney
-from evoharness.agents.backends.settings import ClaudeSettings
+from evoharness.agents.backends.prices import Price
+from evoharness.agents.backends.settings import ClaudeSettings, GivenPrice
 from evoharness.errors import UsageError
 from evoharness.runs.suite import LimitReached, StopRun
 from tests.models.jobs import SUBMITTED, job
@@ -146,6 +147,17 @@ def test_a_model_with_no_known_price_is_refused_until_one_is_given(tmp_path):
         agent = server.agent(tmp_path, model="house-model", prices=prices)
         cost_usd = agent.work(job()).cost_usd + agent.work(job(key="cached")).cost_usd
     assert cost_usd == pytest.approx(server.billed_usd)
+
+
+def test_given_cache_prices_are_charged_and_reserved_for(tmp_path):
+    given = {"input": 2, "output": 10, "cache_read": 0.1, "cache_write_1h": 4}
+    with ScriptedServer([SUBMITTED, SUBMITTED]) as server:
+        agent = server.agent(tmp_path, prices={"claude-sonnet-5-6": given})
+        cost_usd = agent.work(job()).cost_usd + agent.work(job(key="cached")).cost_usd
+    assert cost_usd == pytest.approx(server.billed_usd)
+    for rate in ("input", "cache_read", "cache_write", "cache_write_1h"):
+        price = Price.of("m", {"m": GivenPrice(**given | {"cache_write": 1, rate: 1000})})
+        assert price.most_usd(0, 0) == pytest.approx(1)
 
 
 def test_the_estimate_gives_a_range_and_the_limit(tmp_path):

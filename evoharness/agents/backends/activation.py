@@ -29,7 +29,7 @@ def in_request(job: Job, sent: Mapping[str, Any], turn: int) -> Activation:
         places[f"tool {tool['name']}"] = f"{tool['name']}\n{tool['description']}"
     for index, message in enumerate(sent["messages"]):
         if message["role"] == "user":
-            places[f"message {index}"] = "\n".join(b.get("text", "") for b in message["content"])
+            places[f"message {index}"] = "\n".join(_said(job, b) for b in message["content"])
     later = [notice for due, notice in job.notices.items() if due > turn]
     evidence = {
         gene: [text for text in texts if not any(text in notice for notice in later)]
@@ -47,6 +47,12 @@ def in_request(job: Job, sent: Mapping[str, Any], turn: int) -> Activation:
 
 def in_places(job: Job, places: Mapping[str, str]) -> Activation:
     return _activation(_find(job.evidence, places), places)
+
+
+def _said(job: Job, block: Mapping[str, Any]) -> str:
+    """A tool may echo the model, so of its result only a notice that it carries counts."""
+    carried = (notice for notice in job.notices.values() if notice in block.get("content", ""))
+    return "\n".join((block.get("text", ""), *carried))
 
 
 def _find(

@@ -10,7 +10,7 @@ from typing import Any
 
 from evoharness.agents.backends.account import Account
 from evoharness.agents.backends.errors import FatalError, OutOfMoney, ProviderError, TooLong
-from evoharness.agents.backends.exchange import Failure, Reply, exchange, longest_s, open_sdk
+from evoharness.agents.backends.exchange import Failure, Reply, exchange, open_sdk
 from evoharness.agents.backends.prices import Price
 from evoharness.agents.backends.settings import ClaudeSettings
 from evoharness.runs.suite import digest
@@ -18,6 +18,8 @@ from evoharness.runs.suite import digest
 _LEAST_TOKENS = 2000
 _LONGEST_WAIT_S = 120.0
 _POLL_S = 0.2
+_SETTLING_S = 300.0
+"""How long past its deadline a live request may take to be settled, on a busy account."""
 _RECORDED_ERRORS = {kind.__name__: kind for kind in (ProviderError, TooLong, OutOfMoney)}
 
 
@@ -58,7 +60,9 @@ class Client:
         with suppress(OutOfMoney):
             result = self._try(request, key=None)
             if isinstance(result, Failure) and (result.unreachable or not result.transient):
-                raise FatalError(f"A first request to {request['model']} failed. {result.error}")
+                effort = request.get("output_config", {}).get("effort")
+                asked = request["model"] + (f" with effort={effort}" if effort else "")
+                raise FatalError(f"A first request to {asked} failed. {result.error}")
 
     def _retried(self, request: Mapping[str, Any], key: str) -> Reply:
         jitter = random.Random(key)
@@ -79,11 +83,11 @@ class Client:
             charge, max_tokens = self._reserve(request, price)
             result = exchange(sdk, {**request, "max_tokens": max_tokens}, self.settings.deadline_s)
         if isinstance(result, Failure):
-            self.account.settle(charge, None if result.maybe_billed else 0.0)
+            self.account.settle(
+                charge, 0.0 if result.usage == {} else price.known_usd(result.usage)
+            )
             return result
-        try:
-            cost_usd = price.cost_usd(result.message.get("usage", {}))
-        except ValueError:
+        if (cost_usd := price.known_usd(result.message.get("usage"))) is None:
             cost_usd = price.most_usd(_size(request), max_tokens)
         if max_tokens < request["max_tokens"] and result.message["stop_reason"] == "max_tokens":
             self.account.settle(charge, cost_usd)
@@ -97,7 +101,7 @@ class Client:
         most = request["max_tokens"]
         least = min(most, _LEAST_TOKENS)
         least_usd, most_usd = (price.most_usd(_size(request), tokens) for tokens in (least, most))
-        hold_s = longest_s(self.settings)
+        hold_s = self.settings.deadline_s + _SETTLING_S
         while not (held := self.account.reserve(self.role, least_usd, most_usd, hold_s)):
             time.sleep(_POLL_S)
         if held.usd >= most_usd:

@@ -12,12 +12,13 @@ from evoharness.agents.backends.activation import in_request
 from evoharness.agents.backends.answers import SUBMIT, answer_tool, from_fields, from_text
 from evoharness.agents.backends.client import Client
 from evoharness.agents.backends.errors import ProviderError, TooLong
-from evoharness.agents.backends.exchange import UNPARSABLE, Json
+from evoharness.agents.backends.exchange import UNPARSABLE, Json, Reply
 from evoharness.agents.backends.job import Job, Work
 from evoharness.agents.backends.settings import ClaudeSettings
 
 LAST_TURN = f"This is your last turn. Call `{SUBMIT}` now with your final answer."
 
+_REMINDER = f"Your reply was empty. Go on, and give your final answer by calling `{SUBMIT}`."
 _TOOL_RESULT_CHARS = 60_000
 _USABLE = ("end_turn", "tool_use", "stop_sequence", "pause_turn")
 _UNUSABLE = {
@@ -93,16 +94,13 @@ class Conversation:
             self.turn += 1
             last = self.turn >= job.max_turns or self.tokens >= self.client.settings.max_job_tokens
             if notice := job.notices.get(self.turn):
-                content.append(_text(notice))
+                _add(content, notice)
             if forced := last and job.force_answer:
-                content.append(_text(LAST_TURN))
-            self.messages.append({"role": "user", "content": content})
-
-            reply = self.client.send({**request, "messages": self.messages}, job.key)
-            self.cost_usd += reply.cost_usd
-            self.tokens += _fresh_tokens(reply.message.get("usage") or {})
-            blocks = _returnable(reply.message.get("content") or ())
-            self.messages.append({"role": "assistant", "content": blocks})
+                _add(content, LAST_TURN)
+            reply, blocks = self._send(request, content)
+            if not blocks and reply.message["stop_reason"] in _USABLE:
+                # An empty reply is a quirk of the API, and takes none of the harness's turns.
+                reply, blocks = self._send(request, [_text(_REMINDER)])
 
             activation = in_request(job, reply.sent, self.turn)
             self.activation = activation.proof
@@ -110,18 +108,34 @@ class Conversation:
                 return Work("inactive", detail=activation.detail)
             stop = reply.message["stop_reason"]
             if stop not in _USABLE:
-                return _UNUSABLE.get(stop, Work("malformed", detail=f"stopped by {stop}"))
+                return _unusable(stop, reply.message.get("stop_details"))
+            if not blocks:
+                return Work("malformed", detail="empty: the reply held nothing, twice")
             response = self._respond(blocks, paused=stop == "pause_turn", last=last)
             if isinstance(response, Work):
                 return replace(response, forced=forced)
             content = response
+
+    def _send(self, request: Json, content: list[Json]) -> tuple[Reply, list[Json]]:
+        """The reply to one more message, and its blocks: none if it only thought."""
+        self.messages.append({"role": "user", "content": content})
+        reply = self.client.send({**request, "messages": self.messages}, self.job.key)
+        self.cost_usd += reply.cost_usd
+        self.tokens += _fresh_tokens(reply.message.get("usage") or {})
+        blocks = _returnable(reply.message.get("content") or ())
+        # The API takes no message back that is empty or that ends in thought.
+        said = any(block["type"] in ("text", "tool_use") for block in blocks)
+        if not said and reply.message["stop_reason"] in _USABLE:
+            return reply, []
+        self.messages.append({"role": "assistant", "content": blocks})
+        return reply, blocks
 
     def _respond(self, blocks: list[Json], *, paused: bool, last: bool) -> Work | list[Json]:
         """How the job ends, or what to tell the model next."""
         calls = [block for block in blocks if block["type"] == "tool_use"]
         text = "\n".join(block["text"] for block in blocks if block["type"] == "text")
         submitted = next((call for call in calls if call["name"] == SUBMIT), None)
-        if not submitted and (calls or (paused and text)):
+        if not submitted and (calls or paused):
             if last:
                 limit = "turns" if self.turn >= self.job.max_turns else "tokens"
                 return Work("timeout", detail=f"out of {limit} with no final answer")
@@ -134,8 +148,7 @@ class Conversation:
             fault = f"unparsable: the reply holds no `{next(iter(self.job.answer))}`"
         elif not (fault := (self.job.review(answer) if self.job.review else None) or ""):
             return Work("answered", answer)
-        # The API takes no message back that is empty or that ends in thought.
-        if last or self.repaired or not (calls or text):
+        if last or self.repaired:
             return Work("malformed", answer or {}, detail=fault)
         self.repaired = True
         repair = f"Not accepted ({fault}). You have one more chance to call `{SUBMIT}`."
@@ -167,6 +180,20 @@ class Conversation:
                     yield f"[{message['role']}]\n{block['text']}"
                 elif block.get("thinking"):
                     yield f"[assistant thinks]\n{block['thinking']}"
+
+
+def _add(content: list[Json], text: str) -> None:
+    """A block of text straight after a tool's result makes empty replies, so it goes inside."""
+    if content[-1]["type"] == "tool_result":
+        content[-1]["content"] += f"\n\n{text}"
+    else:
+        content.append(_text(text))
+
+
+def _unusable(stop: str, details: Mapping[str, Any] | None) -> Work:
+    work = _UNUSABLE.get(stop, Work("malformed", detail=f"stopped by {stop}"))
+    why = [str(details[key]) for key in ("category", "explanation") if details and details.get(key)]
+    return replace(work, detail=f"{work.detail} ({': '.join(why)})") if why else work
 
 
 def _returnable(blocks: Any) -> list[Json]:

@@ -4,7 +4,9 @@ import json
 import re
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from email.utils import mktime_tz, parsedate_tz
+from functools import partial
 from typing import Any
 
 import anthropic
@@ -13,6 +15,7 @@ from anthropic.lib.streaming import MessageStream
 
 from evoharness.agents.backends.errors import FatalError, ProviderError, TooLong
 from evoharness.agents.backends.settings import ClaudeSettings
+from evoharness.runs.trial import in_background
 
 Json = dict[str, Any]
 
@@ -20,6 +23,15 @@ UNPARSABLE = "unparsable_tool_call"
 """Our own stop reason, for a reply that the SDK gave up on. Its usage is not known."""
 
 _IDLE_S = 300.0
+_GARBLED = (httpx2.HTTPError, ValueError, IndexError)
+_STATUS_OF_TYPE = {
+    "invalid_request_error": 400,
+    "authentication_error": 401,
+    "permission_error": 403,
+    "not_found_error": 404,
+    "request_too_large": 413,
+}
+"""Of the errors that another try would only repeat."""
 _NO_CREDIT = re.compile(r"credit balance|usage limit|spend limit", re.IGNORECASE)
 _TOO_LONG = re.compile(r"too long|context (size|window|length)", re.IGNORECASE)
 
@@ -38,14 +50,10 @@ class Failure:
     error: Exception
     """What to raise if this try is the last."""
     transient: bool = False
-    maybe_billed: bool = False
+    usage: Json | None = field(default_factory=dict)
+    """The tokens that may be billed all the same; None if there is no telling."""
     retry_after_s: float | None = None
     unreachable: bool = False
-
-
-def longest_s(settings: ClaudeSettings) -> float:
-    """A try is over by then: the deadline is noticed at the next event, or when none comes."""
-    return settings.deadline_s + 2 * _IDLE_S
 
 
 def open_sdk(settings: ClaudeSettings) -> anthropic.Anthropic:
@@ -69,75 +77,113 @@ def open_sdk(settings: ClaudeSettings) -> anthropic.Anthropic:
 def exchange(
     sdk: anthropic.Anthropic, request: Mapping[str, Any], deadline_s: float
 ) -> Reply | Failure:
-    def told(text: object) -> str:
-        """Servers quote the key back in their complaints."""
-        key = (sdk.api_key or sdk.auth_token or "").strip()
-        return (
-            re.sub(rf"(?<!\w){re.escape(key)}(?!\w)", "[key]", str(text)) if key else str(text)
-        )[:1000]
+    """Close `sdk` afterwards: that is what ends a stream which ran past its deadline."""
+    # The SDK's timeout is for each read, and it hides the pings that keep a read alive.
+    try:
+        return in_background(partial(_exchange, sdk, request)).result(deadline_s)
+    except TimeoutError:
+        late = ProviderError(f"no whole reply within agent.deadline_s={deadline_s:g}")
+        return Failure(late, transient=True, usage=None)
 
+
+def _exchange(sdk: anthropic.Anthropic, request: Mapping[str, Any]) -> Reply | Failure:
     try:
         with sdk.messages.stream(**request) as stream:
-            message = _read(stream, time.monotonic() + deadline_s)
-            sent = json.loads(stream.response.request.content)
+            result, response = _read(sdk, stream), stream.response
     except anthropic.APIStatusError as error:
-        return _status_failure(error, told(error.message))
+        result, response = _status_failure(sdk, error), error.response
     except anthropic.APIConnectionError as error:
-        unsent = error.__cause__ is None or isinstance(
-            error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout
-        )
-        cause = ProviderError(told(f"no reply from {sdk.base_url}: {error.__cause__ or error}"))
-        return Failure(cause, transient=True, maybe_billed=not unsent, unreachable=unsent)
+        return _connection_failure(sdk, error)
     except anthropic.AnthropicError as error:
-        return Failure(FatalError(f"Cannot sign in to the API: {told(error)}"))
-    except (httpx2.HTTPError, ValueError, IndexError) as error:
-        cause = ProviderError(f"the reply was garbled: {told(error)}")
-        return Failure(cause, transient=True, maybe_billed=True)
-    if message.get("stop_reason") is None:
-        return Failure(ProviderError("the reply was cut short"), transient=True, maybe_billed=True)
-    # JSON can carry half of a surrogate pair, which no file and no later request can.
-    return Reply(sent, json.loads(json.dumps(message, ensure_ascii=False).encode(errors="replace")))
+        return Failure(FatalError(f"Cannot sign in to the API: {_without_key(sdk, error)}"))
+    except _GARBLED as error:
+        return _garbled(sdk, error)
+    if isinstance(result, Reply):
+        return result
+    advice = response.headers.get("x-should-retry")
+    transient = advice == "true" or (result.transient and advice != "false")
+    return replace(result, transient=transient, retry_after_s=_retry_after_s(response.headers))
 
 
-def _read(stream: MessageStream[None], until: float) -> Json:
-    """The message as far as it came. Without a stop reason it is incomplete."""
-    if stream.response.headers.get("content-type", "").startswith("application/json"):
-        # Some gateways answer in one piece whatever was asked.
-        return dict(json.loads(stream.response.read()))
-    started = False
+def _read(sdk: anthropic.Anthropic, stream: MessageStream[None]) -> Reply | Failure:
+    response, started = stream.response, False
+    # An error event is billed for nothing before the message starts, and then for its input.
+    # Once content has begun, hidden thinking may have used any number of tokens.
+    usage: Json | None = {}
     try:
-        for event in stream:
-            started = started or event.type == "message_start"
-            if time.monotonic() > until:
-                break
-    except ValueError as error:
+        if response.headers.get("content-type", "").startswith("application/json"):
+            # Some gateways answer in one piece whatever was asked.
+            message = dict(json.loads(response.read()))
+            if message.get("type") == "error":
+                raise anthropic.APIStatusError(str(message), response=response, body=message)
+        else:
+            for event in stream:
+                started, usage = True, None
+                if event.type == "message_start":
+                    usage = _as_json(event.message).get("usage")
+            message = _as_json(stream.current_message_snapshot) if started else {}
+    except anthropic.APIStatusError as error:
+        return replace(_status_failure(sdk, error), usage=usage)
+    except anthropic.APIConnectionError as error:
+        return _connection_failure(sdk, error)
+    except _GARBLED as error:
         if "tool parameter JSON" not in str(error):
-            raise
-        return {"content": [], "stop_reason": UNPARSABLE}
-    return stream.current_message_snapshot.to_dict(mode="json", warnings=False) if started else {}
+            return _garbled(sdk, error)
+        message = {"content": [], "stop_reason": UNPARSABLE}
+    if message.get("stop_reason") is None:
+        return Failure(ProviderError("the reply was cut short"), transient=True, usage=None)
+    # JSON can carry half of a surrogate pair, which no file and no later request can.
+    encoded = json.dumps(message, ensure_ascii=False).encode(errors="replace")
+    return Reply(json.loads(response.request.content), json.loads(encoded))
 
 
-def _status_failure(error: anthropic.APIStatusError, text: str) -> Failure:
-    status = error.status_code
-    # An error inside a stream has the status 200 of the stream, and only its type says more.
-    billed = status == 200
+def _as_json(message: anthropic.types.Message) -> Json:
+    return message.to_dict(mode="json", warnings=False)
+
+
+def _status_failure(sdk: anthropic.Anthropic, error: anthropic.APIStatusError) -> Failure:
+    status, text = error.status_code, _without_key(sdk, error.message)
+    if status == 200:
+        # An error inside a stream has the status of the stream, and only its type says more.
+        status = _STATUS_OF_TYPE.get(str(error.type), 500)
     if (
         status == 402
         or error.type == "billing_error"
         or (error.error_code or "").endswith("spend_limit_reached")
         or (status == 400 and _NO_CREDIT.search(text))
     ):
-        return Failure(FatalError(f"The API account is out of credit: {text}"), maybe_billed=billed)
+        return Failure(FatalError(f"The API account is out of credit: {text}"))
     if status in (401, 403) or error.error_code == "organization_on_hold":
         return Failure(FatalError(f"The API refused the key: {text}"))
     if status == 404:
         return Failure(FatalError(f"The API knows no such model, or base_url is wrong: {text}"))
     if status == 413 or (status == 400 and _TOO_LONG.search(text)):
         return Failure(TooLong(text))
-    retry_after = error.response.headers.get("retry-after", "")
-    return Failure(
-        ProviderError(text),
-        transient=status in (200, 408, 409, 429) or status >= 500,
-        maybe_billed=billed,
-        retry_after_s=float(retry_after) if re.fullmatch(r"\d+(\.\d+)?", retry_after) else None,
-    )
+    return Failure(ProviderError(text), transient=status in (408, 409, 429) or status >= 500)
+
+
+def _connection_failure(sdk: anthropic.Anthropic, error: anthropic.APIConnectionError) -> Failure:
+    cause = error.__cause__
+    unsent = cause is None or isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout)
+    text = _without_key(sdk, f"no reply from {sdk.base_url}: {cause or error}")
+    return Failure(ProviderError(text), True, usage={} if unsent else None, unreachable=unsent)
+
+
+def _garbled(sdk: anthropic.Anthropic, error: Exception) -> Failure:
+    cause = ProviderError(f"the reply was garbled: {_without_key(sdk, error)}")
+    return Failure(cause, transient=True, usage=None)
+
+
+def _retry_after_s(headers: httpx2.Headers) -> float | None:
+    """The wait that the server names, in any of the forms that the SDK reads."""
+    for name, unit_s in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
+        if re.fullmatch(r"\d+(\.\d+)?", headers.get(name, "")):
+            return float(headers[name]) * unit_s
+    date = parsedate_tz(headers.get("retry-after", ""))
+    return max(0.0, mktime_tz(date) - time.time()) if date else None
+
+
+def _without_key(sdk: anthropic.Anthropic, complaint: object) -> str:
+    """Servers quote the key back in their complaints."""
+    key, text = (sdk.api_key or sdk.auth_token or "").strip(), str(complaint)
+    return (re.sub(rf"(?<!\w){re.escape(key)}(?!\w)", "[key]", text) if key else text)[:1000]

@@ -13,6 +13,12 @@ from evoharness.errors import UsageError
 
 # The API adds a preamble about tools, of a few hundred tokens, that is in no request's bytes.
 _PREAMBLE_TOKENS = 1000
+_KINDS_OF_INPUT = (
+    (),
+    ("cache_read_tokens",),
+    ("cache_write_tokens",),
+    ("cache_write_tokens", "cache_write_1h_tokens"),
+)
 
 
 @dataclass(frozen=True)
@@ -22,15 +28,7 @@ class Price:
     @classmethod
     def of(cls, model: str, given: Mapping[str, GivenPrice]) -> Self:
         if model in given:
-            per_input = Decimal(str(given[model].input))
-            return cls(
-                ModelPrice(
-                    input_mtok=per_input,
-                    output_mtok=Decimal(str(given[model].output)),
-                    cache_write_mtok=per_input * Decimal("1.25"),
-                    cache_write_1h_mtok=per_input * 2,
-                )
-            )
+            return cls(_rates(given[model]))
         try:
             return cls(calc_price(Usage(), model, provider_id="anthropic").model_price)
         except LookupError:
@@ -44,17 +42,35 @@ class Price:
         """Of a reply's `usage`. Raises `ValueError` if that has no token counts."""
         return self._usd(extract_usage({"usage": usage}, provider_id="anthropic").usage)
 
+    def known_usd(self, usage: Mapping[str, Any] | None) -> float | None:
+        try:
+            return self.cost_usd(usage or {})
+        except ValueError:
+            return None
+
     def most_usd(self, request_bytes: int, max_tokens: int) -> float:
-        """No token is shorter than a byte, and none is dearer than one cached for an hour."""
+        """No token is shorter than a byte, and each may be of the dearest kind."""
         tokens = request_bytes + _PREAMBLE_TOKENS
-        return self._usd(
-            Usage(
-                input_tokens=tokens,
-                cache_write_tokens=tokens,
-                cache_write_1h_tokens=tokens,
-                output_tokens=max_tokens,
+        return max(
+            self._usd(
+                Usage(input_tokens=tokens, output_tokens=max_tokens, **dict.fromkeys(kind, tokens))
             )
+            for kind in _KINDS_OF_INPUT
         )
 
     def _usd(self, usage: Usage) -> float:
         return float(self.rates.calc_price(usage)["total_price"])
+
+
+def _rates(given: GivenPrice) -> ModelPrice:
+    def rate(stated: float | None, times_input: str) -> Decimal:
+        usual = Decimal(str(given.input)) * Decimal(times_input)
+        return usual if stated is None else Decimal(str(stated))
+
+    return ModelPrice(
+        input_mtok=Decimal(str(given.input)),
+        output_mtok=Decimal(str(given.output)),
+        cache_read_mtok=rate(given.cache_read, "1"),
+        cache_write_mtok=rate(given.cache_write, "1.25"),
+        cache_write_1h_mtok=rate(given.cache_write_1h, "2"),
+    )

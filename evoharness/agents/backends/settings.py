@@ -21,6 +21,12 @@ class GivenPrice(Declared):
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)
+    cache_read: float | None = Field(default=None, ge=0)
+    """Left unset, the price of input: no discount is assumed."""
+    cache_write: float | None = Field(default=None, ge=0)
+    """For five minutes. Left unset, 1.25 times the price of input."""
+    cache_write_1h: float | None = Field(default=None, ge=0)
+    """Left unset, twice the price of input."""
 
 
 class ClaudeSettings(Declared):
