@@ -7,7 +7,7 @@ from typing import Any
 
 from evoharness.agents.backends.settings import INSTRUCTION_FILES
 from evoharness.errors import UsageError
-from evoharness.files import write_whole
+from evoharness.files import Outputs
 from evoharness.runs.suite import Genome
 from evoharness.search.summary import load
 from evoharness.suites.optimize.migration import migrate
@@ -15,7 +15,7 @@ from evoharness.yaml_text import dump_yaml
 
 
 def export(run: Path, out: Path, genome_id: str | None = None) -> list[Path]:
-    """Write the champion, or the genome whose id starts with `genome_id`. Overwrites nothing."""
+    """Write the champion, or the genome whose id starts with `genome_id`."""
     migrate(run)
     history = load(run).history
     wanted = genome_id or history.champion_id
@@ -27,14 +27,9 @@ def export(run: Path, out: Path, genome_id: str | None = None) -> list[Path]:
         )
     genome = matches[0]["genome"]
     markdown = _instructions(genome, history.run["config"]["genome"]["genes"])
-    texts = {out / name: markdown for name in INSTRUCTION_FILES}
-    texts[out / "genome.yaml"] = dump_yaml(genome)
-    for path, text in texts.items():
-        if path.exists() and path.read_bytes() != text.encode():
-            raise UsageError(f"{path} is already there. Remove it, or choose another --out.")
-    for path, text in texts.items():
-        write_whole(path, text)
-    return list(texts)
+    texts = dict.fromkeys(INSTRUCTION_FILES, markdown) | {"genome.yaml": dump_yaml(genome)}
+    Outputs(out, "export").write(texts)
+    return [out / name for name in texts]
 
 
 def _instructions(genome: Genome, declared: Mapping[str, Mapping[str, Any]]) -> str:

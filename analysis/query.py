@@ -1,6 +1,8 @@
 """Runs SQL over runs and sweeps."""
 
+import io
 import re
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,6 +12,7 @@ import polars as pl
 from evoharness.analysis.folders import find_runs
 from evoharness.analysis.views import connect, shipped_queries
 from evoharness.errors import UsageError
+from evoharness.files import Outputs
 
 EXPORTED = (
     "runs", "tasks", "objectives", "trials", "attempts", "attempt_fields", "genomes",
@@ -34,17 +37,25 @@ def query(paths: Sequence[Path], sql: str) -> pl.DataFrame:
             raise UsageError(str(error)) from None
 
 
+def write_parquet(paths: Sequence[Path], sql: str, file: Path) -> None:
+    outputs, table = Outputs(file.parent, "query"), io.BytesIO()
+    outputs.check([file.name])
+    query(paths, sql).write_parquet(table)
+    outputs.write({file.name: table.getvalue()})
+
+
 def export_parquet(paths: Sequence[Path], out: Path) -> list[Path]:
     """Write each view to a file of its name in the folder `out`."""
-    written = [out / f"{view}.parquet" for view in EXPORTED]
-    with connect(find_runs(paths)) as database:
-        try:
-            out.mkdir(parents=True, exist_ok=True)
-            for file in written:
-                database.view(file.stem).write_parquet(str(file.resolve()))
-        except (OSError, duckdb.IOException) as error:
-            raise UsageError(f"cannot write to {out}: {error}") from None
-    return written
+    outputs, names = Outputs(out, "query"), [f"{view}.parquet" for view in EXPORTED]
+    outputs.check(names)
+    with connect(find_runs(paths)) as database, tempfile.TemporaryDirectory() as scratch:
+        for draft in (Path(scratch, name) for name in names):
+            try:
+                database.view(draft.stem).write_parquet(str(draft))
+            except duckdb.IOException as error:
+                raise UsageError(f"cannot write {draft}: {error}") from None
+            outputs.write({draft.name: draft.read_bytes()})
+    return [out / name for name in names]
 
 
 def _frame(result: duckdb.DuckDBPyRelation) -> pl.DataFrame:

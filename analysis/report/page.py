@@ -18,16 +18,15 @@ from evoharness.analysis.report import archive, progress, words
 from evoharness.analysis.report.answer import answer, direction
 from evoharness.analysis.report.comparison import comparison, measure_chart
 from evoharness.analysis.report.designs import design_reports
+from evoharness.analysis.report.destination import REPORT, claim_page
 from evoharness.analysis.report.lineage import lineage
 from evoharness.analysis.report.matrix import matrix_charts
 from evoharness.analysis.report.source import Source
 from evoharness.analysis.views import connect
 from evoharness.errors import UsageError
-from evoharness.files import write_whole
 from evoharness.runs.limits import describe_end
 from evoharness.yaml_text import dump_yaml
 
-REPORT = "report.html"
 _ASSETS = files("evoharness.analysis.report") / "templates"
 
 
@@ -38,21 +37,15 @@ def write_report(paths: Sequence[Path], out: Path | None = None) -> Path:
     runs = find_runs(paths)
     if len(runs) == 1:
         out = out or runs[0] / REPORT
-        write_whole(out, run_page(runs[0]))
-        return out
-    out = out or _beside(paths)
-    links = {run: quote(os.path.relpath(run / REPORT, out.resolve().parent)) for run in runs}
-    write_whole(out, sweep_page(links))
-    for run in runs:
-        write_whole(run / REPORT, run_page(run))
-    return out
-
-
-def _beside(paths: Sequence[Path]) -> Path:
-    """The folder that several runs share may be any folder, with anyone's report in it."""
-    out = Path(os.path.commonpath([Path(path).resolve() for path in paths]), REPORT)
-    if out.is_file() and b'<meta name="generator" content="evoharness">' not in out.read_bytes():
-        raise UsageError(f"{out} is not an evoharness report: choose another file with --out")
+        pages = {out: partial(run_page, runs[0])}
+    else:
+        out = out or Path(os.path.commonpath([Path(path).resolve() for path in paths]), REPORT)
+        links = {run: quote(os.path.relpath(run / REPORT, out.resolve().parent)) for run in runs}
+        pages = {run / REPORT: partial(run_page, run) for run in runs}
+        pages[out] = partial(sweep_page, links)
+    places = {file: claim_page(file) for file in pages}
+    for file, page in pages.items():
+        places[file].write({file.name: page()})
     return out
 
 

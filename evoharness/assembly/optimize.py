@@ -24,10 +24,9 @@ from evoharness.suites.optimize.designs import KeptDesigns
 from evoharness.suites.optimize.history import OptimizeHistory, header
 from evoharness.suites.optimize.migration import migrate
 from evoharness.suites.optimize.planner import OptimizePlanner
-from evoharness.suites.optimize.results import OUTPUTS, write_results
+from evoharness.suites.optimize.results import OUTPUTS, claim_results, update_best, write_results
 from evoharness.suites.setup import OptimizeSetup
 from evoharness.suites.timing.attempt import make_attempt
-from evoharness.suites.timing.certificates import write_certified
 from evoharness.suites.timing.plateau import TYPICAL_ATTEMPTS
 from evoharness.suites.timing.suite import measure_start
 from evoharness.suites.timing.wording import describe_design
@@ -47,6 +46,7 @@ def run_optimize(setup: OptimizeSetup) -> None:
 def _run(setup: OptimizeSetup, started_s: float) -> None:
     config, team, say = setup.config, setup.team, setup.display.say
     design = load_design(config.design)
+    claim_results(setup, design)
     judge = Judge(design, setup.flow, setup.cache, accept=config.accept)
     seed_genome = _seed_genome(setup)
     route = _router(config.run, seed_genome)
@@ -71,7 +71,7 @@ def _run(setup: OptimizeSetup, started_s: float) -> None:
         def show(_history: History, _trial: TrialRow | None, elapsed_s: float) -> None:
             designs.update()
             best = designs.judged[designs.best]
-            write_certified(setup.folder / "best.v", best)
+            update_best(setup, best)
             proved = best is original or best.verdict.proof == "proved"
             mark = "" if proved else ", not proved"
             speed = f"best {best.timing.fmax_mhz:,.0f} MHz ({best.timing.flow}{mark})"

@@ -3,15 +3,16 @@
 import json
 import time
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from evoharness.agents.replay import ReplayExecutor
+from evoharness.analysis.report.destination import REPORT, claim_page
 from evoharness.display import Display, command, short
 from evoharness.errors import UsageError
-from evoharness.files import write_whole
 from evoharness.runs.history import History
-from evoharness.runs.journal import JOURNAL
+from evoharness.runs.journal import JOURNAL, first_row
 from evoharness.runs.rows import TrialRow
 from evoharness.runs.suite import Suite
 from evoharness.runs.trial import run_trial
@@ -22,11 +23,13 @@ from evoharness.search.summary import Summary
 from evoharness.settings.config import Config
 from evoharness.settings.keywords import default_usd
 from evoharness.suites.base import BaseSuite, Needs, prepare_suite
+from evoharness.suites.outputs import claim
 from evoharness.suites.setup import Setup
 
 LAUNCH = "launch.json"
 """The settings of a run that is still measuring its tasks, and so has no journal to resume from."""
-OUTPUTS = ("summary.json", "report.html", "run.duckdb", "designs", "signoff", "optimize.jsonl")
+_DATABASE = "run.duckdb"
+OUTPUTS = ("summary.json", REPORT, _DATABASE, "designs", "signoff", "optimize.jsonl")
 
 
 def start_search(
@@ -36,12 +39,12 @@ def start_search(
         raise UsageError(f"{folder} already holds a run. Use `resume`, or another run_dir.")
     if taken := [name for name in OUTPUTS if (folder / name).exists()]:
         raise UsageError(f"{folder} already has a {taken[0]}. Choose another run_dir.")
-    config = with_money_limit(config)
-    write_whole(folder / LAUNCH, config.model_dump_json())
+    setup = Setup(with_money_limit(config), folder, display)
+    setup.outputs.write({LAUNCH: setup.config.model_dump_json()})
     try:
-        run_search(Setup(config, folder, display), suite)
+        run_search(setup, suite)
     except UsageError:
-        (folder / LAUNCH).unlink(missing_ok=True)
+        setup.outputs.remove(LAUNCH)
         raise
 
 
@@ -64,6 +67,7 @@ def run_search(setup: Setup, given: Suite | None) -> None:
     # A faulty declaration is refused now, before the suite spends minutes on its tasks.
     team.space(config.genome)
     needs, build = prepare_suite(setup, given)
+    _claim_results(setup, needs)
     if team.agent:
         team.agent.preflight()
     proposer = team.proposer(config.proposer)
@@ -91,6 +95,15 @@ def run_search(setup: Setup, given: Suite | None) -> None:
     _finish(setup, suite, summary)
 
 
+def _claim_results(setup: Setup, needs: Needs) -> None:
+    outputs, patterns = setup.outputs, ("summary.json", *needs.results.patterns)
+    # Only release 0.2.0 leaves the settings of a run that has yet to begin without a record.
+    if not (first_row(setup.folder / JOURNAL) or outputs.wrote(LAUNCH)):
+        outputs.adopt(LAUNCH, keep_copy=True)
+    claim(outputs, replace(needs.results, patterns=patterns), unless_changed=[_DATABASE])
+    claim_page(setup.folder / REPORT)
+
+
 class _Progress:
     def __init__(self, setup: Setup) -> None:
         self._setup, self._best_mhz, self._best = setup, 0.0, ""
@@ -99,8 +112,12 @@ class _Progress:
         if trial is None:
             from evoharness.analysis.views import write_database
 
-            write_database(self._setup.folder)
-            (self._setup.folder / LAUNCH).unlink(missing_ok=True)
+            outputs = self._setup.outputs
+            # Its views follow the journal, so one to which the user has added can stay as it is.
+            if outputs.may_write(_DATABASE):
+                write_database(outputs.folder)
+                outputs.adopt(_DATABASE)
+            outputs.remove(LAUNCH)
         for attempt in trial["attempts"] if trial else ():
             mhz = attempt.get("fmax_mhz")
             if attempt.get("improved") and isinstance(mhz, int | float) and mhz > self._best_mhz:
@@ -168,6 +185,6 @@ def _finish(setup: Setup, suite: BaseSuite, summary: Summary) -> None:
             names = ("seed", "champion", "routed", "union")
             solved = ", ".join(f"{name} {results[name]['tasks_solved']}" for name in names)
             say(f"{title} solved at least once, of {results['tasks']}: {solved}")
-    write_whole(folder / "summary.json", json.dumps(fields, indent=2) + "\n")
+    setup.outputs.write({"summary.json": json.dumps(fields, indent=2) + "\n"})
     say(f"Report: {short(write_report([folder]))}")
     say(f"Ask it: {command('query', short(folder), 'SELECT * FROM decisions')}")

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from evoharness.analysis.formats import as_csv, as_json, as_table
-from evoharness.analysis.query import export_parquet, query
+from evoharness.analysis.query import export_parquet, query, write_parquet
 from evoharness.analysis.views import shipped_queries
 from evoharness.cli.arguments import Parser
 
@@ -26,9 +26,9 @@ def main(argv: list[str]) -> int:
     *folders, sql = args.words
     if not folders:
         parser.error("Give one or more runs, and then the SQL")
-    frame = query([Path(folder) for folder in folders], sql)
+    paths = [Path(folder) for folder in folders]
     if args.parquet:
-        frame.write_parquet(args.parquet)
+        write_parquet(paths, sql, args.parquet)
     else:
-        print((args.form or as_table)(frame), end="")
+        print((args.form or as_table)(query(paths, sql)), end="")
     return 0

@@ -9,6 +9,7 @@ from functools import partial
 from evoharness.errors import UsageError
 from evoharness.runs.suite import Genome, Result, Suite, Task
 from evoharness.settings.config import building, constructor
+from evoharness.suites.outputs import Results
 from evoharness.suites.setup import Setup, Versions
 
 
@@ -20,6 +21,8 @@ class Needs:
     """For its constructor, beside the keys under `suite`."""
     versions: Versions = dict
     uses_flow: bool = False
+    results: Results = field(default_factory=Results)
+    """What its `finish` writes, through `Setup.outputs`."""
 
 
 class BaseSuite(ABC):

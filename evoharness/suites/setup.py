@@ -15,6 +15,7 @@ from evoharness.eda_flow.flows.timing import Flow
 from evoharness.eda_flow.nangate45 import NANGATE45
 from evoharness.eda_flow.technology.technology import Technology
 from evoharness.eda_flow.tools.versions import require_tools
+from evoharness.files import Outputs
 from evoharness.runs.executors.local import LocalPool
 from evoharness.runs.history import History
 from evoharness.settings.config import Config, OptimizeConfig, Section, building, constructor
@@ -35,6 +36,11 @@ class Setup:
     folder: Path = Path()
     display: Display = field(default_factory=Display)
     technology: Technology = NANGATE45
+
+    @property
+    def outputs(self) -> Outputs:
+        """All that a run leaves in its folder, beside its journal, is written through this."""
+        return Outputs(self.folder, "run")
 
     @cached_property
     def cache(self) -> Cache:

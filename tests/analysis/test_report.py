@@ -163,7 +163,7 @@ def test_a_report_cannot_be_written_over_the_journal(tmp_path):
 def test_a_comparison_does_not_replace_a_stranger_s_report(tmp_path):
     runs = [write_run(tmp_path / name, header()) for name in "ab"]
     (tmp_path / "report.html").write_text("mine")
-    with pytest.raises(UsageError, match="not an evoharness report"):
+    with pytest.raises(UsageError, match="is already there"):
         write_report(runs)
     assert (tmp_path / "report.html").read_text() == "mine"
 

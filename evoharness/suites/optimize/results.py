@@ -2,33 +2,46 @@
 
 import json
 from contextlib import suppress
-from pathlib import Path
 
 from evoharness.display import command, short
-from evoharness.eda_flow.design import certificate_path
+from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.flows.constraints import sdc
 from evoharness.eda_flow.frontend.elaborate import elaborate
-from evoharness.eda_flow.frontend.guard import guard_parameters
 from evoharness.eda_flow.frontend.registers import read_registers
-from evoharness.eda_flow.judge import Judge
-from evoharness.eda_flow.refusal import Refusal
-from evoharness.files import write_whole
-from evoharness.runs.journal import read_text
-from evoharness.runs.rows import Attempt
-from evoharness.runs.suite import text_id
+from evoharness.eda_flow.judge import Judged
+from evoharness.files import NotOurs, Outputs
 from evoharness.suites.optimize.designs import KeptDesigns
 from evoharness.suites.optimize.history import OptimizeHistory
+from evoharness.suites.outputs import Results, claim
 from evoharness.suites.setup import OptimizeSetup
 from evoharness.suites.timing.attempt import moves_of
-from evoharness.suites.timing.best import Figures, sign_off, write_design
-from evoharness.suites.timing.certificates import write_certified
+from evoharness.suites.timing.best import DESIGN_FILES, Figures, sign_off, write_design
+from evoharness.suites.timing.certificates import certificate_name, write_certified
 from evoharness.suites.timing.wording import describe_gain, describe_path
 
-OUTPUTS = (
-    "best.v", "best.certificate.json", "constraints.sdc", "result.txt", "summary.json",
-    "before.json", "after.json", "front", "signoff",
-)  # fmt: skip
+_FILES = (*DESIGN_FILES, "constraints.sdc", "result.txt", "summary.json")
+OUTPUTS = (*_FILES, "front", "signoff")
+_PATTERNS = (
+    *_FILES,
+    *(f"signoff/{file}" for file in DESIGN_FILES),
+    *("front/original.v", "front/attempt_*[0-9].v", "front/attempt_*[0-9].certificate.json"),
+)
 _FRONT_LINE = "{fmax_mhz:8,.0f}  {area_um2:8,.0f}  {latency:7}  {proof:<9}  {path}"
+
+
+def claim_results(setup: OptimizeSetup, design: Design) -> None:
+    """Refuse now, and not after the work, if a file of the user's is in the way."""
+    known = [design.baseline]
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        timed = json.loads((setup.folder / "after.json").read_bytes())
+        known.append(sdc(design, timed["period_ns"]))
+    claim(setup.outputs, Results(_PATTERNS, known))
+
+
+def update_best(setup: OptimizeSetup, best: Judged) -> None:
+    """An edit made while attempts are under way stops none of them. `write_results` names it."""
+    with suppress(NotOurs):
+        write_certified(setup.outputs, "best.v", best)
 
 
 def write_results(
@@ -37,12 +50,15 @@ def write_results(
     config, folder, design = setup.config, setup.folder, designs.judge.design
     before, after = designs.original, designs.judged[designs.best]
     winner = None if designs.best is None else history.attempts[designs.best]
-    front = _write_front(folder, history, designs)
+    outputs = setup.outputs
+    claim_results(setup, design)
+    front = _write_front(outputs, designs)
+    figures = write_design(outputs, "", before, after)
     flow = [o for o in config.overrides if o.lstrip("+").startswith(("flow=", "flow."))]
     accept = ["accept=simulated"] if config.accept == "simulated" else []
     check = command("check", config.design, short(folder / "best.v"), *flow, *accept)
     summary = {
-        "best_designs": {design.name: write_design(folder, before, after) | {"path": "best.v"}},
+        "best_designs": {design.name: figures | {"path": "best.v"}},
         "accept": config.accept,
         "improved": winner is not None,
         "moves": moves_of(winner) if winner else [],
@@ -77,43 +93,30 @@ def write_results(
     lines.append(f"\nRepeat the result with: {check}")
     setup.display.say("\n".join(["", *lines, f"Critical paths: {short(folder / 'result.txt')}"]))
     lines += ["\nBefore", describe_path(before.timing), "\nAfter", describe_path(after.timing)]
-    write_whole(folder / "result.txt", "\n".join(lines) + "\n")
+    outputs.write({"result.txt": "\n".join(lines) + "\n"})
     cache = designs.judge.cache
     registers = read_registers(design, elaborate(design, after.verdict.screened, cache), cache)
     constraints = sdc(
         design, after.timing.period_ns, through_controls=registers.has_driven_controls
     )
-    write_whole(folder / "constraints.sdc", constraints)
+    outputs.write({"constraints.sdc": constraints})
     if config.signoff.designs:
         rewrites = [designs.judged[name] for name in designs.front.values() if name is not None]
-        signed = sign_off(setup, designs.judge, rewrites, folder / "signoff")
+        signed = sign_off(setup, designs.judge, rewrites, "signoff/")
         summary["signoff"] = {design.name: signed}
-    write_whole(folder / "summary.json", json.dumps(summary, indent=2) + "\n")
+    outputs.write({"summary.json": json.dumps(summary, indent=2) + "\n"})
 
 
-def _write_front(folder: Path, history: OptimizeHistory, designs: KeptDesigns) -> list[Figures]:
-    for trial_id, attempt in history.attempts.items():
-        # A design that has left the front leaves the folder too, unless the user has edited it.
-        old = folder / f"front/attempt_{trial_id}.v"
-        if old.is_file() and _is_as_written(old, attempt, designs.judge):
-            old.unlink()
-            certificate_path(old).unlink(missing_ok=True)
-    rows = []
+def _write_front(outputs: Outputs, designs: KeptDesigns) -> list[Figures]:
+    """A design that has left the front leaves the folder too, unless the user has edited it."""
+    rows, files = [], {}
     for point, name in designs.front.items():
         judged = designs.judged[name]
-        path = "front/original.v" if name is None else f"front/attempt_{name}.v"
-        write_certified(folder / path, judged)
+        file = "original.v" if name is None else f"attempt_{name}.v"
+        files[file] = judged.source
+        if judged.certificate:
+            files[certificate_name(file)] = judged.certificate
         proof = "original" if name is None else judged.verdict.proof
-        rows.append(point._asdict() | {"proof": proof, "path": path})
+        rows.append(point._asdict() | {"proof": proof, "path": f"front/{file}"})
+    outputs.write_folder("front", files)
     return rows
-
-
-def _is_as_written(file: Path, attempt: Attempt, judge: Judge) -> bool:
-    """A design of an older release is stored without the guard that its file may have."""
-    text = file.read_bytes().decode(errors="replace")
-    if text_id(text) == attempt.get("source"):
-        return True
-    with suppress(KeyError, Refusal):
-        stored = read_text(file.parents[1], attempt["source"])
-        return text == guard_parameters(judge.design, stored, judge.cache)
-    return False

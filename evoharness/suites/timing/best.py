@@ -11,7 +11,7 @@ from evoharness.agents.designers.submitted import guarded_check
 from evoharness.eda_flow.judge import Judge, Judged
 from evoharness.eda_flow.tools.process import ToolError
 from evoharness.errors import UsageError
-from evoharness.files import write_whole
+from evoharness.files import Outputs
 from evoharness.runs.executors.child import WorkerLost
 from evoharness.runs.executors.local import LocalPool
 from evoharness.runs.journal import JOURNAL, read_text, replay
@@ -23,6 +23,8 @@ from evoharness.suites.timing.wording import describe_gain
 
 Figures = dict[str, object]
 """One design's entry in `summary.json`."""
+DESIGN_FILES = ("best.v", "best.certificate.json", "before.json", "after.json")
+"""What `write_design` leaves."""
 
 
 def kept_attempts(folder: Path) -> dict[str, list[Attempt]]:
@@ -67,16 +69,16 @@ def fastest(designs: Sequence[Judged]) -> Judged:
     return min((d for d in designs if d.verdict.accepted), key=lambda d: d.timing.period_ns)
 
 
-def write_design(folder: Path, before: Judged, after: Judged) -> Figures:
+def write_design(outputs: Outputs, prefix: str, before: Judged, after: Judged) -> Figures:
     """Leave `best.v` with its timing and the original's, and return the figures for a summary.
 
-    The original needs no proof that it matches itself.
+    `prefix` is empty, or a subfolder with its slash. The original needs no proof of its own.
     """
-    write_certified(folder / "best.v", after)
+    write_certified(outputs, f"{prefix}best.v", after)
     for name, judged in (("before", before), ("after", after)):
         timing = asdict(judged.timing)
         del timing["netlist"], timing["certificate"]
-        write_whole(folder / f"{name}.json", json.dumps(timing))
+        outputs.write({f"{prefix}{name}.json": json.dumps(timing)})
     return {
         "fmax_mhz": after.timing.fmax_mhz,
         "baseline_fmax_mhz": before.timing.fmax_mhz,
@@ -91,7 +93,7 @@ def write_design(folder: Path, before: Judged, after: Judged) -> Figures:
     }
 
 
-def sign_off(setup: Setup, judge: Judge, rewrites: Sequence[Judged], folder: Path) -> Figures:
+def sign_off(setup: Setup, judge: Judge, rewrites: Sequence[Judged], prefix: str) -> Figures:
     """The baseline is routed too, so that a routed figure is compared only with another."""
     config, say = setup.config, setup.display.say
     routed = replace(judge, flow=setup.signoff_flow)
@@ -110,4 +112,5 @@ def sign_off(setup: Setup, judge: Judge, rewrites: Sequence[Judged], folder: Pat
     if not designs[0].verdict.accepted:
         return {"refused": refusals}
     say(f"{name}, signed off: {describe_gain(designs[0], fastest(designs))}")
-    return write_design(folder, designs[0], fastest(designs)) | {"refused": refusals}
+    figures = write_design(setup.outputs, prefix, designs[0], fastest(designs))
+    return figures | {"refused": refusals}

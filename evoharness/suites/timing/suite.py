@@ -16,8 +16,10 @@ from evoharness.eda_flow.judge import Judge, Judged
 from evoharness.errors import UsageError
 from evoharness.runs.suite import Genome, Result, Task, text_id
 from evoharness.suites.base import BaseSuite, Needs
+from evoharness.suites.outputs import Results
 from evoharness.suites.setup import Setup
 from evoharness.suites.timing.best import (
+    DESIGN_FILES,
     fastest,
     kept_attempts,
     sign_off,
@@ -59,7 +61,14 @@ class TimingSuite(BaseSuite):
     def prepare(cls, setup: Setup) -> Needs:
         arguments = {"designer": setup.team.designer(), "flow": setup.flow, "cache": setup.cache}
         settings = {"workers": setup.config.workers, "accept": setup.config.accept}
-        return Needs(arguments | settings, setup.prepare_eda(), uses_flow=True)
+        lists = (setup.config.suite.get(key) for key in ("designs", "held_out"))
+        named = [str(name) for names in lists if isinstance(names, list) for name in names]
+        designs = [load_design(name) for name in named]
+        results = Results(
+            [f"{top}/*/{file}" for top in ("designs", "signoff") for file in DESIGN_FILES],
+            [text for design in designs for text in (design.baseline, *design.starts.values())],
+        )
+        return Needs(arguments | settings, setup.prepare_eda(), uses_flow=True, results=results)
 
     def __init__(
         self,
@@ -120,7 +129,8 @@ class TimingSuite(BaseSuite):
             rewrites[name] = list(islice(accepted, max(1, to_sign_off)))
             after = fastest([*starts, *rewrites[name]])
             path = f"designs/{name}/best.v"
-            best[name] = write_design(folder / "designs" / name, starts[0], after) | {"path": path}
+            figures = write_design(setup.outputs, f"designs/{name}/", starts[0], after)
+            best[name] = figures | {"path": path}
             setup.display.say(
                 f"{name}: {describe_gain(starts[0], after)}\n  {short(folder / path)}"
             )
@@ -128,7 +138,7 @@ class TimingSuite(BaseSuite):
         if not to_sign_off:
             return fields
         signed = {
-            name: sign_off(setup, judge, rewrites[name], folder / "signoff" / name)
+            name: sign_off(setup, judge, rewrites[name], f"signoff/{name}/")
             for name, judge in self.judges.items()
         }
         return fields | {"signoff": signed}
