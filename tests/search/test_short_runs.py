@@ -1,9 +1,9 @@
 """Runs of a few dozen slow trials, on a simulated clock."""
 
 from collections import Counter
+from concurrent.futures import Future
 from random import Random
 from statistics import median
-from types import SimpleNamespace
 
 import pytest
 
@@ -11,6 +11,7 @@ from evoharness import Result, Task
 from evoharness.runs import loop
 from evoharness.runs.limits import Limits
 from evoharness.runs.suite import LimitReached
+from evoharness.runs.trial import fulfil
 from evoharness.search import engine, planner
 from tests.search.runs import Toy, rows, run
 
@@ -52,13 +53,10 @@ class SlowFlow:
 
 
 def timed_run(suite, folder, seed, monkeypatch):
-    def at_once(target, args, **_):
-        return SimpleNamespace(start=lambda: target(*args))
-
     monkeypatch.setattr(engine, "time", suite)
     monkeypatch.setattr(loop, "time", suite)
     # The simulated clock would race with a planner on a thread of its own.
-    monkeypatch.setattr(planner, "threading", SimpleNamespace(Thread=at_once))
+    monkeypatch.setattr(planner, "in_background", lambda work: fulfil(Future(), work))
     return run(suite, folder, limits=Limits(minutes=10), seed=seed, workers=2)
 
 
