@@ -58,7 +58,7 @@ def _of_harnesses(source: Source, has_designs: bool) -> Answer:
         return Answer("No trial has finished yet.")
     if not source.rows("FROM trials WHERE scored LIMIT 1"):
         [latest] = source.rows("FROM trials ORDER BY id DESC LIMIT 1")
-        cause = f"The latest ended as {latest['outcome']}: {latest['detail']}"
+        cause = f"The latest ended as {latest['outcome']}. The failures query has the reason."
         return Answer("No trial could be scored.", how_sure=(cause,))
     if not source.promotions and not source.routes:
         return _nothing_promoted(source)

@@ -129,7 +129,8 @@ def design_reports(source: Source) -> dict[str, DesignReport]:
     source.database.execute(
         """CREATE TABLE tried AS SELECT
             design, trial_id, outcome, family, flow, fmax_mhz, slack_ns, area_um2, latency, proof,
-            improved, left(CASE outcome WHEN 'valid' THEN moves ELSE reason END, 100) AS note,
+            improved,
+            left(CASE outcome WHEN 'valid' THEN moves ELSE 'refused at ' || stage END, 100) AS note,
             row_number() OVER (PARTITION BY design ORDER BY trial_id, index) AS number
         FROM attempts WHERE design IS NOT NULL AND family IS NOT NULL
             AND (fmax_mhz > 0 AND area_um2 > 0 OR outcome <> 'valid' AND improved IS NOT true)"""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from evoharness.analysis.report import palette
 from evoharness.analysis.report.changes import Piece, changes
 from evoharness.analysis.report.figures import Figure, axis, figure, guide, line, plain, points
+from evoharness.analysis.report.privacy import public_prose
 from evoharness.analysis.report.source import Row, Source
 from evoharness.runs.suite import Genome
 
@@ -50,12 +51,13 @@ def lineage(source: Source) -> Lineage:
     shown = list(dict.fromkeys(ranked))[:MOST_GENOMES]
     wanted = shown + [parent for name in shown for parent in parents[name]]
     genomes = {
-        row["id"]: json.loads(row["genome"])
+        row["id"]: public_prose(json.loads(row["genome"]))
         for row in source.rows("SELECT id, genome FROM genomes WHERE id IN $ids", ids=wanted)
     }
     found = source.rows("SELECT * EXCLUDE changes FROM lineage WHERE id IN $ids", ids=shown)
     entries = {row["id"]: row for row in found}
     for name, entry in entries.items():
+        entry["rationale"] = public_prose(entry["rationale"])
         entry["changes"] = changes(genomes[(parents[name] or [name])[0]], genomes[name])
     return Lineage(
         len(parents),

@@ -14,7 +14,7 @@ import jinja2
 from plotly.offline import get_plotlyjs
 
 from evoharness.analysis.folders import find_runs
-from evoharness.analysis.report import archive, progress, words
+from evoharness.analysis.report import archive, privacy, progress, words
 from evoharness.analysis.report.answer import answer, direction
 from evoharness.analysis.report.comparison import comparison, measure_chart
 from evoharness.analysis.report.designs import design_reports
@@ -60,7 +60,9 @@ def run_page(folder: Path, version: str = "") -> str:
             source=source,
             run=source.run,
             name=folder.name,
-            config=json.loads(source.run["config"]),
+            config=privacy.public_settings(json.loads(source.run["config"])),
+            overrides=privacy.public_overrides(source.run["overrides"]),
+            tools=privacy.public_prose(source.run["tools"]),
             answer=answer(source, designs.values()),
             most_points=progress.MOST_POINTS,
             designs=designs,
@@ -83,7 +85,9 @@ def run_page(folder: Path, version: str = "") -> str:
 def sweep_page(links: dict[Path, str], version: str = "") -> str:
     """`links` has the address of each run's own page."""
     with connect(list(links), only_for="sweep") as database:
-        compared = comparison(Source(database))
+        source = Source(database)
+        privacy.hide_in_sweep_labels(source)
+        compared = comparison(source)
     root = Path(os.path.commonpath(list(links)))
     runs = {str(run): (run.relative_to(root), link) for run, link in links.items()}
     return _render("sweep.html", version, name=root.name, comparison=compared, links=runs)

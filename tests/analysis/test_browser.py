@@ -58,7 +58,7 @@ def test_the_page_draws_offline_and_a_cell_opens_its_elites(page, timing_run, tm
 
 
 def test_markup_from_a_model_or_a_user_stays_text(page, tmp_path):
-    attempt = {"design": MARKUP, "family": MARKUP, "outcome": "refused", "reason": MARKUP}
+    attempt = {"design": MARKUP, "family": MARKUP, "outcome": "refused", "stage": MARKUP}
     valid = {"outcome": "valid", "flow": MARKUP, "moves": MARKUP, "fmax_mhz": 1, "area_um2": 1}
     figures = {name: {"mean": 1, "low": 0, "high": 2} for name in (MARKUP, "solved")}
     elite = {"genome_id": "new", "cell": [0, 0], "trials": 1, "estimates": figures}
@@ -87,7 +87,7 @@ def test_markup_from_a_model_or_a_user_stays_text(page, tmp_path):
             Plotly.Fx.hover(chart, [{ curveNumber, pointNumber: 0 }], "xy2");
         }"""
     )
-    assert page.locator("#progress .hovertext").text_content() == MARKUP
+    assert page.locator("#progress .hovertext").text_content() == f"refused at {MARKUP}"
     assert page.locator("#in, svg a, svg tspan[style*=bold]").count() == 0
 
 
