@@ -16,6 +16,7 @@ from omegaconf import DictConfig
 from evoharness.cli.config import CONF, plain_errors, quoted, resolved
 from evoharness.cli.main import complain, experiments
 from evoharness.cli.terminal import showing
+from evoharness.cli.user_configs import read_with_our_loader
 from evoharness.errors import UsageError
 from evoharness.settings.config import Config, settle
 
@@ -23,6 +24,7 @@ from evoharness.settings.config import Config, settle
 def launch(argv: list[str]) -> None:
     # Hydra would otherwise print its own account of an error, and exit 1.
     os.environ["HYDRA_FULL_ERROR"] = "1"
+    read_with_our_loader()
     # Hydra takes its overrides only side by side, with no option among them.
     overrides = [word for word in argv if re.match(r"~|[^-].*=", word)]
     sys.argv[1:] = [*map(quoted, overrides), *(word for word in argv if word not in overrides)]

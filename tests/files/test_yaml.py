@@ -1,12 +1,18 @@
 """Each kind of YAML file gives the values that its author meant, or a message."""
 
+import json
+
 import pytest
 
 from evoharness.eda_flow.design import load_design
 from evoharness.errors import UsageError
 from evoharness.settings.config import read_mapping
 from evoharness.suites.root_cause.bugs import load_bugs
+from evoharness.suites.rtl_tasks import cvdp
+from evoharness.suites.rtl_tasks.problem import Unusable
 from evoharness.yaml_text import dump_yaml
+from tests.cli.running import evoharness
+from tests.suites.problems import cvdp_generation
 
 ANSWER = "answer:\n  file: rtl/fifo.v\n  lines: [12]\n"
 
@@ -122,3 +128,22 @@ def test_a_task_with_a_repeated_key_is_refused(task):
 def test_what_is_written_is_read_back(genome):
     values = {"a": ["1e3", "09", "012", "1:30", "q <= #1 d;", "no", "2024-01-01"], "b": 1e-9}
     assert genome(dump_yaml(values)) == values
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "printed"),
+    [("seed: 012", 0, "\nseed: 12\n"), ("label: run #2 of 3", 2, "line 2: `#2 of 3` is a YAML")],
+)
+def test_a_users_experiment_is_read_by_the_same_rules(tmp_path, line, status, printed):
+    (tmp_path / "experiment").mkdir()
+    (tmp_path / "experiment/mine.yaml").write_text(f"\ufeff# @package _global_\n{line}\n")
+    words = ["+experiment=mine", "--config-dir", tmp_path, "--cfg", "job"]
+    assert printed in evoharness(*words, status=status)
+
+
+def test_a_cvdp_problem_whose_compose_file_repeats_a_key_is_unusable(tmp_path):
+    problem = cvdp_generation()
+    problem["harness"]["files"]["docker-compose.yml"] += "\nservices: {}"
+    (tmp_path / "problems.jsonl").write_text(json.dumps(problem))
+    with pytest.raises(Unusable, match="line 2 repeats the key services"):
+        cvdp.find(tmp_path)["write"]()

@@ -11,8 +11,6 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from xml.etree import ElementTree
 
-import yaml
-
 from evoharness.eda_flow.design import read_source
 from evoharness.eda_flow.tools.process import (
     ToolError,
@@ -30,6 +28,7 @@ from evoharness.suites.rtl_tasks.problem import (
     Unusable,
     family_of,
 )
+from evoharness.yaml_text import load_yaml
 
 _FAMILIES = {2: "modify", 4: "modify", 5: "modify", 7: "modify", 16: "repair"}
 _MOUNTS = re.compile(r"(?<![\w./})])/(?=(?:code|src|rundir)\b)")
@@ -132,7 +131,7 @@ def find(path: Path) -> dict[str, Callable[[], Problem]]:
 def _read(row: Mapping[str, Any]) -> Problem:
     try:
         return _problem(row)
-    except (KeyError, TypeError, AttributeError, ValueError, SyntaxError, yaml.YAMLError) as error:
+    except (KeyError, TypeError, AttributeError, ValueError, SyntaxError, UsageError) as error:
         raise Unusable(f"it is not in CVDP's format ({type(error).__name__}: {error})") from None
 
 
@@ -157,7 +156,7 @@ def _problem(row: Mapping[str, Any]) -> Problem:
         raise Unusable("it does not run on Icarus")
     if any(name.endswith(VERILOG_SUFFIXES) for name in harness):
         raise Unusable("its harness has Verilog of its own, which a design could reach into")
-    services = yaml.safe_load(harness["docker-compose.yml"])["services"].values()
+    services = load_yaml(harness["docker-compose.yml"], "docker-compose.yml")["services"].values()
     commands = [re.search(r"pytest.* /(src/\S+\.py)", str(s.get("command"))) for s in services]
     scripts = [command[1] for command in commands if command and "cocotb" in harness[command[1]]]
     if len(scripts) < len(commands):
