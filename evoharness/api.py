@@ -4,7 +4,6 @@ Each takes the command line's settings as keywords, with the same defaults. A ru
 what the command would print. A mistake raises `UsageError`, and a run that cannot go on `StopRun`.
 """
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Unpack
@@ -18,6 +17,7 @@ from evoharness.display import Display, silent
 from evoharness.errors import UsageError
 from evoharness.runs.suite import Suite, text_id
 from evoharness.settings.config import Config, OptimizeConfig, settle
+from evoharness.settings.design_names import resolve_design
 from evoharness.settings.keywords import Place, Settings, compose, default_run_dir, dotted, plain
 from evoharness.suites.setup import OptimizeSetup
 
@@ -57,8 +57,9 @@ def optimize(
 ) -> Run:
     """Speed one design up, leaving `best.v` in `out`. Called again, it goes on."""
     values, overrides = compose(settings, "optimize")
-    config = settle(OptimizeConfig, values | plain({"design": design, "run": run}), overrides)
     folder = Path(out).absolute()
+    named = {"design": resolve_design(design, folder), "run": run}
+    config = settle(OptimizeConfig, values | plain(named), overrides)
     run_optimize(OptimizeSetup(config, folder, Display(log)))
     return Run(folder)
 
@@ -79,4 +80,4 @@ def resume(
 
 def check(design: Place, file: Place, **settings: Unpack[Settings]) -> Checked:
     """Put one file through the full gate, then time it."""
-    return check_file(settle(Config, *compose(settings)), os.fspath(design), Path(file))
+    return check_file(settle(Config, *compose(settings)), design, Path(file))

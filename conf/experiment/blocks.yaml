@@ -4,6 +4,12 @@ experiment: blocks
 limits: {trials: 400}
 suite:
   _target_: evoharness.suites.timing.suite.TimingSuite
-  designs: [fir, crc32, alu, arbiter, popcount, counter]
-  held_out: [sorter, dot_product]
+  designs:
+    - bundled:fir
+    - bundled:crc32
+    - bundled:alu
+    - bundled:arbiter
+    - bundled:popcount
+    - bundled:counter
+  held_out: ["bundled:sorter", "bundled:dot_product"]
   target_mhz: null

@@ -4,6 +4,6 @@ experiment: mac1500
 limits: {minutes: 10}
 suite:
   _target_: evoharness.suites.timing.suite.TimingSuite
-  designs: [mac_array]
+  designs: ["bundled:mac_array"]
   held_out: []
   target_mhz: 1500

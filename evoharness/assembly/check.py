@@ -9,6 +9,8 @@ from evoharness.eda_flow.judge import Judge
 from evoharness.eda_flow.tools.process import ToolError
 from evoharness.errors import UsageError
 from evoharness.settings.config import Config
+from evoharness.settings.design_names import resolve_design
+from evoharness.settings.keywords import Place
 from evoharness.suites.setup import Setup
 from evoharness.suites.timing.wording import describe_check
 
@@ -25,6 +27,8 @@ class Checked:
     flow: str
     target_mhz: float
     text: str = field(repr=False)
+    design: str
+    """Its folder, or `bundled:NAME`."""
     proof: Proof | None = None
     label: str | None = None
     fmax_mhz: float | None = None
@@ -34,8 +38,8 @@ class Checked:
     cells: int | None = None
 
 
-def check_file(config: Config, design: str, file: Path) -> Checked:
-    setup = Setup(config)
+def check_file(config: Config, given: Place, file: Path) -> Checked:
+    setup, design = Setup(config), resolve_design(given)
     judge = Judge(load_design(design), setup.flow, setup.cache, accept=config.accept)
     source, target_mhz = read_source(file), judge.design.target_mhz
     setup.prepare_eda()
@@ -53,6 +57,7 @@ def check_file(config: Config, design: str, file: Path) -> Checked:
         judge.flow.name,
         target_mhz,
         describe_check(judged, target_mhz),
+        design,
     )
     if not verdict.accepted:
         return replace(checked, proof=verdict.proof) if verdict.stage == "proof" else checked

@@ -17,7 +17,7 @@ class Parser(argparse.ArgumentParser):
         )
 
     def add_design(self) -> None:
-        self.add_argument("design", metavar="DESIGN", help="a bundled name, or a design's folder")
+        self.add_argument("design", metavar="DESIGN", help="a design's folder, or bundled:NAME")
 
     def add_overrides(self, examples: str) -> None:
         self.add_argument(

@@ -7,6 +7,7 @@ from evoharness.cli.arguments import Parser
 from evoharness.cli.config import composed
 from evoharness.cli.terminal import showing
 from evoharness.settings.config import OptimizeConfig, settle
+from evoharness.settings.design_names import resolve_design
 from evoharness.suites.setup import OptimizeSetup
 
 
@@ -19,7 +20,7 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--run", type=Path, help="route among the harnesses of this run")
     parser.add_overrides("limits.minutes=5, optimize.target_mhz=1500, optimize.max_area_um2=9000")
     args = parser.parse_intermixed_args(argv)
-    named = {"design": args.design, "run": args.run and str(args.run)}
+    named = {"design": resolve_design(args.design, args.out), "run": args.run and str(args.run)}
     config = settle(OptimizeConfig, composed(args.overrides, "optimize") | named, args.overrides)
     with showing(args.out) as display:
         run_optimize(OptimizeSetup(config, args.out, display))

@@ -14,6 +14,7 @@ import numpy as np
 from evoharness.eda_flow.gate.verdict import Proof
 from evoharness.errors import UsageError
 from evoharness.settings.config import Section, read_mapping
+from evoharness.settings.design_names import path_as_text
 
 Place = str | PathLike[str]
 Option = str | Mapping[str, Any]
@@ -84,7 +85,7 @@ def plain(keywords: Mapping[str, Any]) -> Section:
     """A copy that is made of JSON values, since the journal will hold it."""
 
     def convert(value: Any) -> object:
-        return value.tolist() if isinstance(value, np.generic | np.ndarray) else os.fspath(value)
+        return value.tolist() if isinstance(value, np.generic | np.ndarray) else path_as_text(value)
 
     try:
         return dict(json.loads(json.dumps(keywords, default=convert)))

@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 
 from evoharness.display import command, short
-from evoharness.eda_flow.design import Design
+from evoharness.eda_flow.design import BUNDLED_PREFIX, Design
 from evoharness.eda_flow.flows.constraints import sdc
 from evoharness.eda_flow.frontend.elaborate import elaborate
 from evoharness.eda_flow.frontend.registers import read_registers
@@ -59,6 +59,7 @@ def write_results(
     check = command("check", config.design, short(folder / "best.v"), *flow, *accept)
     summary = {
         "best_designs": {design.name: figures | {"path": "best.v"}},
+        "design": config.design,
         "accept": config.accept,
         "improved": winner is not None,
         "moves": moves_of(winner) if winner else [],
@@ -70,7 +71,8 @@ def write_results(
         "check": check,
     }
     lines = [f"Ended after {len(history.trials)} attempts: {ended_by}."]
-    lines.append(f"{design.name}: {describe_gain(before, after)}")
+    title = config.design if config.design.startswith(BUNDLED_PREFIX) else design.name
+    lines.append(f"{title}: {describe_gain(before, after)}")
     if winner:
         lines.append(f"Moves: {winner['moves'] or winner['goal']}")
         lines.append(f"Evidence: {after.verdict.reason}")

@@ -15,6 +15,7 @@ from evoharness.eda_flow.gate.verdict import Proof
 from evoharness.eda_flow.judge import Judge, Judged
 from evoharness.errors import UsageError
 from evoharness.runs.suite import Genome, Result, Task, text_id
+from evoharness.settings.design_names import resolve_design
 from evoharness.suites.base import BaseSuite, Needs
 from evoharness.suites.outputs import Results
 from evoharness.suites.setup import Setup
@@ -63,7 +64,7 @@ class TimingSuite(BaseSuite):
         settings = {"workers": setup.config.workers, "accept": setup.config.accept}
         lists = (setup.config.suite.get(key) for key in ("designs", "held_out"))
         named = [str(name) for names in lists if isinstance(names, list) for name in names]
-        designs = [load_design(name) for name in named]
+        designs = [load_design(resolve_design(name, setup.folder)) for name in named]
         results = Results(
             [f"{top}/*/{file}" for top in ("designs", "signoff") for file in DESIGN_FILES],
             [text for design in designs for text in (design.baseline, *design.starts.values())],
