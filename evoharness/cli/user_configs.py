@@ -19,7 +19,8 @@ class FileConfigSource(file_config_source.FileConfigSource):
         if not path.is_file():
             raise ConfigLoadError(f"Config not found: {path}")
         values = read_yaml(path)
-        header = self._get_header_dict(read_utf8(path))
+        # Hydra stops looking for `# @package` at any line that is no comment.
+        header = self._get_header_dict(read_utf8(path).removeprefix("---"))
         source = f"{self.scheme()}://{self.path}"
         return ConfigResult(self.provider, source, OmegaConf.create(values or {}), header)
 

@@ -132,11 +132,11 @@ def test_what_is_written_is_read_back(genome):
 
 @pytest.mark.parametrize(
     ("line", "status", "printed"),
-    [("seed: 012", 0, "\nseed: 12\n"), ("label: run #2 of 3", 2, "line 2: `#2 of 3` is a YAML")],
+    [("seed: 012", 0, "\nseed: 12\n"), ("label: run #2 of 3", 2, "line 3: `#2 of 3` is a YAML")],
 )
 def test_a_users_experiment_is_read_by_the_same_rules(tmp_path, line, status, printed):
     (tmp_path / "experiment").mkdir()
-    (tmp_path / "experiment/mine.yaml").write_text(f"\ufeff# @package _global_\n{line}\n")
+    (tmp_path / "experiment/mine.yaml").write_text(f"\ufeff---\n# @package _global_\n{line}\n")
     words = ["+experiment=mine", "--config-dir", tmp_path, "--cfg", "job"]
     assert printed in evoharness(*words, status=status)
 
