@@ -1,7 +1,8 @@
 """A design: RTL with its contract, as read from a folder with a `design.yaml`."""
 
+import hashlib
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -22,7 +23,9 @@ BUNDLED = Path(__file__).parent.parent / "rtl"
 BUNDLED_PREFIX = "bundled:"
 MAX_LATENCY = 64
 _MAX_LATENCY_CHOICES = 4096
-_OMITTED_IF_UNUSED = ("may_be_late", "free_registers", "keep_ports_registered")
+_OMITTED_IF_UNUSED = (
+    "may_be_late", "free_registers", "keep_ports_registered", "liberty_sha256", "dont_use",
+)  # fmt: skip
 
 Identifier = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_$]*$")]
 Latency = Mapping[str, int]
@@ -80,6 +83,11 @@ class Design(Declared):
     """Synchronisers and marked registers that a candidate may change, by their flattened names."""
     keep_ports_registered: StrictBool = False
     """Whether logic at a port that the baseline registers is a refusal, and not a warning."""
+    liberty: OneOrMore[str] = Field(default=(), exclude=True)
+    """The paths of the user's own cell library. A dump has their content's hash instead."""
+    liberty_sha256: str = ""
+    dont_use: OneOrMore[str] = ()
+    """Cells of that library that the flow avoids, as patterns such as `*_lp_*`."""
 
     @model_serializer(mode="wrap")
     def _without_unused(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
@@ -106,12 +114,15 @@ class Design(Declared):
             raise ValueError("no start may be named baseline")
         if self.reset and self.reset.name == self.clock:
             raise ValueError("the clock and the reset are the same port")
+        if self.dont_use and not self.liberty:
+            raise ValueError("dont_use names cells of your own library, so it needs liberty")
         return self
 
     @property
     def contract(self) -> dict[str, Any]:
         """All that a verdict depends on."""
-        return self.model_dump(exclude={"name", "target_mhz", "description", "starts"})
+        unread = {"name", "target_mhz", "description", "starts", "liberty_sha256", "dont_use"}
+        return self.model_dump(exclude=unread)
 
     @property
     def main_group(self) -> str:
@@ -160,6 +171,19 @@ def read_utf8(path: Path) -> str:
     return text
 
 
+def liberty_digest(files: Iterable[str]) -> str:
+    try:
+        digests = [hashlib.sha256(Path(file).read_bytes()).digest() for file in files]
+    except OSError as error:
+        raise UsageError(f"Cannot read the library {error.filename}: {error.strerror}.") from error
+    return hashlib.sha256(b"".join(digests)).hexdigest() if digests else ""
+
+
+def liberty_fields(files: Iterable[Path]) -> dict[str, Any]:
+    paths = tuple(dict.fromkeys(str(file.resolve()) for file in files))
+    return {"liberty": paths, "liberty_sha256": liberty_digest(paths)}
+
+
 def certificate_path(file: Path) -> Path:
     """`X.v` has `X.certificate.json`."""
     return file.with_suffix(".certificate.json")
@@ -198,6 +222,7 @@ def load_design(name_or_folder: str | Path) -> Design:
         raise UsageError(f"Cannot load {path}: {error}") from error
     if empty := [files[key] for key, text in texts.items() if not text]:
         raise UsageError(f"{folder / empty[0]} is empty.")
+    texts |= liberty_fields(folder / name for name in named.liberty)
     return named.model_copy(update={**texts, "starts": starts, "start_certificates": certificates})
 
 

@@ -7,6 +7,7 @@ from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.flows.timing import DesignFault, Flow, FlowSettings, Timing
 from evoharness.eda_flow.gate.checks import check_deep, check_netlist, check_proof, check_source
 from evoharness.eda_flow.gate.verdict import Proof, Verdict
+from evoharness.eda_flow.technology.technology import Technology
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,10 @@ class Judge:
     cache: Cache
     settings: FlowSettings = field(default_factory=FlowSettings)
     accept: Proof = "proved"
+
+    @property
+    def technology(self) -> Technology:
+        return self.flow.technology_for(self.design)
 
     def source(self, source: str, certificate: str = "") -> Judged:
         """Structure, simulation and proof of the source."""
@@ -74,7 +79,7 @@ class Judge:
             verdict = check_deep(design, verdict, self.cache)
         if verdict.accepted:
             netlist, certificate = judged.timing.netlist, judged.timing.certificate
-            technology = self.flow.technology
+            technology = self.technology
             verdict = check_netlist(design, verdict, netlist, technology, self.cache, certificate)
         return replace(judged, verdict=verdict)
 

@@ -11,6 +11,8 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from evoharness.eda_flow.cache import cached_file
+from evoharness.eda_flow.constraints.times import Times
+from evoharness.eda_flow.technology.catalogue import Catalogue, stored_catalogue
 from evoharness.eda_flow.technology.technology import Technology
 from evoharness.eda_flow.tools.process import scratch
 from evoharness.errors import UsageError
@@ -73,19 +75,22 @@ def _download(downloads: Path, folder: Path) -> None:
         ) from error
 
 
-def _liberty() -> bytes:
-    return liberty_path().read_bytes()
+def _catalogue() -> Catalogue:
+    path = liberty_path()
+    return stored_catalogue(path.parent, _LIBERTY_SHA256, lambda: {str(path): path.read_bytes()})
 
 
 NANGATE45 = Technology(
     name="Nangate45",
-    read_liberty=_liberty,
+    digest=_LIBERTY_SHA256,
+    load_catalogue=_catalogue,
+    delay_scale=1.0,
+    times=Times(io_delay_ns=0.1, clock_transition_ns=0.01, clock_to_output_ns=0.09, setup_ns=0.04),
     # OpenROAD-flow-scripts avoids the first two, whose pins are hard to reach.
     dont_use=("AOI211_X1", "OAI211_X1", "CLKBUF_*"),
     row_height_um=1.4,
     wire_ff_per_um=0.104,  # Metal 3.
     wire_ff_per_reader=0.4,  # From the library's wire-load table.
-    setup_ns=0.04,
     orfs_platform="nangate45",
 )
 

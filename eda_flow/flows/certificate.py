@@ -12,21 +12,29 @@ from evoharness.eda_flow.logic.walks import post_order
 
 
 def certify_synthesis(
-    design: Design, wiring: Wiring, stand_ins: Mapping[Bit, Bit], registers: Mapping[Bit, str]
+    design: Design,
+    wiring: Wiring,
+    stand_ins: Mapping[Bit, Bit],
+    registers: Mapping[Bit, tuple[str, bool]],
 ) -> str:
-    """`registers` gives the netlist's name for each flip-flop of `wiring` that it has."""
+    """`registers` gives the netlist's name for a flip-flop, and whether that holds its inverse."""
+    held = {
+        net: (Part(name), Part(TRUE)) if inverse else (Part(name),)
+        for net, (name, inverse) in registers.items()
+    }
     no_latency = dict.fromkeys(design.latency, 0)
 
-    def by_name(signals: Mapping[Bit, int | str]) -> list[Relation]:
-        known = {**signals, ZERO: FALSE, ONE: TRUE, "x": FALSE}
+    def by_name(signals: Mapping[Bit, tuple[Part, ...]]) -> list[Relation]:
+        known = {**signals, ZERO: (Part(FALSE),), ONE: (Part(TRUE),), "x": (Part(FALSE),)}
         nets = ((name, stand_ins.get(net, net)) for name, net in wiring.aliases.items())
-        return [Relation((name,), (Part(known[net]),)) for name, net in nets if net in known]
+        return [Relation((name,), known[net]) for name, net in nets if net in known]
 
     if not wiring.adders:
-        return write_certificate([Link.of("synthesis", no_latency, Step(by_name(registers)))])
+        return write_certificate([Link.of("synthesis", no_latency, Step(by_name(held)))])
     circuit = _circuit(design, wiring, stand_ins, list(registers))
-    expanded = Step(by_name({net: circuit.register(i) for i, net in enumerate(registers)}), circuit)
-    mapped = Step([Relation((i,), (Part(name),)) for i, name in enumerate(registers.values())])
+    states = {net: (Part(circuit.register(i)),) for i, net in enumerate(registers)}
+    expanded = Step(by_name(states), circuit)
+    mapped = Step([Relation((i,), parts) for i, parts in enumerate(held.values())])
     links = [Link.of("expansion", no_latency, expanded), Link.of("mapping", no_latency, mapped)]
     return write_certificate(links)
 

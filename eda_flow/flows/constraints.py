@@ -1,11 +1,12 @@
 """The timing constraints under which a design is measured, as portable SDC."""
 
+from evoharness.eda_flow.constraints.times import Times
 from evoharness.eda_flow.design import Design
-from evoharness.eda_flow.flows.timing import IO_DELAY_NS
 
 
 def sdc(
     design: Design,
+    times: Times,
     period_ns: float,
     *,
     virtual_io_clock: bool = True,
@@ -15,17 +16,18 @@ def sdc(
 
     With `through_controls`, OpenSTA times paths from registers on through set and clear pins.
     """
+    period, delay = (ns / times.ns_per_unit for ns in (period_ns, times.io_delay_ns))
     port = f" [get_ports {{{design.clock}}}]" if design.clock else ""
-    lines = [f"create_clock -name core_clock -period {period_ns:.4f}{port}"]
+    lines = [f"create_clock -name core_clock -period {period:.4f}{port}"]
     io_clock = "io_clock" if virtual_io_clock else "core_clock"
     if virtual_io_clock:
         lines += [
             "# After clock-tree synthesis, give this clock the tree's latency: set_clock_latency.",
-            f"create_clock -name io_clock -period {period_ns:.4f}",
+            f"create_clock -name io_clock -period {period:.4f}",
         ]
     lines += [
-        f"set_input_delay {IO_DELAY_NS} -clock {io_clock} [all_inputs -no_clocks]",
-        f"set_output_delay {IO_DELAY_NS} -clock {io_clock} [all_outputs]",
+        f"set_input_delay {delay:g} -clock {io_clock} [all_inputs -no_clocks]",
+        f"set_output_delay {delay:g} -clock {io_clock} [all_outputs]",
     ]
     if through_controls:
         lines.append("set ::sta_preset_clear_arcs_enabled 1")

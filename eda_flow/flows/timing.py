@@ -6,8 +6,6 @@ from typing import Protocol
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.technology.technology import Technology
 
-IO_DELAY_NS = 0.1
-"""The part of each cycle that the logic outside an input or output port is given."""
 PORT = "port"
 """The `cell` of a step that is an input port."""
 
@@ -63,6 +61,8 @@ class Timing:
     placement: tuple[tuple[float, float, bool], ...] = ()
     """Each cell's x and y in micrometres, and whether it is a flip-flop."""
     hold_slack_ns: float | None = None
+    technology: str = ""
+    """The name of its cell library. Figures of different ones are never compared either."""
 
     @property
     def fmax_mhz(self) -> float:
@@ -87,8 +87,8 @@ class Flow(Protocol):
     @property
     def name(self) -> str: ...
 
-    @property
-    def technology(self) -> Technology: ...
+    def technology_for(self, design: Design) -> Technology:
+        """The design's own, or else the flow's. Raises `UsageError` if it cannot be used."""
 
     def prepare(self) -> dict[str, str]:
         """Fetch or check what the flow needs, or raise `UsageError`; return its tools' versions."""

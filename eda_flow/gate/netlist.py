@@ -9,7 +9,7 @@ from evoharness.eda_flow.frontend.verilog import COMMENT, ESCAPED_NAME
 from evoharness.eda_flow.frontend.wiring import GATES, ONE, ZERO, Flop, Override, Wiring
 from evoharness.eda_flow.gate.structure import MAX_GATES, Logic
 from evoharness.eda_flow.refusal import Refusal
-from evoharness.eda_flow.technology.cells import Cell
+from evoharness.eda_flow.technology.liberty import parse_function
 from evoharness.eda_flow.technology.library import Library
 
 _MAX_BYTES = 400 * MAX_GATES
@@ -81,14 +81,20 @@ class _Reader:
             raise Refusal("netlist", f"The netlist has a {name}, which is not plain logic.")
         operands = [pins.get(pin, _UNDRIVEN) for pin in cell.inputs]
         outputs = [(pins.get(pin), f) for pin, f in zip(cell.outputs, cell.functions, strict=True)]
-        if cell.is_flip_flop:
+        if flip_flop := cell.flip_flop:
             (state, _), *others = outputs
             state = self._drive(state or f"state {len(self.wiring.flops)}")
-            self.wiring.flops[state] = _flop(cell, operands)
+            inverse, following = f"not {state}", f"next {state}"
+            next_state = parse_function(flip_flop.next_state, cell.inputs + flip_flop.variables)
+            self.wiring.gates[following] = (next_state, [*operands, state, inverse])
+            overrides = [
+                Override(net, control.active_high, ONE if control.value else ZERO)
+                for net, control in zip(operands[1:], flip_flop.controls, strict=False)
+            ]
+            self.wiring.flops[state] = Flop(operands[-1], True, following, overrides)
             # Yosys names a flip-flop after its register.
             if named := re.fullmatch(r"\\?(.+)\$_\w+_", instance):
                 self.wiring.names[state] = named[1]
-            inverse = f"not {state}"
             self.wiring.gates[inverse] = (GATES["$_NOT_"], [state])
             operands, outputs = [state, inverse], others
         for net, function in outputs:
@@ -131,10 +137,3 @@ def _constant(width: int, base: str, digits: str) -> list[Bit]:
         return [_UNDRIVEN] * width
     value = int(digits, {"b": 2, "d": 10, "h": 16}[base])
     return [ONE if value >> bit & 1 else ZERO for bit in range(width)]
-
-
-def _flop(cell: Cell, inputs: list[Bit]) -> Flop:
-    data, *controls, clock = inputs
-    values = [ZERO if control == "clear" else ONE for control in cell.controls]
-    overrides = [Override(net, False, value) for net, value in zip(controls, values, strict=True)]
-    return Flop(clock, True, data, overrides)

@@ -15,6 +15,7 @@ from evoharness.eda_flow.gate.checks import check_source
 from evoharness.eda_flow.gate.lowering import lower_as_written
 from evoharness.eda_flow.gate.simulation.user_stimulus import record_testbench
 from evoharness.eda_flow.intake.controls import find_clock, find_reset
+from evoharness.eda_flow.intake.timed import with_library
 from evoharness.eda_flow.refusal import Refusal
 from evoharness.errors import UsageError
 from evoharness.yaml_text import dump_yaml
@@ -36,6 +37,8 @@ def init_design(
     clock: str | None = None,
     reset: str | None = None,
     testbench: Path | None = None,
+    liberty: Sequence[Path] = (),
+    dont_use: Sequence[str] = (),
 ) -> Design:
     """`testbench` is Verilog, or a CSV table of inputs. A `UsageError` leaves nothing written."""
     for name in (_CONTRACT, _BASELINE, _STIMULUS) if testbench else (_CONTRACT, _BASELINE):
@@ -67,6 +70,7 @@ def init_design(
         )
         in_testbench = message.startswith("Cannot run the testbench")
         raise UsageError(message if in_testbench else source.locate(message)) from error
+    design = with_library(design, liberty, dont_use, cache)
     texts = {_BASELINE: design.baseline, _STIMULUS: design.stimulus, _CONTRACT: _yaml(design)}
     try:
         out.mkdir(parents=True, exist_ok=True)
@@ -147,4 +151,9 @@ def _yaml(design: Design) -> str:
         if design.stimulus
         else f"# {stimulus}\n# stimulus: {_STIMULUS}\n",
     ]
+    if design.liberty:
+        entries += [
+            entry("liberty", list(design.liberty), "Your cell library, which is not copied."),
+            entry("dont_use", list(design.dont_use), "Cells to avoid; * matches anything."),
+        ]
     return "\n".join(entries)

@@ -3,7 +3,6 @@
 import functools
 import re
 import tempfile
-from collections.abc import Iterable
 from typing import Protocol
 
 from libparse import LibertyParser
@@ -12,8 +11,6 @@ from evoharness.eda_flow.logic.aig import Aig, Function
 
 _BINARY = [(("+", "|"), Aig.or_), (("*", "&"), Aig.and_), (("^",), Aig.xor)]
 """From the operator that binds least. Two operands side by side are an AND too."""
-_UNUSED = ("internal_power", "leakage_power", "default_wire_load")
-"""No tool here reads power, and the flow gives each wire its load."""
 
 
 class Group(Protocol):
@@ -53,25 +50,14 @@ def attribute(group: Group, name: str) -> str:
     return next((child.value.strip('"') for child in children(group, name)), "")
 
 
+def is_set(group: Group, name: str) -> bool:
+    return attribute(group, name).lower() == "true"
+
+
 def numbers(group: Group, name: str) -> list[list[float]]:
     """The rows of a table's `values` or `index_1`."""
     rows = (row for child in children(group, name) for row in arguments(child))
-    return [[float(number) for number in row.replace("\\", "").split(",")] for row in rows]
-
-
-def write(groups: Iterable[Group]) -> str:
-    """As Liberty text again, without what no tool needs."""
-    lines = []
-    for group in groups:
-        if group.id in _UNUSED:
-            continue
-        if group.value:
-            lines.append(f"{group.id} : {group.value};\n")
-        elif body := write(group.children):
-            lines.append(f"{group.id} ({', '.join(group.args)}) {{\n{body}}}\n")
-        elif group.args:
-            lines.append(f"{group.id} ({', '.join(group.args)});\n")
-    return "".join(lines)
+    return [[float(number) for number in re.findall(r"[^\s,\\]+", row)] for row in rows]
 
 
 @functools.cache

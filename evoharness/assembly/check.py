@@ -25,6 +25,7 @@ class Checked:
     latency: dict[str, int] | None
     warnings: tuple[str, ...]
     flow: str
+    technology: str
     target_mhz: float
     text: str = field(repr=False)
     design: str
@@ -42,7 +43,7 @@ def check_file(config: Config, given: Place, file: Path) -> Checked:
     setup, design = Setup(config), resolve_design(given)
     judge = Judge(load_design(design), setup.flow, setup.cache, accept=config.accept)
     source, target_mhz = read_source(file), judge.design.target_mhz
-    setup.prepare_eda()
+    setup.prepare_eda(judge.design)
     try:
         judged = judge.check(source, certificate_beside(file))
     except ToolError as error:
@@ -55,6 +56,7 @@ def check_file(config: Config, given: Place, file: Path) -> Checked:
         verdict.latency or None,
         verdict.warnings,
         judge.flow.name,
+        judge.technology.name,
         target_mhz,
         describe_check(judged, target_mhz),
         design,

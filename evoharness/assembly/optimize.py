@@ -50,7 +50,7 @@ def _run(setup: OptimizeSetup, started_s: float) -> None:
     judge = Judge(design, setup.flow, setup.cache, accept=config.accept)
     seed_genome = _seed_genome(setup)
     route = _router(config.run, seed_genome)
-    versions = setup.prepare_eda()
+    versions = setup.prepare_eda(design)
     tools = versions() | {"design": text_id(design.model_dump_json())}
     first = header(config.model_dump(), tools, design.name, seed_genome)
     history = OptimizeHistory()

@@ -7,6 +7,7 @@ from evoharness.display import command
 from evoharness.eda_flow.cache import UserCache
 from evoharness.eda_flow.frontend.synchronisers import protected_in_baseline
 from evoharness.eda_flow.intake.folder import init_design
+from evoharness.eda_flow.technology.users import users_technology
 from evoharness.eda_flow.tools.versions import require_tools
 
 
@@ -30,6 +31,15 @@ def main(argv: list[str]) -> int:
     add("--clock", metavar="PORT", help="if it is not found by itself")
     add("--reset", metavar="PORT", help="if it is not found by itself")
     add("--testbench", type=Path, metavar="FILE", help="for a block that random inputs never wake")
+    add(
+        "--liberty",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="your own cell library; repeat it for each file",
+    )
+    add("--dont-use", action="append", default=[], metavar="PATTERN", help="its cells to avoid")
     args = parser.parse_intermixed_args(argv)
     if args.latency < 0:
         parser.error("--latency must be 0 or more")
@@ -52,6 +62,8 @@ def main(argv: list[str]) -> int:
         clock=args.clock,
         reset=args.reset,
         testbench=args.testbench,
+        liberty=args.liberty,
+        dont_use=args.dont_use,
     )
     reset = "none"
     if design.reset:
@@ -60,6 +72,9 @@ def main(argv: list[str]) -> int:
             f"{design.reset.name} ({kind}, active {'low' if design.reset.active_low else 'high'})"
         )
     print(f"Top: {design.top}. Clock: {design.clock or 'none'}. Reset: {reset}.")
+    if design.liberty:
+        name = users_technology(design, cache).name
+        print(f"Library: {name}. Target: {design.target_mhz:,g} MHz.")
     print(f"Up to {design.max_latency} cycles of latency may be added.")
     if args.testbench:
         rows = len(design.stimulus.strip().splitlines()) - 1

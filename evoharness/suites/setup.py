@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 from evoharness.agents.team import Team
 from evoharness.display import Display
 from evoharness.eda_flow.cache import Cache, UserCache
+from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.flows.timing import Flow
 from evoharness.eda_flow.nangate45 import NANGATE45
 from evoharness.eda_flow.technology.technology import Technology
@@ -60,8 +61,12 @@ class Setup:
     def team(self) -> Team:
         return Team(self.config.agent, self.folder, self.config.limits.usd)
 
-    def prepare_eda(self) -> Versions:
-        """Check that the gate, the flow and any sign-off can run here."""
+    def prepare_eda(self, *designs: Design) -> Versions:
+        """Check that the gate, the flow and any sign-off can run here, on these designs."""
+        for design in designs:
+            if self.config.signoff.designs:
+                self.signoff_flow.technology_for(design)
+            self.flow.technology_for(design).load_catalogue()
         _eda_versions(self.flow)
         if self.config.signoff.designs:
             self.signoff_flow.prepare()

@@ -7,7 +7,7 @@ import pytest
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Reset, load_design, read_source
 from evoharness.eda_flow.flows.builtin import BuiltinFlow
-from evoharness.eda_flow.flows.timing import IO_DELAY_NS, PORT, DesignFault, FlowSettings
+from evoharness.eda_flow.flows.timing import PORT, DesignFault, FlowSettings
 from evoharness.eda_flow.judge import Judge
 from evoharness.eda_flow.nangate45 import NANGATE45
 from evoharness.eda_flow.tools.versions import tool_versions
@@ -99,7 +99,7 @@ def test_features_say_where_the_slow_path_lies(measure, body, features):
 
 def test_a_wire_from_port_to_port_pays_both_delays_and_two_buffers(measure):
     timing = measure("module top(input a, output y); assign y = a; endmodule")
-    assert 2 * IO_DELAY_NS + 0.02 < timing.period_ns < 2 * IO_DELAY_NS + 0.06
+    assert 0.02 < timing.period_ns - 2 * NANGATE45.times.io_delay_ns < 0.06
     assert (timing.paths[0].start, timing.paths[0].end) == ("a", "y")
     assert timing.paths[0].steps[0].cell == PORT
 

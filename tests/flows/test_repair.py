@@ -43,7 +43,7 @@ def buffered(netlist, centres=None):
 def period_ns(netlist, wires_ff=None):
     if wires_ff is None:
         wires_ff = wire_loads_ff(netlist, [(0.0, 0.0)] * len(netlist.gates), NANGATE45)
-    return slowest_paths(netlist, wires_ff, NANGATE45.library)[0].period_ns
+    return slowest_paths(netlist, wires_ff, NANGATE45)[0].period_ns
 
 
 def functions(netlist, aig):

@@ -19,8 +19,8 @@ CHAIN = Netlist(
 
 def test_a_wires_load_slows_its_path():
     (bare,), (loaded,) = (
-        slowest_paths(CHAIN, {}, NANGATE45.library),
-        slowest_paths(CHAIN, {3: 20.0}, NANGATE45.library),
+        slowest_paths(CHAIN, {}, NANGATE45),
+        slowest_paths(CHAIN, {3: 20.0}, NANGATE45),
     )
     assert list(bare.arrivals_ns) == [2, 3, 4]
     assert 0.2 < bare.period_ns < 0.22
@@ -29,14 +29,14 @@ def test_a_wires_load_slows_its_path():
 
 def test_a_load_on_an_unknown_net_is_a_tool_error():
     with pytest.raises(ToolError, match="n99"):
-        slowest_paths(CHAIN, {99: 1.0}, NANGATE45.library)
+        slowest_paths(CHAIN, {99: 1.0}, NANGATE45)
 
 
 def test_an_error_is_not_excused_by_the_slack_that_follows(monkeypatch):
     broken = CHAIN.numbered_verilog(NANGATE45.library).replace("INV_X1 g1", "NO_SUCH_CELL g1")
     monkeypatch.setattr(Netlist, "numbered_verilog", lambda *_: broken)
     with pytest.raises(ToolError, match="NO_SUCH_CELL"):
-        slowest_paths(CHAIN, {}, NANGATE45.library)
+        slowest_paths(CHAIN, {}, NANGATE45)
 
 
 @pytest.mark.parametrize(
@@ -50,4 +50,4 @@ def test_an_error_is_not_excused_by_the_slack_that_follows(monkeypatch):
 def test_a_doubtful_report_is_never_a_score(report, monkeypatch):
     monkeypatch.setattr(opensta, "run_on_files", lambda *_: ToolRun(0, report, 0.0, False))
     with pytest.raises(ToolError):
-        slowest_paths(CHAIN, {}, NANGATE45.library)
+        slowest_paths(CHAIN, {}, NANGATE45)

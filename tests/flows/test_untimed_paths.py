@@ -33,8 +33,8 @@ def measure(cache):
 
 
 def job_files(source, **fields):
-    job = Job("nangate45", design_of(source), source, FlowSettings(), 100, 1.0, True, 1, **fields)
-    return job.files()
+    inputs = (NANGATE45.times, design_of(source), source, FlowSettings())
+    return Job("nangate45", *inputs, 100, 1.0, True, 1, **fields).files()
 
 
 def test_a_path_from_a_register_goes_on_through_a_clear_pin(measure):

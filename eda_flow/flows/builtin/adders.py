@@ -28,7 +28,9 @@ class Adder:
     sum: int
 
 
-def cut_adders(aig: Aig, roots: Sequence[int]) -> tuple[Aig, list[Adder], list[int]]:
+def cut_adders(
+    aig: Aig, roots: Sequence[int], *, full: bool = True, half: bool = True
+) -> tuple[Aig, list[Adder], list[int]]:
     """A graph with each adder's outputs as further inputs; the adders; the roots in that graph.
 
     The variables of `aig` must come before its gates.
@@ -37,8 +39,10 @@ def cut_adders(aig: Aig, roots: Sequence[int]) -> tuple[Aig, list[Adder], list[i
     first_gate = len(aig) - len(operands)
     xors = dict(_xors(operands))
     adders: dict[int, Adder] = {}
-    _claim(adders, _full_adders(aig, operands, xors))
-    _claim(adders, _half_adders(aig, operands, xors, _readers(operands, adders, roots)))
+    if full:
+        _claim(adders, _full_adders(aig, operands, xors))
+    if half:
+        _claim(adders, _half_adders(aig, operands, xors, _readers(operands, adders, roots)))
 
     live = _readers(operands, adders, roots)
     used = list(dict.fromkeys(adder for literal, adder in adders.items() if literal in live))

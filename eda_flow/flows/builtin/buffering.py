@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from evoharness.eda_flow.flows.builtin.netlist import Gate, Netlist
 from evoharness.eda_flow.flows.builtin.wires import Point, wire_ff
-from evoharness.eda_flow.flows.timing import IO_DELAY_NS
 from evoharness.eda_flow.technology.cells import Role
 from evoharness.eda_flow.technology.technology import Technology
 
@@ -35,7 +34,7 @@ def add_buffers(
     netlist: Netlist, centres: Sequence[Point], technology: Technology
 ) -> tuple[Netlist, list[Point]]:
     """Works back from the ends of the paths, so that each reader's urgency is known."""
-    library, trees, setup_ns = technology.library, _Trees(technology), technology.setup_ns
+    library, trees, setup_ns = technology.library, _Trees(technology), technology.times.setup_ns
     readers: defaultdict[int, list[_Reader]] = defaultdict(list)
     for index, gate in enumerate(netlist.gates):
         if gate.is_register:
@@ -47,8 +46,8 @@ def add_buffers(
         cell, place = library.cells[gate.cell], centres[index]
         remaining_ns = [0.0] * len(gate.inputs)
         for output, net in enumerate(gate.outputs):
-            arcs = [arc for arc in library.arcs(cell.name) if arc.output == output]
-            after_ns = IO_DELAY_NS if net in outputs else 0.0
+            arcs = [arc for arc in cell.arcs if arc.output == output]
+            after_ns = technology.times.io_delay_ns if net in outputs else 0.0
             if arcs and net in readers:
                 drive = max([arc.ns_per_ff for arc in arcs])
                 readers[net], after_ns = trees.build(readers[net], place, drive)
@@ -64,10 +63,7 @@ def add_buffers(
 class _Trees:
     def __init__(self, technology: Technology) -> None:
         self._technology = technology
-        library = technology.library
-        self._buffers = {
-            cell: library.arcs(cell.name)[0] for cell in library.with_role(Role.BUFFER)
-        }
+        self._buffers = {cell: cell.arcs[0] for cell in technology.library.with_role(Role.BUFFER)}
 
     def build(
         self, readers: list[_Reader], place: Point, ns_per_ff: float
@@ -79,7 +75,8 @@ class _Trees:
             return max([reader.remaining_ns for reader in direct]) + loaded_ns, loaded_ns, direct
 
         best_ns, loaded_ns, readers = timed(readers)
-        while loaded_ns > _FASTEST_BUFFER_NS:
+        scale = self._technology.delay_scale
+        while loaded_ns > scale * _FASTEST_BUFFER_NS:
             readers = sorted(readers, key=lambda reader: -reader.remaining_ns)
             options = [
                 readers[:kept]
@@ -88,7 +85,7 @@ class _Trees:
                 if kept < len(readers)
             ]
             option = min(map(timed, options), key=lambda option: option[0])
-            if option[0] > best_ns - _LEAST_GAIN_NS and len(readers) <= _MOST_READERS:
+            if option[0] > best_ns - scale * _LEAST_GAIN_NS and len(readers) <= _MOST_READERS:
                 break
             best_ns, loaded_ns, readers = option
         return readers, best_ns

@@ -20,6 +20,7 @@ from evoharness.eda_flow.flows.timing import DesignFault, FlowSettings, Timing
 from evoharness.eda_flow.frontend.elaborate import elaborate
 from evoharness.eda_flow.refusal import Refusal
 from evoharness.eda_flow.technology.technology import Technology
+from evoharness.eda_flow.technology.users import users_technology
 from evoharness.eda_flow.tools.versions import require_tools, tool_versions
 
 PLACED, UNPLACED = "builtin", "builtin-unplaced"
@@ -29,21 +30,24 @@ PLACED, UNPLACED = "builtin", "builtin-unplaced"
 class BuiltinFlow:
     cache: Cache
     technology: Technology
+    """For a design that names no library."""
 
     @property
     def name(self) -> str:
         """Where the placer has no wheel the flow ends at tier 1, and its name says so."""
         return PLACED if tool_versions()["coloquinte"] else UNPLACED
 
+    def technology_for(self, design: Design) -> Technology:
+        return users_technology(design, self.cache) if design.liberty else self.technology
+
     def prepare(self) -> dict[str, str]:
         require_tools("yosys", "opensta")
-        self.technology.read_liberty()
         versions = tool_versions()
         return {tool: v for tool in ("yosys", "opensta", "coloquinte") if (v := versions[tool])}
 
     def tier1(self, design: Design, source: str) -> Timing:
         def measure() -> Timing:
-            return self._repair_and_time(self._synthesis(design, source), None)
+            return self._repair_and_time(design, self._synthesis(design, source), None)
 
         return self.cache.get("tier1", self._key(design, source), Timing, measure)
 
@@ -53,17 +57,18 @@ class BuiltinFlow:
 
         def measure() -> Timing:
             netlist = self._synthesis(design, source)
-            return self._repair_and_time(netlist, place(netlist, settings, self.technology))
+            placed = place(netlist, settings, self.technology_for(design))
+            return self._repair_and_time(design, netlist, placed)
 
         return self.cache.get("tier2", [self._key(design, source), settings], Timing, measure)
 
     def _key(self, design: Design, source: str) -> object:
         contract = [design.top, design.parameters, design.clock, design.reset, [*design.latency]]
-        return [self.technology.fingerprint, contract, source]
+        return [self.technology_for(design).fingerprint, contract, source]
 
     def _synthesis(self, design: Design, source: str) -> Netlist:
         def synthesise() -> Netlist:
-            library = self.technology.library
+            library = self.technology_for(design).library
             if taken := library.names.intersection(re.findall(r"\bmodule\s+\\?([\w$]+)", source)):
                 raise DesignFault(f"The module `{min(taken)}` has the name of a library cell.")
             try:
@@ -71,19 +76,22 @@ class BuiltinFlow:
             except Refusal as refusal:
                 raise DesignFault(f"Synthesis failed. {refusal}") from refusal
             netlist = map_logic(design, logic, library)
-            names = {net: f"{netlist.prefix}n{state}" for net, state in logic.flops.items()}
-            certificate = certify_synthesis(design, logic.wiring, logic.stand_ins, names)
+            registers = {net: netlist.register_of(state) for net, state in logic.flops.items()}
+            certificate = certify_synthesis(design, logic.wiring, logic.stand_ins, registers)
             return replace(netlist, certificate=certificate)
 
         return self.cache.get("synthesis", self._key(design, source), Netlist, synthesise)
 
-    def _repair_and_time(self, netlist: Netlist, placed: Sequence[Point] | None) -> Timing:
-        technology, library = self.technology, self.technology.library
+    def _repair_and_time(
+        self, design: Design, netlist: Netlist, placed: Sequence[Point] | None
+    ) -> Timing:
+        technology = self.technology_for(design)
+        library = technology.library
         centres = placed or [(0.0, 0.0)] * len(netlist.gates)
         netlist, centres = add_buffers(netlist, centres, technology)
         wires_ff = wire_loads_ff(netlist, centres, technology)
         netlist = size_gates(netlist, wires_ff, technology)
-        paths = slowest_paths(netlist, wires_ff, library)
+        paths = slowest_paths(netlist, wires_ff, technology)
         described = describe_paths(netlist, paths, centres if placed else None)
         placement = [(*xy, g.is_register) for xy, g in zip(centres, netlist.gates, strict=True)]
         return Timing(
@@ -97,4 +105,5 @@ class BuiltinFlow:
             certificate=netlist.certificate,
             features=path_features(netlist, paths[0], described[0], library),
             placement=tuple(placement) if placed else (),
+            technology=technology.name,
         )

@@ -11,7 +11,7 @@ _RAREST = 8
 
 def net_names(logic: Logic, netlist: Netlist, library: Library) -> dict[int, str]:
     """Ports by position; other nets by their response to random patterns."""
-    sources = {register.state: register.state for register in logic.registers}
+    sources = {state: state for state in netlist.states}
     sources.update(zip(netlist.port_nets("input"), logic.port_literals("input"), strict=True))
     nets = netlist.literals(logic.aig, sources, library)
     named = {literal ^ 1: f"~{name}" for literal, name in logic.names.items()}

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from evoharness.eda_flow.frontend.ports import Direction, Port
-from evoharness.eda_flow.logic.aig import Aig
+from evoharness.eda_flow.logic.aig import FALSE, TRUE, Aig
 from evoharness.eda_flow.logic.walks import cone
 from evoharness.eda_flow.technology.library import Library
+
+_CONSTANTS = {FALSE: "1'b0", TRUE: "1'b1"}
+"""These two nets have no driver where the library has no tie cell."""
 
 
 class Gate(NamedTuple):
@@ -49,7 +53,7 @@ class Netlist:
 
     def literals(self, aig: Aig, sources: Mapping[int, int], library: Library) -> dict[int, int]:
         """Builds every net's logic in `aig`, from the input ports' and the registers' literals."""
-        literals = dict(sources)
+        literals = {FALSE: FALSE, TRUE: TRUE, **sources}
         for gate in self.gates:
             if not gate.is_register:
                 operands = [literals[net] for net in gate.inputs]
@@ -58,7 +62,17 @@ class Netlist:
                     literals[net] = function(aig, *operands)
         return literals
 
-    @property
+    def register_of(self, state: int) -> tuple[str, bool]:
+        """The Verilog name of the register of a literal, and whether it holds the inverse."""
+        inverse = state ^ 1 in self.states
+        return f"{self.prefix}n{state ^ inverse}", inverse
+
+    @cached_property
+    def states(self) -> dict[int, int]:
+        """Each register's place among the gates, by its output. That is odd if it is inverted."""
+        return {gate.outputs[0]: i for i, gate in enumerate(self.gates) if gate.is_register}
+
+    @cached_property
     def prefix(self) -> str:
         """How the names of nets and gates begin in the Verilog, so that no port has one."""
         prefix = "_"
@@ -87,6 +101,7 @@ class Netlist:
         return "\n".join([*lines, *self._instances(nets, "", library), "endmodule\n"])
 
     def _instances(self, nets: dict[int, str], prefix: str, library: Library) -> Iterator[str]:
+        nets = _CONSTANTS | nets
         for index, gate in enumerate(self.gates):
             cell = library.cells[gate.cell]
             pins = zip(cell.inputs + cell.outputs, gate.inputs + gate.outputs, strict=False)

@@ -82,4 +82,7 @@ def _feeds_back(netlist: Netlist, end: int, library: Library) -> bool:
     behind = netlist.behind([data[end]])
     loop = replace(netlist, gates=tuple(g for g in netlist.gates if behind.intersection(g.outputs)))
     from_0, from_1 = (loop.literals(aig, sources | {end: v}, library)[data[end]] for v in (0, 1))
+    flip_flop = library.cells[netlist.gates[netlist.states[end]].cell].flip_flop
+    if flip_flop and flip_flop.inverts:
+        from_0, from_1 = from_1, from_0
     return signatures(aig, [aig.and_(from_0, from_1 ^ 1)]) != [0]

@@ -12,21 +12,22 @@ from evoharness.eda_flow.flows.timing import FlowSettings
 from evoharness.eda_flow.technology.technology import Technology
 from evoharness.eda_flow.tools.process import run_on_files
 
-_UNITS_PER_UM = 100
+_ROW_HEIGHT = 140
+"""In the placer's units, which are whole numbers."""
 
 
 def place(netlist: Netlist, settings: FlowSettings, technology: Technology) -> list[Point]:
     """The centre of each gate, in micrometres."""
     library, row_um = technology.library, technology.row_height_um
+    units_per_um = _ROW_HEIGHT / row_um
     # Widening each cell makes the placer pack them no closer than the density allows.
-    scale = _UNITS_PER_UM / row_um / max(settings.density, settings.utilization)
+    scale = units_per_um / row_um / max(settings.density, settings.utilization)
     widths = [round(library.cells[gate.cell].area_um2 * scale) for gate in netlist.gates]
     rows = math.ceil(math.sqrt(netlist.area_um2(library) / settings.utilization) / row_um) + 2
-    row_height = round(row_um * _UNITS_PER_UM)
     circuit = {
         "widths": widths,
-        "row_height": row_height,
-        "side": rows * row_height,
+        "row_height": _ROW_HEIGHT,
+        "side": rows * _ROW_HEIGHT,
         "nets": list(gates_on_nets(netlist).values()),
     }
     argv = [sys.executable, "-P", placer.__file__]
@@ -34,4 +35,4 @@ def place(netlist: Netlist, settings: FlowSettings, technology: Technology) -> l
     if run.returncode != 0:
         raise tool_failure("Coloquinte", run)
     centres = json.loads(run.written["centres.json"])
-    return [(round(x / _UNITS_PER_UM, 2), round(y / _UNITS_PER_UM, 2)) for x, y in centres]
+    return [(round(x / units_per_um, 2), round(y / units_per_um, 2)) for x, y in centres]

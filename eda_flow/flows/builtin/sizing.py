@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evoharness.eda_flow.flows.builtin.netlist import Netlist
-from evoharness.eda_flow.flows.timing import IO_DELAY_NS
+from evoharness.eda_flow.logic.aig import TRUE
 from evoharness.eda_flow.technology.technology import Technology
 
 _ROUNDS = 16
@@ -55,7 +55,7 @@ class _Graph:
     def __init__(
         self, netlist: Netlist, wires_ff: Mapping[int, float], technology: Technology
     ) -> None:
-        library = technology.library
+        library, times = technology.library, technology.times
         sizes = {name: library.sizes(name) for name in {gate.cell for gate in netlist.gates}}
         width = max(map(len, sizes.values()))
         self.sizes = {name: (cells + cells[-1:] * width)[:width] for name, cells in sizes.items()}
@@ -65,14 +65,14 @@ class _Graph:
             areas_um2[name] = [cell.area_um2 for cell in cells]
             data_pins = len(cells[0].inputs) - cells[0].is_flip_flop
             pins_ff[name] = np.array([cell.inputs_ff[:data_pins] for cell in cells]).T
-            sized = [[(a.intrinsic_ns, a.ns_per_ff) for a in library.arcs(c.name)] for c in cells]
+            sized = [[(a.intrinsic_ns, a.ns_per_ff) for a in c.arcs] for c in cells]
             lines[name] = np.array(sized).reshape(width, -1, 2).swapaxes(0, 1)
 
         levels: dict[int, int] = {}
         pins: list[int] = []
         arcs: list[int] = []
         for index, gate in enumerate(netlist.gates):
-            cell_arcs = library.arcs(gate.cell)
+            cell_arcs = library.cells[gate.cell].arcs
             level = 1 + max([levels.get(gate.inputs[arc.input], 0) for arc in cell_arcs], default=0)
             levels.update(dict.fromkeys(gate.outputs, level))
             for net in gate.data_inputs:
@@ -94,10 +94,12 @@ class _Graph:
         inputs, outputs = netlist.port_nets("input"), netlist.port_nets("output")
         data = [net for gate in netlist.gates if gate.is_register for net in gate.data_inputs]
         self.ends = np.array(outputs + data, np.intp)
-        self.margins_ns = np.array([IO_DELAY_NS] * len(outputs) + [technology.setup_ns] * len(data))
-        self.nets = 1 + max([*inputs, *levels])
+        self.margins_ns = np.array(
+            [times.io_delay_ns] * len(outputs) + [times.setup_ns] * len(data)
+        )
+        self.nets = 1 + max([TRUE, *inputs, *levels])
         self.launches_ns = np.zeros(self.nets)
-        self.launches_ns[[net for net in inputs if net != netlist.clock]] = IO_DELAY_NS
+        self.launches_ns[[net for net in inputs if net != netlist.clock]] = times.io_delay_ns
         self.wires_ff = np.zeros(self.nets)
         self.wires_ff[list(wires_ff)] = list(wires_ff.values())
 

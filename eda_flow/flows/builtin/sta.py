@@ -8,8 +8,9 @@ from pathlib import Path
 
 from evoharness.eda_flow.flows.builtin.faults import CPU_LIMIT_S, tool_failure
 from evoharness.eda_flow.flows.builtin.netlist import Netlist
-from evoharness.eda_flow.flows.timing import IO_DELAY_NS, DesignFault
+from evoharness.eda_flow.flows.timing import DesignFault
 from evoharness.eda_flow.technology.library import Library
+from evoharness.eda_flow.technology.technology import Technology
 from evoharness.eda_flow.tools.opensta import run_opensta
 from evoharness.eda_flow.tools.process import ToolError
 
@@ -29,18 +30,20 @@ class NetPath:
 
 
 def slowest_paths(
-    netlist: Netlist, wires_ff: Mapping[int, float], library: Library
+    netlist: Netlist, wires_ff: Mapping[int, float], technology: Technology
 ) -> list[NetPath]:
     """Worst first."""
-    # One command for each load, to the nearest 0.05 fF, is far quicker than one for each net.
+    library, steps_per_ff = technology.library, 8 / technology.wire_ff_per_reader
+    # One command for each load, a little rounded, is far quicker than one for each net.
     by_load = defaultdict(list)
     for net, load_ff in wires_ff.items():
-        by_load[round(20 * load_ff) / 20].append(f"n{net}")
+        by_load[round(steps_per_ff * load_ff) / steps_per_ff].append(f"n{net}")
     variables = {
         "clock_port": f"n{netlist.clock}" if netlist.clock else "",
         "reset_port": f"n{netlist.reset}" if netlist.reset else "",
         "period": _PERIOD_NS,
-        "io_delay": IO_DELAY_NS,
+        "io_delay": technology.times.io_delay_ns,
+        "clock_transition": technology.times.clock_transition_ns,
         "paths": _PATHS,
         "through_controls": int(_has_driven_controls(netlist)),
         "wires": " ".join(f"{load} {{{' '.join(nets)}}}" for load, nets in by_load.items()),

@@ -1,5 +1,5 @@
-# Expects clock_port and reset_port (either may be empty), period, io_delay, paths,
-# through_controls (0 or 1), and wires (loads in femtofarads, each with its nets).
+# Expects clock_port and reset_port (either may be empty), period, io_delay, clock_transition,
+# paths, through_controls (0 or 1), and wires (loads in femtofarads, each with its nets).
 read_liberty cells.lib
 read_verilog netlist.v
 link_design top
@@ -11,8 +11,7 @@ if {$clock_port eq ""} {
 } else {
   create_clock -name clock -period $period [get_ports $clock_port]
   set data_inputs [lsearch -all -inline -not -exact $data_inputs [get_ports $clock_port]]
-  # What a leaf buffer of a clock tree gives.
-  set_clock_transition 0.01 [get_clocks clock]
+  set_clock_transition $clock_transition [get_clocks clock]
 }
 if {[llength $data_inputs]} {
   set_input_delay $io_delay -clock clock $data_inputs

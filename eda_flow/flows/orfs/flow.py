@@ -54,22 +54,32 @@ class OrfsFlow:
         """The prototype's constraints give figures that do not compare with ours."""
         return "orfs" if self.prototype_period_ns is None else "orfs-prototype"
 
+    def technology_for(self, design: Design) -> Technology:
+        if design.liberty:
+            raise UsageError(
+                f"{design.name} has a cell library of its own, and OpenROAD-flow-scripts is set up "
+                f"here for {self.technology.name} only. Use flow=builtin, with signoff.designs=0."
+            )
+        return self.technology
+
     def prepare(self) -> dict[str, str]:
         return _versions(self._install) | BuiltinFlow(self.cache, self.technology).prepare()
 
     def tier1(self, design: Design, source: str) -> Timing:
-        return BuiltinFlow(self.cache, self.technology).tier1(design, source)
+        return BuiltinFlow(self.cache, self.technology_for(design)).tier1(design, source)
 
     def tier2(self, design: Design, source: str, settings: FlowSettings) -> Timing:
+        technology = self.technology_for(design)
         if negative := [name for name, value in design.parameters.items() if value < 0]:
             raise UsageError(
                 f"OpenROAD-flow-scripts cannot set a negative parameter. Make {negative[0]}'s "
                 "value its default in the source, and remove it from design.yaml."
             )
-        estimate = BuiltinFlow(self.cache, self.technology).tier2(design, source, settings)
+        estimate = BuiltinFlow(self.cache, technology).tier2(design, source, settings)
         registers = read_registers(design, elaborate(design, source, self.cache), self.cache)
         job = Job(
             platform=self._install.platform,
+            times=technology.times,
             design=design,
             source=source,
             settings=settings,
@@ -94,7 +104,8 @@ class OrfsFlow:
             if timings[-1].period_ns > job.period_ns:
                 break
             job = replace(job, period_ns=round(_TIGHTEN * timings[-1].period_ns, 3))
-        return replace(min(timings, key=lambda t: t.period_ns), features=estimate.features)
+        best = min(timings, key=lambda timing: timing.period_ns)
+        return replace(best, features=estimate.features, technology=technology.name)
 
     @property
     def _install(self) -> LocalInstall | DockerInstall:

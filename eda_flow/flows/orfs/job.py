@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from evoharness.eda_flow.constraints.times import Times
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.flows.constraints import sdc
 from evoharness.eda_flow.flows.timing import FlowSettings
@@ -20,6 +21,7 @@ _RELEASED = re.compile(
 @dataclass(frozen=True)
 class Job:
     platform: str
+    times: Times
     design: Design
     source: str
     settings: FlowSettings
@@ -37,6 +39,7 @@ class Job:
             "config.mk": self._config(),
             "constraint.sdc": sdc(
                 self.design,
+                self.times,
                 self.period_ns,
                 virtual_io_clock=self.virtual_io_clock,
                 through_controls=self.through_controls,

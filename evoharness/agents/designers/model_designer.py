@@ -82,7 +82,7 @@ class ModelDesigner:
         if tools:
             answer["verilog"] += " Or only the name that a tool gave to a draft."
         return Job(
-            instructions=design_prompt.instructions(genome, brief.judge.flow.technology.name),
+            instructions=design_prompt.instructions(genome, brief.judge.technology.name),
             task=task,
             answer=answer,
             answer_file=DESIGN_FILE,

@@ -17,7 +17,7 @@ from evoharness.suites.setup import OptimizeSetup
 from evoharness.suites.timing.attempt import moves_of
 from evoharness.suites.timing.best import DESIGN_FILES, Figures, sign_off, write_design
 from evoharness.suites.timing.certificates import certificate_name, write_certified
-from evoharness.suites.timing.wording import describe_gain, describe_path
+from evoharness.suites.timing.wording import describe_gain, describe_path, describe_technology
 
 _FILES = (*DESIGN_FILES, "constraints.sdc", "result.txt", "summary.json")
 OUTPUTS = (*_FILES, "front", "signoff")
@@ -34,7 +34,7 @@ def claim_results(setup: OptimizeSetup, design: Design) -> None:
     known = [design.baseline]
     with suppress(OSError, ValueError, LookupError, TypeError):
         timed = json.loads((setup.folder / "after.json").read_bytes())
-        known.append(sdc(design, timed["period_ns"]))
+        known.append(sdc(design, setup.technology.times, timed["period_ns"]))
     claim(setup.outputs, Results(_PATTERNS, known))
 
 
@@ -76,6 +76,7 @@ def write_results(
     if winner:
         lines.append(f"Moves: {winner['moves'] or winner['goal']}")
         lines.append(f"Evidence: {after.verdict.reason}")
+    lines.append(describe_technology(after.timing.technology))
     lines += (f"Warning: {warning}" for warning in after.verdict.warnings)
     lines += (
         f"Dropped: the design of attempt {name} is now refused: {judged.verdict.reason}"
@@ -99,7 +100,10 @@ def write_results(
     cache = designs.judge.cache
     registers = read_registers(design, elaborate(design, after.verdict.screened, cache), cache)
     constraints = sdc(
-        design, after.timing.period_ns, through_controls=registers.has_driven_controls
+        design,
+        designs.judge.technology.times,
+        after.timing.period_ns,
+        through_controls=registers.has_driven_controls,
     )
     outputs.write({"constraints.sdc": constraints})
     if config.signoff.designs:

@@ -122,7 +122,7 @@ def _judge(
     allowed_ns = genome["max_tier1_regression_ns"]
     if judged.tier1 and best.tier1 and allowed_ns is not None:
         slower_ns = judged.tier1.period_ns - best.tier1.period_ns
-        if slower_ns > allowed_ns:
+        if slower_ns > allowed_ns * judge.technology.delay_scale:
             areas = f"{best.tier1.area_um2:,.0f} to {judged.tier1.area_um2:,.0f} um2"
             reason = f"{slower_ns:.3f} ns slower than the best design at tier 1, {areas}"
             return judged, Attempt(outcome="skipped", reason=reason)

@@ -87,6 +87,7 @@ def write_design(outputs: Outputs, prefix: str, before: Judged, after: Judged) -
         "latency": after.verdict.latency,
         "hold_slack_ns": after.timing.hold_slack_ns,
         "flow": after.timing.flow,
+        "technology": after.timing.technology,
         "label": after.timing.label,
         "proof": "proved" if after is before else after.verdict.proof,
         "warnings": list(after.verdict.warnings),

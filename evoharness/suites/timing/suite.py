@@ -29,7 +29,7 @@ from evoharness.suites.timing.best import (
 )
 from evoharness.suites.timing.plateau import TYPICAL_ATTEMPTS
 from evoharness.suites.timing.trial import run_attempts
-from evoharness.suites.timing.wording import describe_gain
+from evoharness.suites.timing.wording import describe_gain, describe_technology
 
 BASELINE = "baseline"
 
@@ -69,7 +69,8 @@ class TimingSuite(BaseSuite):
             [f"{top}/*/{file}" for top in ("designs", "signoff") for file in DESIGN_FILES],
             [text for design in designs for text in (design.baseline, *design.starts.values())],
         )
-        return Needs(arguments | settings, setup.prepare_eda(), uses_flow=True, results=results)
+        versions = setup.prepare_eda(*designs)
+        return Needs(arguments | settings, versions, uses_flow=True, results=results)
 
     def __init__(
         self,
@@ -135,6 +136,7 @@ class TimingSuite(BaseSuite):
             setup.display.say(
                 f"{name}: {describe_gain(starts[0], after)}\n  {short(folder / path)}"
             )
+        setup.display.say(describe_technology(*(j.technology.name for j in self.judges.values())))
         fields = {"accept": setup.config.accept, "best_designs": best}
         if not to_sign_off:
             return fields

@@ -11,8 +11,14 @@ def describe_design(judged: Judged) -> str:
     added = ", ".join(f"{group} +{cycles}" for group, cycles in judged.verdict.latency.items())
     return (
         f"{timing.fmax_mhz:,.0f} MHz ({timing.label}, flow {timing.flow}), "
-        f"{timing.area_um2:,.0f} um2, {timing.cells:,} cells, latency {added}"
+        f"{timing.area_um2:,.0f} um2, {timing.cells:,} cells of {timing.technology}, "
+        f"latency {added}"
     )
+
+
+def describe_technology(*names: str) -> str:
+    listed = " and ".join(dict.fromkeys(names))
+    return f"Timed with the standard cells of {listed}. The result is not meant for FPGAs."
 
 
 def describe_gain(before: Judged, after: Judged) -> str:
@@ -51,4 +57,5 @@ def describe_check(judged: Judged, target_mhz: float) -> str:
         slack += f"; hold slack {timing.hold_slack_ns:+.3f} ns"
     accepted = "Accepted" if verdict.proof == "proved" else f"Accepted ({UNPROVED})"
     lines = [f"{accepted}: {verdict.reason}", describe_design(judged), slack, describe_path(timing)]
+    lines.append(describe_technology(timing.technology))
     return "\n".join([*lines, *(f"Warning: {warning}" for warning in verdict.warnings)])

@@ -1,0 +1,1 @@
+"""The timing constraints of a design: the user's SDC, or the defaults."""
