@@ -1,10 +1,11 @@
 """A design: RTL with its contract, as read from a folder with a `design.yaml`."""
 
-import hashlib
+import json
 import math
 from collections.abc import Iterable, Mapping
+from hashlib import sha256
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     Field,
@@ -21,6 +22,7 @@ from evoharness.yaml_text import read_yaml
 
 BUNDLED = Path(__file__).parent.parent / "rtl"
 BUNDLED_PREFIX = "bundled:"
+ORIGIN = "origin.json"
 MAX_LATENCY = 64
 _MAX_LATENCY_CHOICES = 4096
 _OMITTED_IF_UNUSED = (
@@ -28,6 +30,12 @@ _OMITTED_IF_UNUSED = (
 )  # fmt: skip
 
 Identifier = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_$]*$")]
+_ParameterName = Annotated[
+    str, Field(pattern=r"^([A-Za-z_][A-Za-z0-9_$]*\.)?[A-Za-z_][A-Za-z0-9_$]*$")
+]
+_Text = Annotated[str, Field(pattern=r"^[ !#-\[\]-_a-~]*$")]
+"""Printable, with no quote, backslash or backtick."""
+Parameters = Mapping[str, int | str]
 Latency = Mapping[str, int]
 """Cycles added to each group of inputs, by the group's name."""
 
@@ -50,6 +58,20 @@ class InputGroup(Declared):
     """By how many cycles this group's latency may exceed another's."""
 
 
+class Origin(Declared):
+    """What `init` joined into the baseline. Paths are relative to the folder where it ran."""
+
+    format: Literal[1] = 1
+    files: tuple[str, ...]
+    include_dirs: tuple[str, ...] = ()
+    defines: dict[str, str] = Field(default_factory=dict)
+    parameters: dict[str, int | str] = Field(default_factory=dict)
+    contents: dict[str, str] = Field(default_factory=dict)
+    """Of those files and of all that they include or read, with a character for each byte."""
+    baseline_sha256: str = ""
+    """Of the text that they gave. Empty if the one file is the baseline itself."""
+
+
 class Design(Declared):
     """A candidate must show on every cycle what the baseline would with its inputs delayed.
 
@@ -62,7 +84,8 @@ class Design(Declared):
     top: Identifier
     baseline: str
     """Self-contained source text; `design.yaml` names its file."""
-    parameters: dict[Identifier, StrictInt] = Field(default_factory=dict)
+    parameters: dict[_ParameterName, StrictInt | _Text] = Field(default_factory=dict)
+    """`bus.WIDTH` is a parameter of the interface on the port `bus`."""
     clock: Identifier | None
     """None for a block with no registers."""
     reset: Reset | None = None
@@ -73,6 +96,8 @@ class Design(Declared):
     """Source texts of other correct designs that a task may start from, by name."""
     start_certificates: dict[str, str] = Field(default_factory=dict, exclude=True)
     """What lies beside each start's file. It changes no design, and so is in no dump."""
+    origin: Origin | None = Field(default=None, exclude=True)
+    """The user's own files, for a patch. Like the certificates, they are in no dump."""
     stimulus: str = ""
     """A CSV table of inputs, a row for each cycle, for a block that random inputs never wake."""
     testbench: str = ""
@@ -173,10 +198,10 @@ def read_utf8(path: Path) -> str:
 
 def liberty_digest(files: Iterable[str]) -> str:
     try:
-        digests = [hashlib.sha256(Path(file).read_bytes()).digest() for file in files]
+        digests = [sha256(Path(file).read_bytes()).digest() for file in files]
     except OSError as error:
         raise UsageError(f"Cannot read the library {error.filename}: {error.strerror}.") from error
-    return hashlib.sha256(b"".join(digests)).hexdigest() if digests else ""
+    return sha256(b"".join(digests)).hexdigest() if digests else ""
 
 
 def liberty_fields(files: Iterable[Path]) -> dict[str, Any]:
@@ -218,12 +243,24 @@ def load_design(name_or_folder: str | Path) -> Design:
         certificates = {
             key: certificate_beside(folder / name) for key, name in named.starts.items()
         }
-    except OSError as error:
+        origin = _origin_of(folder, named.baseline)
+    except (OSError, json.JSONDecodeError) as error:
         raise UsageError(f"Cannot load {path}: {error}") from error
     if empty := [files[key] for key, text in texts.items() if not text]:
         raise UsageError(f"{folder / empty[0]} is empty.")
     texts |= liberty_fields(folder / name for name in named.liberty)
-    return named.model_copy(update={**texts, "starts": starts, "start_certificates": certificates})
+    read = {"starts": starts, "start_certificates": certificates, "origin": origin}
+    return named.model_copy(update=texts | read)
+
+
+def _origin_of(folder: Path, baseline: str) -> Origin:
+    """A baseline that `init` did not write, or that has been edited since, is its own origin."""
+    if (path := folder / ORIGIN).is_file():
+        origin = parse(Origin, json.loads(path.read_bytes()), origin=str(path))
+        if origin.baseline_sha256 == sha256(read_source(folder / baseline).encode()).hexdigest():
+            return origin
+    text = (folder / baseline).read_bytes().decode("latin-1")
+    return Origin(files=(baseline,), contents={baseline: text})
 
 
 def _folder_of(given: str | Path) -> Path:

@@ -5,21 +5,20 @@ not exist, which every tool refuses and which Verilog-2005 can say.
 """
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
-from itertools import pairwise
 
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design
-from evoharness.eda_flow.frontend.elaborate import Elaborated, elaborate
+from evoharness.eda_flow.frontend.elaborate import read_whole
 from evoharness.eda_flow.frontend.preprocess import preprocess
+from evoharness.eda_flow.frontend.reading.choice import choose_reader
 from evoharness.eda_flow.frontend.screen import screen
-from evoharness.eda_flow.frontend.verilog import COMMENT, ESCAPED_NAME, STRING
+from evoharness.eda_flow.frontend.slang import Compiled, differs
+from evoharness.eda_flow.frontend.verilog import COMMENT, ESCAPED_NAME, PLAIN_NAME, STRING
 from evoharness.eda_flow.refusal import Refusal
 
 _TOKEN = re.compile(rf"{COMMENT}|({STRING}|{ESCAPED_NAME}|`?[\w$]+|\S)")
 _BOUNDARY = re.compile(rf"{COMMENT}|{STRING}|{ESCAPED_NAME}|(?<![\w$`])((?:end)?module)(?![\w$])")
-_PLAIN = re.compile(r"[A-Za-z_][\w$]*")
 _EXPLANATION = "/* No such module exists, so other parameter values fail to elaborate. */"
 
 
@@ -33,11 +32,13 @@ def guard_parameters(design: Design, source: str, cache: Cache) -> str:
 
 
 def _guarded(design: Design, source: str, cache: Cache) -> str:
-    read = elaborate(design, screen(source, synthesis=True), cache)
-    if not (changed := " || ".join(_differences(design, read))):
+    text = read_whole(design, screen(source, synthesis=True), cache).text
+    compiled = Compiled(text, design.top, choose_reader(design, cache).reader.overrides)
+    public = (parameter for parameter in compiled.top.parameters if not parameter.isLocalParam)
+    if not (changed := " || ".join(map(differs, public))):
         return source
     missing = f"{design.top}_was_checked_at_other_parameter_values"
-    views = read.text, screen(source)
+    views = _views(source)
     while any(_modules(view, missing) for view in views):
         missing += "_"
     guard = [
@@ -61,10 +62,14 @@ def _inserted(source: str, top: str, guard: list[str]) -> str:
         separator = " " if _modules(source[end:]) else "\n  "
         text = separator.join(["", _EXPLANATION, *guard]).lstrip("\n") + separator[0]
         source = source[:end] + text + source[end:]
-    views = source, screen(source), screen(source, synthesis=True)
-    if not all(_ends_with(view, top, guard) for view in views):
+    if not all(_ends_with(view, top, guard) for view in (source, *_views(source))):
         raise Refusal("interface", f"Write {top} as one plain `module {top} ... endmodule`.")
     return source
+
+
+def _views(source: str) -> list[str]:
+    simulated = preprocess(source, synthesis=False, lenient=True)
+    return [preprocess(source, synthesis=True), simulated]
 
 
 def _ends_with(text: str, top: str, guard: list[str]) -> bool:
@@ -89,7 +94,7 @@ def _without_self_instances(text: str, top: str) -> str:
         )
         if _is(name[0], top)
         and before[0] not in ("module", "posedge", "negedge", "(", "or", ":")
-        and (after[0] == "#" or (_PLAIN.match(after[0].lstrip("\\")) and third[0] in "(["))
+        and (after[0] == "#" or (PLAIN_NAME.match(after[0].lstrip("\\")) and third[0] in "(["))
     ]
     for name in reversed(instances):
         text = text[: name.start()] + copy + text[name.end() :]
@@ -97,47 +102,6 @@ def _without_self_instances(text: str, top: str) -> str:
         return text
     module = text[found[0]]
     return f"{text}\nmodule {copy}{module[_tokens(module)[1].end() :]}endmodule\n"
-
-
-def _differences(design: Design, read: Elaborated) -> Iterator[str]:
-    """For each parameter of the top, an expression that is 0 only at the value that it has now."""
-    # `read.parameters` has no reals and no signs. RTLIL gives some names by number.
-    numbered = dict(re.findall(r'(?m)^ +root (\d+) "(.*)"$', read.rtlil))
-    module = re.split(r"(?m)^attribute \\top 1$", read.rtlil)[-1].partition("\nend\n")[0]
-    declared = re.findall(r"(?m)^  parameter (?:\$pub@(\d+)|\\(\S+)) ?(.*)$", module)
-    for name, value in sorted((name or numbered[n], value) for n, name, value in declared):
-        written = name if _PLAIN.fullmatch(name) else f"\\{name} "
-        if not value:
-            real = design.parameters.get(name, _default(read.text, design.top, name))
-            yield f"{written} != ({real})"
-        elif re.fullmatch(r"\d+'s?[01]*[xz][01xz]*", value):
-            yield f"{written} !== " + re.sub("'s?", r"\g<0>b", value)
-        else:
-            yield f"{written} != {_literal(value)}"
-
-
-def _literal(rtlil_value: str) -> str:
-    """Signed, and with a spare bit where needed, so that -1 does not equal 32'hffffffff."""
-    if not (sized := re.fullmatch(r"(\d+)'(s?)([01]*)", rtlil_value)):
-        return rtlil_value
-    width, value = int(sized[1]), int(sized[3] or "0", 2)
-    if sized[2] and sized[3].startswith("1"):
-        return f"-{max(32, width) + 1}'sd{2**width - value}"
-    return str(value) if value < 2**31 else f"{width + 1}'sh{value:x}"
-
-
-def _default(text: str, top: str, name: str) -> str:
-    """The expression after the first `name =` in the top module."""
-    module = "".join(text[span] for span in _modules(text, top))
-    tokens = _tokens(module)
-    for index, (token, equals) in enumerate(pairwise(tokens)):
-        if _is(token[0], name) and equals[0] == "=":
-            depth = 0
-            for part in tokens[index + 2 :]:
-                if depth == 0 and part[0] in ",;)":
-                    return module[equals.end() : part.start()].replace("\n", " ").lstrip()
-                depth += (part[0] in "([{") - (part[0] in ")]}")
-    raise Refusal("interface", f"The parameter `{name}` has no default value.")
 
 
 def _modules(text: str, name: str | None = None) -> list[slice]:

@@ -4,7 +4,7 @@ import functools
 import re
 from dataclasses import dataclass
 
-from evoharness.eda_flow.frontend.verilog import COMMENT, ESCAPED_NAME, STRING, blank
+from evoharness.eda_flow.frontend.verilog import COMMENT, ESCAPED_NAME, STRING, blank, line_at
 from evoharness.eda_flow.refusal import Refusal
 
 MAX_SOURCE_BYTES = 2_000_000
@@ -13,6 +13,7 @@ _MAX_NESTING = 64
 
 _CASE_PRAGMAS = {"full_case", "parallel_case"}
 _DIRECTIVE = re.compile(rf"{STRING}|{ESCAPED_NAME}|`(\w+)")
+_LONG_DEFINITION = re.compile(r"(?m)^[ \t]*`define\b(?:.*\\\n)+")
 _NAME = re.compile(r"[ \t]*([A-Za-z_][\w$]*)")
 _LINE = re.compile(r"(?:\\\n|[^\n])*+")
 _ARGUMENT_PART = re.compile(rf"{STRING}|[()\[\]{{}},]")
@@ -28,26 +29,38 @@ class _Macro:
 
 
 @functools.lru_cache(maxsize=4)
-def preprocess(source: str, *, synthesis: bool) -> str:
-    """The text as a synthesiser or as a simulator reads it, with every line where it was."""
+def preprocess(source: str, *, synthesis: bool, lenient: bool = False) -> str:
+    """The text as a synthesiser or as a simulator reads it, with every line where it was.
+
+    If `lenient`, an include or a macro that is not there stays as it is written.
+    """
     if len(source.encode(errors="replace")) > MAX_SOURCE_BYTES:
         raise Refusal("limits", f"The source is over the limit of {MAX_SOURCE_BYTES:,} bytes.")
     if "\0" in source:
         raise Refusal("source", "The source is not UTF-8 text. If it is UTF-16, save it as UTF-8.")
-    text = re.sub(r"\r\n?", "\n", source.removeprefix("\ufeff"))
     predefined = ("SYNTHESIS", "YOSYS") if synthesis else ("__ICARUS__",)
-    expander = _Expander({name: _Macro("1") for name in predefined})
-    return expander.expand(_without_comments(text, synthesis))
+    expander = _Expander({name: _Macro("1") for name in predefined}, lenient)
+    return expander.expand(_without_comments(_unix(source), synthesis))
 
 
 def refuse_at(text: str, offset: int, reason: str) -> Refusal:
-    line = text.count("\n", 0, offset) + 1
-    return Refusal("source", f"Line {line}: {reason}")
+    return Refusal("source", f"Line {line_at(text, offset)}: {reason}")
+
+
+def simulator_lines(source: str) -> list[tuple[str, str]]:
+    """Each line that a simulator and a synthesiser read differently, as the two of them do."""
+    simulated = preprocess(source, synthesis=False, lenient=True).split("\n")
+    pairs = zip(simulated, preprocess(source, synthesis=True).split("\n"), strict=True)
+    return [(" ".join(a.split()), " ".join(b.split())) for a, b in pairs if a.split() != b.split()]
+
+
+def _unix(source: str) -> str:
+    return re.sub(r"\r\n?", "\n", source.removeprefix("\ufeff"))
 
 
 def _without_comments(text: str, synthesis: bool) -> str:
     """Pragmas in comments take effect: `translate_off` as a directive that hides what follows."""
-    hidden = False
+    hidden, definitions = False, list(_LONG_DEFINITION.finditer(text))
 
     def replace(found: re.Match[str]) -> str:
         nonlocal hidden
@@ -65,7 +78,7 @@ def _without_comments(text: str, synthesis: bool) -> str:
             if after_case and words[1:] and _CASE_PRAGMAS.issuperset(words[1:]):
                 return f"/* synopsys {' '.join(words[1:])} */{blank(comment)}"
         continued = comment.startswith("//") and comment.endswith("\\")
-        in_macro = continued and text[text.rfind("\n", 0, found.start()) - 1] == "\\"
+        in_macro = continued and any(d.start() < found.start() < d.end() for d in definitions)
         return "\\" if in_macro else blank(comment)
 
     plain = re.sub(rf"{STRING}|{ESCAPED_NAME}|({COMMENT})", replace, text)
@@ -73,8 +86,8 @@ def _without_comments(text: str, synthesis: bool) -> str:
 
 
 class _Expander:
-    def __init__(self, macros: dict[str, _Macro]) -> None:
-        self._macros = macros
+    def __init__(self, macros: dict[str, _Macro], lenient: bool) -> None:
+        self._macros, self._lenient = macros, lenient
         self._branches: list[tuple[bool, bool]] = []
         """For each open `ifdef: whether this branch is read, and whether one has been."""
         self._expansions = 0
@@ -117,12 +130,16 @@ class _Expander:
             return " ", at
         if word in _WHOLE_LINE:
             return " ", _line_end(text, at)
+        if word in ("__FILE__", "__LINE__"):
+            return '"design"' if word == "__FILE__" else "0", at
         if word == "define":
             return " ", self._define(text, at)
         if word == "undef":
             name, at = _name(text, at)
             self._macros.pop(name, None)
             return " ", at
+        if self._lenient and word not in self._macros:
+            return f"`{word}", at
         if word == "include":
             included = text[at : _line_end(text, at)].strip()
             raise _Fault(f"`include {included} is not allowed; put the text in this file.")

@@ -11,11 +11,10 @@ from pydantic_core import from_json
 
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design
-from evoharness.eda_flow.frontend.elaborate import Elaborated, elaborate, lower
+from evoharness.eda_flow.frontend.elaborate import Elaborated, elaborate_baseline, lower
 from evoharness.eda_flow.frontend.marks import is_mark
 from evoharness.eda_flow.frontend.module import Module
 from evoharness.eda_flow.frontend.ports import Bit, bits_of
-from evoharness.eda_flow.frontend.screen import screen
 from evoharness.eda_flow.frontend.wiring import ONE, ZERO, wiring_of
 from evoharness.eda_flow.logic.aig import FALSE, TRUE, Aig
 from evoharness.eda_flow.logic.walks import CombinationalLoop, post_order
@@ -58,8 +57,7 @@ def read_registers(design: Design, source: Elaborated, cache: Cache) -> "Registe
 
 def baseline_has_initial_values(design: Design, cache: Cache) -> bool:
     def find() -> bool:
-        baseline = elaborate(design, screen(design.baseline, synthesis=True), cache)
-        return read_registers(design, baseline, cache).has_initial_values
+        return read_registers(design, elaborate_baseline(design, cache), cache).has_initial_values
 
     return cache.get("initial_values", design.contract, bool, find)
 

@@ -10,16 +10,19 @@ from evoharness.eda_flow.frontend.marks import (
 )
 from evoharness.eda_flow.frontend.preprocess import preprocess, refuse_at
 from evoharness.eda_flow.frontend.verilog import COMMENT, ESCAPED_NAME, STRING, blank
+from evoharness.eda_flow.refusal import Refusal, listed
 
 _HARMLESS = re.compile(
     r"\$(?:(?:un)?signed|clog2|bits|size|left|right|low|high|increment|(?:unpacked_)?dimensions"
     r"|countones|countbits|onehot0?|isunknown|rtoi|itor|ceil|floor|ln|log10|exp|sqrt|pow|hypot"
-    r"|a?(?:sin|cos|tan)h?|atan2|(?:s|real)?time|u?random|urandom_range|finish|stop|fatal)"
+    r"|a?(?:sin|cos|tan)h?|atan2|(?:s|real)?time|u?random|urandom_range|finish|stop|fatal"
+    r"|past|rose|fell|stable|changed|sampled|typename|isunbounded)"
 )
 _PRINTS = re.compile(r"\$(?:(?:display|write|strobe|monitor)[bho]?|info|warning|error|dump\w+)")
-_KEPT_ATTRIBUTES = ("keep_hierarchy", "full_case", "parallel_case", "mem2reg")
+_KEPT_ATTRIBUTES = ("keep_hierarchy", "full_case", "parallel_case", "mem2reg", "blackbox")
 """Beside the marks on registers."""
-_BOXES = {"blackbox", "whitebox", "lib_whitebox", "black_box", "syn_black_box"}
+_BOXES = {"whitebox", "lib_whitebox", "black_box", "syn_black_box"}
+_MOST_FAULTS = 100
 
 _TOKEN = re.compile(
     rf"(?P<string>(?!\"{{3}}){STRING})|(?P<escaped>{ESCAPED_NAME})|(?P<comment>{COMMENT})"
@@ -41,8 +44,8 @@ def screen(
     a file or a library is a `Refusal`, but for the system tasks in `also_allowed`.
     """
     text = preprocess(pragmas_as_attributes(source), synthesis=synthesis)
-    parts, done = [], 0
-    while found := _TOKEN.search(text, done):
+    parts, faults, done = [], list[Refusal](), 0
+    while len(faults) < _MOST_FAULTS and (found := _TOKEN.search(text, done)):
         end = found.end()
         if found[0] in also_allowed:
             replacement = found[0]
@@ -53,10 +56,19 @@ def screen(
             try:
                 replacement = _screened(found.lastgroup, found[0])
             except ValueError as fault:
-                raise refuse_at(text, found.start(), str(fault)) from None
+                faults.append(refuse_at(text, found.start(), str(fault)))
+                replacement = ""
         parts += [text[done : found.start()], replacement]
         done = end
+    if faults:
+        raise Refusal("source", listed(map(str, faults)))
     return "".join([*parts, text[done:]]).replace("\f", " ")
+
+
+def forbidden_calls(text: str) -> list[int]:
+    """The offset of each system task that `screen` refuses, in a text with no directives."""
+    tasks = (token for token in _TOKEN.finditer(text) if token["dollar"] and token[0][0] == "$")
+    return [t.start() for t in tasks if not (_HARMLESS.fullmatch(t[0]) or _PRINTS.fullmatch(t[0]))]
 
 
 def _screened(kind: str | None, token: str) -> str:
@@ -84,7 +96,7 @@ def _attribute(token: str) -> str:
         raise ValueError("this attribute never ends.")
     settings = read_settings(token[2:-2])
     if _BOXES & settings.keys():
-        raise ValueError("a black box is not allowed: its logic would go untimed.")
+        raise ValueError("write a black box as an empty module, or mark it (* blackbox *).")
     kept = [n for n, on in settings.items() if on and (is_mark(n) or n in _KEPT_ATTRIBUTES)]
     return write_attribute(kept) + blank(token)
 

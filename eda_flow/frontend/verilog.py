@@ -6,6 +6,7 @@ from collections.abc import Mapping
 COMMENT = r"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)"
 STRING = r'"(?:[^"\\\n]|\\.)*+"'
 ESCAPED_NAME = r"\\[!-~]+"
+PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_$]*")
 
 # Names in Verilog-2005 that SystemVerilog took for keywords.
 _LATER_KEYWORDS = (
@@ -21,18 +22,35 @@ def blank(text: str) -> str:
     return " " + "\n" * text.count("\n")
 
 
+def masked(text: str) -> str:
+    """With spaces in place of comments and strings, so that offsets hold."""
+    return re.sub(rf"{COMMENT}|{STRING}", lambda found: " " * len(found[0]), text)
+
+
 def escape_later_keywords(text: str) -> str:
     pattern = rf"{STRING}|{ESCAPED_NAME}|(?<![\w$'])({_LATER_KEYWORDS})(?![\w$])"
     return re.sub(pattern, lambda found: f"\\{found[1]} " if found[1] else found[0], text)
 
 
-def instance_of(top: str, parameters: Mapping[str, int]) -> str:
+def escaped(name: str) -> str:
+    return name if PLAIN_NAME.fullmatch(name) else f"\\{name} "
+
+
+def literal(value: int | str) -> str:
+    """A parameter's value. A number is signed and has a spare bit, so it is never another's."""
+    if isinstance(value, str):
+        return f'"{value}"'
+    return f"{'-' * (value < 0)}{max(32, value.bit_length() + 1)}'sd{abs(value)}"
+
+
+def instance_of(top: str, parameters: Mapping[str, int | str]) -> str:
     """Verilog that needs only the instance's name and connections to follow."""
-    settings = [
-        f".{name}({'-' * (value < 0)}{max(32, value.bit_length() + 1)}'sd{abs(value)})"
-        for name, value in parameters.items()
-    ]
+    settings = [f".{name}({literal(v)})" for name, v in parameters.items() if "." not in name]
     return f"{top} #({', '.join(settings)})" if settings else top
+
+
+def line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1
 
 
 def quote_line(text: str, number: int) -> str:
@@ -40,18 +58,12 @@ def quote_line(text: str, number: int) -> str:
     return f"Line {number} ({' '.join(line.split())[:100]})"
 
 
-def same_value(a: str, b: str) -> bool:
-    """Whether two of Yosys's bit strings are one number, at whatever widths."""
-    negative = a[:1] == b[:1] == "1"
-    return a.lstrip("0") == b.lstrip("0") or (negative and a.lstrip("1") == b.lstrip("1"))
-
-
 def describe_name(text: str, signal: str) -> str:
     """A signal's or a module's name, with the line that first mentions it."""
     name = re.sub(r"\[\d+\]$", "", signal)
     leaf = re.sub(r"\[\d+\]", "", name.rpartition(".")[2])
     found = re.search(rf"(?<![\w$]){re.escape(leaf)}(?![\w$])", text)
-    line = text.count("\n", 0, found.start()) + 1 if found else None
+    line = line_at(text, found.start()) if found else None
     return f"`{name}`" + (f" (line {line})" if line else "")
 
 

@@ -85,7 +85,10 @@ def wiring_of(module: Module, *, overlaps_undefined: bool = False) -> Wiring:
         wiring.release_flags = flagged.ports[-1].bits
     for cell in flagged.cells:
         if not cell.kind.startswith("$"):
-            raise Refusal("structure", f"The module `{cell.kind}` is empty, so it is a black box.")
+            raise Refusal(
+                "structure",
+                f"The module `{cell.kind}` is a black box, and in the baseline it is not.",
+            )
         if cell.kind in SUMS:
             _add_sum(wiring, cell)
             continue

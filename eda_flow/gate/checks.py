@@ -9,17 +9,19 @@ import numpy as np
 
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design, Latency
-from evoharness.eda_flow.frontend.elaborate import default_parameters, elaborate
+from evoharness.eda_flow.frontend.elaborate import default_parameters, elaborate, elaborate_baseline
+from evoharness.eda_flow.frontend.reading.choice import choose_reader
 from evoharness.eda_flow.gate.formal.proof import prove
 from evoharness.eda_flow.gate.hunting.long_run import LongRun
 from evoharness.eda_flow.gate.hunting.rare import RareSearch
 from evoharness.eda_flow.gate.hunting.unknowns import find_unexplained
 from evoharness.eda_flow.gate.interface import check_defaults, check_interface
-from evoharness.eda_flow.gate.lowering import lowered, read_for_both
+from evoharness.eda_flow.gate.lowering import lowered, read_for_both, stand_in
 from evoharness.eda_flow.gate.netlist import read_netlist
 from evoharness.eda_flow.gate.simulation.compare import find_latency, find_mismatch
 from evoharness.eda_flow.gate.simulation.four_state import compare_in_icarus
 from evoharness.eda_flow.gate.simulation.reference import Reference
+from evoharness.eda_flow.gate.simulation.whole import compare_whole
 from evoharness.eda_flow.gate.structure import Machine, build_machine
 from evoharness.eda_flow.gate.surroundings import check_surroundings
 from evoharness.eda_flow.gate.verdict import Verdict
@@ -45,10 +47,10 @@ def check_source(design: Design, source: str, cache: Cache) -> Verdict:
 
     def check(reference: Reference, rng: np.random.Generator) -> Verdict:
         read, simulator_text = read_for_both(design, source, cache)
-        check_interface(read, reference.baseline.ports, reference.baseline.parameters)
+        check_interface(read, reference.baseline.interface)
         if design.parameters:
-            wanted = default_parameters(design, design.baseline, cache)
-            check_defaults(default_parameters(design, source, cache), wanted)
+            wanted = default_parameters(design, elaborate_baseline(design, cache).text)
+            check_defaults(default_parameters(design, read.text), wanted)
         machine = reference.machine_of(read)
         program = Program(machine.circuit, cache)
         stimulus = reference.stimulus(rng)
@@ -59,10 +61,14 @@ def check_source(design: Design, source: str, cache: Cache) -> Verdict:
                 raise
             note = "Its initial values count for nothing, since the baseline needs none."
             raise Refusal(refusal.stage, f"{note} {refusal}") from refusal
-        compare_in_icarus(reference.at(latency), read.text, program, stimulus)
+        text = stand_in(design, read, cache) or read.text
+        compare_in_icarus(reference.at(latency), text, program, stimulus)
         warnings = check_surroundings(design, read, cache)
+        if read.cuts and choose_reader(design, cache).icarus_reads:
+            compare_whole(reference, read, simulator_text, stimulus)
         if simulator_text.split() != read.text.split():
-            compare_in_icarus(reference.at(latency), simulator_text, program, stimulus)
+            if not read.cuts:
+                compare_in_icarus(reference.at(latency), simulator_text, program, stimulus)
             warnings += _prove_simulator_view(reference.at(latency), simulator_text, machine)
         reason = "The source matches the baseline in simulation."
         return Verdict(True, "simulation", reason, latency, warnings=warnings, screened=read.text)
@@ -151,7 +157,9 @@ def _prove_simulator_view(reference: Reference, text: str, machine: Machine) -> 
     if text.split() == reference.baseline.simulator_text.split():
         return ()
     try:
-        other = reference.machine_of(elaborate(reference.design, text, reference.cache))
+        read = elaborate(reference.design, text, reference.cache)
+        check_interface(read, reference.baseline.interface)
+        other = reference.machine_of(read)
     except Refusal:
         return ("What only a simulator reads of the source is simulated, not proved.",)
     if other.circuit != machine.circuit and (obstacle := prove(reference, other).obstacle):

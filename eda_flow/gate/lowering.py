@@ -7,9 +7,12 @@ from pathlib import Path
 
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design
+from evoharness.eda_flow.frontend.cuts.cutter import MAX_MEMORY_BITS
 from evoharness.eda_flow.frontend.elaborate import Elaborated, elaborate, lower
 from evoharness.eda_flow.frontend.module import Module
 from evoharness.eda_flow.frontend.ports import Bit, bits_of
+from evoharness.eda_flow.frontend.preprocess import simulator_lines
+from evoharness.eda_flow.frontend.reading.choice import choose_reader
 from evoharness.eda_flow.frontend.registers import RegisterGraph
 from evoharness.eda_flow.frontend.screen import screen
 from evoharness.eda_flow.frontend.verilog import describe_name, escape_later_keywords
@@ -26,17 +29,29 @@ from evoharness.eda_flow.gate.structure import (
 from evoharness.eda_flow.logic.walks import cone
 from evoharness.eda_flow.refusal import Refusal
 
-MAX_MEMORY_BITS = 8192
-
-_CPU_LIMIT_S = 20
+_CPU_LIMIT_S = 60
 _MEMORY = re.compile(r"(?m)^ *memory (?:width (\d+) )?(?:size (\d+) )?.*?\\(\S+)$")
 
 
 def read_for_both(design: Design, source: str, cache: Cache) -> tuple[Elaborated, str]:
     """The source as synthesis reads it, and the text that a simulator reads."""
-    screened, text = screen(source, synthesis=True), screen(source)
+    screened = screen(source, synthesis=True)
     read = elaborate(design, screened, cache)
+    if not choose_reader(design, cache).has_simulator_view:
+        for lines in Counter(simulator_lines(source)) - Counter(simulator_lines(design.baseline)):
+            raise Refusal(
+                "source",
+                "Icarus Verilog cannot run this design as a simulator reads it, so that may differ "
+                f"from what synthesis reads only as in the baseline, and not in: {max(lines)[:99]}",
+            )
+        return read, read.text
+    text = screen(source)
     return read, text if read.text == screened else escape_later_keywords(text)
+
+
+def stand_in(design: Design, source: Elaborated, cache: Cache) -> str:
+    """What Icarus runs in place of a text that it cannot read, or that has cuts; else nothing."""
+    return source.flat_verilog * bool(source.cuts or not choose_reader(design, cache).icarus_reads)
 
 
 @dataclass(frozen=True)
@@ -89,8 +104,8 @@ def _gates(source: Elaborated) -> Module:
         if int(words or 0) * int(width or 1) > MAX_MEMORY_BITS:
             raise Refusal(
                 "limits",
-                f"The memory `{name}` has {words} words of {width or 1} bits. Large memories are "
-                f"not supported: the limit is {MAX_MEMORY_BITS:,} bits.",
+                f"The memory `{name}` has {words} words of {width or 1} bits. A memory of over "
+                f"{MAX_MEMORY_BITS:,} bits may stand only where the baseline has it.",
             )
     gates = lower(source, Path(__file__).with_suffix(".ys"), _CPU_LIMIT_S)
     if len(gates.cells) > MAX_GATES:
@@ -101,8 +116,6 @@ def _gates(source: Elaborated) -> Module:
     # Yosys joins the drivers of one net, so an input may have become a constant or another input.
     uses = Counter([*bits_of(gates.ports, "input"), *"01xz"])
     for port in gates.ports:
-        if port.direction == "inout":
-            raise Refusal("interface", f"`{port.name}` is an inout port; those are not supported.")
         if port.direction == "input" and any(uses[bit] > 1 for bit in port.bits):
             raise Refusal("structure", f"The input `{port.name}` meets a second driver.")
     return gates

@@ -2,12 +2,12 @@
 
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design
-from evoharness.eda_flow.frontend.elaborate import Elaborated
+from evoharness.eda_flow.frontend.elaborate import Elaborated, elaborate_baseline
 from evoharness.eda_flow.frontend.registers import read_registers
 from evoharness.eda_flow.frontend.synchronisers import protected_registers
 from evoharness.eda_flow.gate.asynchronous import check_controls
 from evoharness.eda_flow.gate.handshake import check_handshake
-from evoharness.eda_flow.gate.lowering import lowered, read_for_both
+from evoharness.eda_flow.gate.lowering import lowered
 from evoharness.eda_flow.gate.protected import (
     check_free_registers,
     check_protected,
@@ -26,7 +26,7 @@ def check_promises(design: Design, baseline: Elaborated, cache: Cache) -> None:
 
 def check_surroundings(design: Design, source: Elaborated, cache: Cache) -> tuple[str, ...]:
     """Synchronisers, set and clear pins, and registered ports. Refuses, or returns warnings."""
-    baseline, _ = read_for_both(design, design.baseline, cache)
+    baseline = elaborate_baseline(design, cache)
     form = lowered(design, source, cache)
     if protected_registers(design, baseline, cache) or form.has_driven_controls:
         old, new = (read_registers(design, text, cache) for text in (baseline, source))
@@ -41,7 +41,17 @@ def check_surroundings(design: Design, source: Elaborated, cache: Cache) -> tupl
         lambda: registered_ports(read_registers(design, baseline, cache)),
     )
     ports = [port for port, bits in before.items() if set(bits) & set(form.bits_with_logic[port])]
-    if not ports:
+    outputs = {port.name for port in baseline.ports if port.direction == "output"}
+    for cut in baseline.cuts:
+        # Another clock, a latch, a macro or a pad would see a glitch of the new logic.
+        sampled = cut.clock is not None and cut.clock == design.clock
+        if set(ports).intersection(cut.controls + cut.ports * (not sampled)) & outputs:
+            raise Refusal(
+                "structure",
+                f"`{cut.name}` is {cut.what}, so what a register drove there directly must still "
+                "come straight from one.",
+            )
+    if not (ports := [port.name for port in baseline.own_ports if port.name in ports]):
         return ()
     fault = f"Ports that were registered now have logic at them: `{'`, `'.join(ports)}`."
     if design.keep_ports_registered:

@@ -1,20 +1,19 @@
 """Writes a design folder, once the gate has accepted the user's RTL as its own baseline."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
+from hashlib import sha256
 from pathlib import Path
 
-from evoharness.declared import parse
 from evoharness.eda_flow.cache import Cache
-from evoharness.eda_flow.design import Design, load_design
-from evoharness.eda_flow.frontend.elaborate import elaborate
-from evoharness.eda_flow.frontend.files import choose_top, gather, read_text
-from evoharness.eda_flow.frontend.ports import Port
-from evoharness.eda_flow.frontend.screen import screen
+from evoharness.eda_flow.design import ORIGIN, Design, Origin, Parameters, load_design
+from evoharness.eda_flow.frontend.elaborate import elaborate_baseline
+from evoharness.eda_flow.frontend.sources.files import gather, read_bytes, read_text
+from evoharness.eda_flow.frontend.sources.joined import join
 from evoharness.eda_flow.gate.checks import check_source
-from evoharness.eda_flow.gate.lowering import lower_as_written
 from evoharness.eda_flow.gate.simulation.user_stimulus import record_testbench
-from evoharness.eda_flow.intake.controls import find_clock, find_reset
+from evoharness.eda_flow.intake.controls import find_contract
 from evoharness.eda_flow.intake.timed import with_library
 from evoharness.eda_flow.refusal import Refusal
 from evoharness.errors import UsageError
@@ -33,7 +32,7 @@ def init_design(
     may_be_late: Sequence[str] = (),
     include_dirs: Sequence[Path] = (),
     defines: Mapping[str, str] | None = None,
-    parameters: Mapping[str, int] | None = None,
+    parameters: Parameters | None = None,
     clock: str | None = None,
     reset: str | None = None,
     testbench: Path | None = None,
@@ -41,15 +40,23 @@ def init_design(
     dont_use: Sequence[str] = (),
 ) -> Design:
     """`testbench` is Verilog, or a CSV table of inputs. A `UsageError` leaves nothing written."""
-    for name in (_CONTRACT, _BASELINE, _STIMULUS) if testbench else (_CONTRACT, _BASELINE):
+    for name in (_CONTRACT, _BASELINE, ORIGIN, *[_STIMULUS] * bool(testbench)):
         if (out / name).exists():
             raise UsageError(f"{out / name} exists already. Give --out a new folder.")
-    source = gather(files, include_dirs, defines or {})
+    origin = _origin(files, include_dirs, defines or {}, parameters or {})
+    contents = {}
+
+    def read_and_keep(file: Path) -> bytes | None:
+        if (data := read_bytes(file)) is not None:
+            contents[str(file)] = data.decode("latin-1")
+        return data
+
+    top, source = join(origin, top, read_and_keep)
+    digest = sha256(source.text.encode()).hexdigest()
+    origin = origin.model_copy(update={"contents": contents, "baseline_sha256": digest})
     try:
-        top, unneeded = choose_top(source.modules(), top)
-        source = source.without(unneeded)
         fields = {"name": top, "top": top, "baseline": source.text, "parameters": parameters or {}}
-        design, ports = _find_contract(fields, latency, clock, reset, cache)
+        design = find_contract(fields, latency, clock, reset, cache)
         design = design.model_copy(update={"may_be_late": tuple(may_be_late)})
         if testbench:
             if testbench.suffix.lower() == ".csv":
@@ -57,7 +64,9 @@ def init_design(
                     raise UsageError(f"{testbench} is empty.")
             else:
                 folders = [testbench.parent, *include_dirs, *(file.parent for file in files)]
-                text = gather([testbench], folders, defines or {}).without(source.modules()).text
+                bench = gather(_origin([testbench], folders, defines or {}, {}))
+                text = bench.without(source.units()).text
+                ports = elaborate_baseline(design, cache).own_ports
                 # It runs once, here, so that the folder needs none of the files that it reads.
                 table = record_testbench(design, ports, text, _files_named(text, testbench.parent))
             design = design.model_copy(update={"stimulus": table})
@@ -65,13 +74,16 @@ def init_design(
         if not verdict.accepted:
             raise Refusal(verdict.stage, verdict.reason)
     except (Refusal, UsageError) as error:
-        message = str(error).replace(
-            "is not allowed; put the text in this file", "was not found; name its folder with -I"
-        )
+        message = str(error)
         in_testbench = message.startswith("Cannot run the testbench")
         raise UsageError(message if in_testbench else source.locate(message)) from error
     design = with_library(design, liberty, dont_use, cache)
-    texts = {_BASELINE: design.baseline, _STIMULUS: design.stimulus, _CONTRACT: _yaml(design)}
+    texts = {
+        _BASELINE: design.baseline,
+        _STIMULUS: design.stimulus,
+        ORIGIN: origin.model_dump_json(indent=1),
+        _CONTRACT: _yaml(design),
+    }
     try:
         out.mkdir(parents=True, exist_ok=True)
         for name, text in texts.items():
@@ -83,21 +95,20 @@ def init_design(
     return load_design(out)
 
 
-def _find_contract(
-    fields: Mapping[str, object], latency: int, clock: str | None, reset: str | None, cache: Cache
-) -> tuple[Design, list[Port]]:
-    bare = parse(Design, {**fields, "clock": None}, origin="init")
-    logic = lower_as_written(elaborate(bare, screen(bare.baseline, synthesis=True), cache))
-    ports = logic.wiring.ports
-    found = find_clock(logic)
-    inputs = [port.name for port in ports if port.direction == "input" and port.width == 1]
-    if clock and (clock not in inputs or (logic.flops and clock != found)):
-        raise UsageError(f"{clock} cannot be the clock: no register of {bare.top} runs on it.")
-    if not (clock or found) and latency:
-        raise UsageError(f"{bare.top} has no clock, so no latency can be added. Omit --latency.")
-    groups = {"inputs": {"max": latency}}
-    design = parse(Design, {**fields, "clock": clock or found, "latency": groups}, origin="init")
-    return design.model_copy(update={"reset": find_reset(design, logic, reset)}), ports
+def _origin(
+    files: Sequence[Path], folders: Sequence[Path], defines: Mapping[str, str], values: Parameters
+) -> Origin:
+    def named(path: Path) -> str:
+        """Links are followed, since a patch is for the file itself."""
+        relative = os.path.relpath(path.resolve())
+        return str(path.resolve()) if path.is_absolute() and relative.startswith("..") else relative
+
+    return Origin(
+        files=tuple(dict.fromkeys(map(named, files))),
+        include_dirs=tuple(map(named, folders)),
+        defines=dict(defines),
+        parameters=dict(values),
+    )
 
 
 def _files_named(text: str, folder: Path) -> dict[str, bytes]:
@@ -117,7 +128,7 @@ def _yaml(design: Design) -> str:
         entry("top", design.top, "The module to speed up. Its name, ports and parameters stay."),
         entry("baseline", _BASELINE, "Your files, joined. Every result is compared with this."),
         entry("parameters", design.parameters, "Values that differ from the source's defaults."),
-        entry("clock", design.clock, "One clock, rising edge; null if there are no registers."),
+        entry("clock", design.clock, "The clock to speed up; null if there are no registers."),
         entry(
             "reset",
             design.reset and design.reset.model_dump(),

@@ -1,6 +1,5 @@
 """Writes a circuit of gates as Verilog-2005, under the source's names where they survive."""
 
-import json
 import re
 import textwrap
 from collections import Counter, defaultdict
@@ -8,7 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design
-from evoharness.eda_flow.frontend.elaborate import Elaborated, default_parameters
+from evoharness.eda_flow.frontend.elaborate import (
+    Elaborated,
+    default_parameters,
+    elaborate_baseline,
+)
 from evoharness.eda_flow.frontend.guard import guard_parameters
 from evoharness.eda_flow.frontend.ports import Port
 from evoharness.eda_flow.frontend.tristates import RELEASED
@@ -27,7 +30,7 @@ def write_verilog(
 ) -> tuple[str, dict[int, str]]:
     """With the ports and the parameters of `original`; and the name of each register's node."""
     values = original.parameters | _defaults(design, cache)
-    parameters = [f"parameter {_escaped(k)} = {_value(v)}" for k, v in values.items()]
+    parameters = [f"parameter {_escaped(k)} = {v}" for k, v in values.items()]
     opening = f" #(\n{_listed(parameters)}\n)" if parameters else ""
     writer = _Writer(circuit, design, original)
     # The guard depends only on the header, which is far quicker to elaborate than the whole.
@@ -43,7 +46,7 @@ def write_verilog(
 
 def _defaults(design: Design, cache: Cache) -> dict[str, str]:
     """Of the parameters that the design sets. An instance that does not set them must then fail."""
-    found = default_parameters(design, design.baseline, cache)
+    found = default_parameters(design, elaborate_baseline(design, cache).text)
     return {name: found[name] for name in design.parameters.keys() & found.keys()}
 
 
@@ -59,14 +62,6 @@ def _declared(port: Port) -> str:
     return (
         f"{port.direction} wire {'signed ' * port.signed}{port.declared_range}{_escaped(port.name)}"
     )
-
-
-def _value(yosys_value: str) -> str:
-    if re.fullmatch("[01]{32}", yosys_value):
-        return str(int(yosys_value, 2) - (int(yosys_value[0]) << 32))
-    if re.fullmatch("[01xz]+", yosys_value):
-        return f"{len(yosys_value)}'b{yosys_value}"
-    return json.dumps(re.sub("^([01xz]* *) $", r"\1", yosys_value))
 
 
 def _wrapped(line: str) -> str:

@@ -1,9 +1,10 @@
 """Compiles and runs Verilog with Icarus."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from evoharness.eda_flow.tools.process import Files, ToolRun, run_within_cpu, write_files
+from evoharness.eda_flow.tools.process import Files, ToolRun, run_within_cpu, scratch, write_files
 
 _COMPILE_CPU_S = 20
 _PROGRAM = "simulation.vvp"
@@ -23,6 +24,25 @@ def build(folder: Path, sources: Files, options: Sequence[str] = (), standard: i
     if run.returncode or not (folder / _PROGRAM).exists():
         raise NotCompiled(run.output.strip() or "the compiler gave up")
     return run.output.strip()
+
+
+def build_either(folder: Path, sources: Files, top: str | None = None) -> str:
+    """As SystemVerilog, or else as Verilog-2005, which may use the former's keywords as names."""
+    options = ["-gno-xtypes", *(["-s", top] if top else [])]
+    try:
+        return build(folder, sources, options)
+    except NotCompiled as error:
+        try:
+            return build(folder, sources, options, standard=2005)
+        except NotCompiled:
+            raise error from None
+
+
+def warnings_of(sources: Files, top: str) -> str | None:
+    """What the compiler says of sources that it takes; None for those that it does not."""
+    with scratch() as folder, suppress(NotCompiled):
+        return build_either(folder, sources, top)
+    return None
 
 
 def simulate(folder: Path, cpu_limit_s: int) -> ToolRun:

@@ -26,3 +26,8 @@ def yosys_folder() -> Path:
 def run_yosys(script: str, files: Files, cpu_limit_s: int) -> ToolRun:
     argv = [sys.executable, "-I", "-S", "-c", _CHILD, str(yosys_folder().parent)]
     return run_on_files(argv, {**files, "script.ys": script}, cpu_limit_s)
+
+
+def scripts_beside(file: Path) -> dict[str, str]:
+    """The Yosys scripts and the cell maps in a file's folder, by name."""
+    return {p.name: p.read_text() for p in file.parent.iterdir() if p.suffix in (".ys", ".v")}

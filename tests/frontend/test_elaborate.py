@@ -4,6 +4,7 @@ from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.flows.builtin import BuiltinFlow
 from evoharness.eda_flow.frontend import elaborate as frontend
 from evoharness.eda_flow.frontend.preprocess import preprocess
+from evoharness.eda_flow.frontend.reading import readers
 from evoharness.eda_flow.intake.folder import init_design
 from evoharness.eda_flow.judge import Judge
 from evoharness.eda_flow.nangate45 import NANGATE45
@@ -12,9 +13,9 @@ from tests.flows.circuits import ACCUMULATOR, design_of
 
 
 def test_from_init_to_the_first_rewrite_a_baseline_is_parsed_once(tmp_path, monkeypatch):
-    scripts, run_yosys = [], frontend.run_yosys
+    scripts, run_yosys = [], readers.run_yosys
     monkeypatch.setattr(
-        frontend,
+        readers,
         "run_yosys",
         lambda script, *rest: scripts.append(script) or run_yosys(script, *rest),
     )
@@ -42,5 +43,4 @@ def test_ports_are_as_declared_and_parameters_in_their_order(cache):
         ("y", "output", "[5:5] ", False),
     ]
     assert read.ports[0].bit_names()[:2] == ["up[5]", "up[4]"]
-    assert {name: int(bits, 2) for name, bits in read.parameters.items()} == {"Z": 4, "A": 5}
-    assert list(read.parameters) == ["Z", "A"]
+    assert list(read.parameters.items()) == [("Z", "4"), ("A", "5")]

@@ -55,7 +55,7 @@ def test_a_mistake_in_the_file_is_named(load, text, message):
     ("text", "table", "message"),
     [
         (MINIMAL.replace("clk", "a"), "", "clock `a` is not a one-bit input"),
-        (MINIMAL + "parameters: {N: 1}", "", "N"),
+        (MINIMAL + "parameters: {N: 1}", "", "has no parameter N"),
         (MINIMAL + "latency: {a: {max: 1}, b: {max: 1, inputs: [y]}}", "", "`y`.*not a data input"),
         (MINIMAL + "stimulus: in.csv", "b\n1\n", "column 'b'"),
         (MINIMAL + "stimulus: in.csv", "a\n1\n16\n", "Line 3.*does not fit 4 bits"),

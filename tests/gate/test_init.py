@@ -91,23 +91,14 @@ def test_a_block_with_no_clock_can_have_no_latency(tmp_path):
 @pytest.mark.parametrize(
     ("source", "message"),
     [
+        (module("sram_512x32 s (); always @(posedge clk) y <= a;"), "sram_512x32.*not defined"),
+        (module("wire [39999:0] w = a; always @* y = w;"), "^[^0-9]*32,768 bits[^0-9]*$"),
         (
-            module("reg [3:0] r; always @(posedge clk) r <= a; always @(posedge c2) y <= r;",
-                   "input c2,"),
-            "Several clocks.*c2, clk",
+            module('initial $system("ls");\ninitial $fopen("log");'),
+            r"(?s)m\.v:2: \$system.*m\.v:3: \$fopen",
         ),
-        (module("always @* if (clk) y = a;"), r"`y` \(.*m\.v:1\).*latch"),
-        (module("always @(negedge clk) y <= a;"), "falling edge"),
-        (module("wire g = clk & a[0]; always @(posedge g) y <= a;"), "gated"),
-        (
-            module("reg [31:0] ram [0:1023];"
-                   "always @(posedge clk) begin ram[a] <= a; y <= ram[y]; end"),
-            "`ram`.*Large memories",
-        ),
-        (module("sram_512x32 s (clk); always @(posedge clk) y <= a;"), "sram_512x32.*macros"),
-        (module("always @(posedge clk) y <= a;", "inout pad,"), "inout"),
         (module('`include "gone.vh"'), r"m\.v:2.*gone\.vh.*not found"),
-        (module("\nassign = ;"), r"m\.v:3.*syntax error"),
+        (module("\nassign = ;\nwire w = ;"), r"(?s)m\.v:3.*expected expression.*m\.v:4"),
         (module("always @* y = a;") + "module n(output y); assign y = 0; endmodule", "--top.*m, n"),
         ("m\0o\0d\0", "UTF-16"),
         ("", "no module"),

@@ -28,7 +28,7 @@ endmodule"""
 def test_a_ports_whole_declaration_stays(old, new, declared, cache):
     verdict = check_source(block(DIFFERENCE), edit(DIFFERENCE, old, new), cache)
     assert (verdict.accepted, verdict.stage) == (False, "interface")
-    assert f"declared `{declared}`; in the baseline" in verdict.reason
+    assert f"is `{declared}`; in the baseline" in verdict.reason
 
 
 def test_a_declaration_may_be_written_in_the_older_style(cache):

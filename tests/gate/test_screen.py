@@ -64,7 +64,7 @@ def test_a_synthesiser_and_a_simulator_each_get_their_own_view(source):
         '\\a" $system("true"); \\b" ',
         '""" " """ $readmemh(f, m); """ " """',
         'import "DPI-C" function int getpid();',
-        "(* blackbox *) module m; endmodule",
+        "(* whitebox *) module m; endmodule",
         "`define A `A\n`A",
         "`undefined",
         "`endif",

@@ -90,7 +90,7 @@ def test_a_legal_design_is_accepted_with_its_latency(source, s, d, cache):
 ILLEGAL = {
     "syntax": (tally("shown;\n  wire", "shown\n  wire"), r"Line 8 \(wire .*syntax error"),
     "renamed": (tally("module tally", "module other"), "no module named tally"),
-    "wider port": (tally("[3:0] step", "[4:0] step"), "`step` is an input of width 5"),
+    "wider port": (tally("[3:0] step", "[4:0] step"), "`step` is `input .4:0. step`"),
     "extra port": (tally("input low,", "input low, input spare,"), "`spare`"),
     "port order": (tally("input en, input clear", "input clear, input en"), "order"),
     "default": (tally("W = 20", "W = 21", "[W-1:0] out", "[19:0] out"), "parameter `W`"),

@@ -70,7 +70,11 @@ class OrfsFlow:
 
     def tier2(self, design: Design, source: str, settings: FlowSettings) -> Timing:
         technology = self.technology_for(design)
-        if negative := [name for name, value in design.parameters.items() if value < 0]:
+        if negative := [
+            name
+            for name, value in design.parameters.items()
+            if isinstance(value, int) and value < 0
+        ]:
             raise UsageError(
                 f"OpenROAD-flow-scripts cannot set a negative parameter. Make {negative[0]}'s "
                 "value its default in the source, and remove it from design.yaml."

@@ -106,7 +106,7 @@ class _Stage:
             return self._given
         if circuit is None:
             read = read_for_both(design, self.step.source, cache)[0]
-            check_interface(read, reference.baseline.ports, reference.baseline.parameters)
+            check_interface(read, reference.baseline.interface)
             return reference.machine_of(read)
         check_form(circuit, len(reference.delays), len(baseline.circuit.outputs))
         true = cache.get("gate.equations", self.digest, list[int], lambda: true_equations(circuit))

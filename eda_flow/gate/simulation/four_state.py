@@ -59,9 +59,9 @@ def _compare(
     *,
     after_long_reset: bool,
 ) -> None:
-    design, baseline = reference.design, reference.baseline
+    design = reference.design
     inputs, wanted = levels(three_valued(stimulus), run), output_levels(reference, expected, run)
-    outputs = run_icarus(design, baseline.ports, text, inputs)
+    outputs = _run(reference, text, inputs)
     shown = _padded(outputs, 0, len(inputs))
     compared = one_run(reference.compared(stimulus), run)[:, : wanted.shape[1]]
     compared[: reference.delays[HELD]] = False
@@ -91,8 +91,16 @@ def _of_baseline(reference: Reference, stimulus: Words, run: int) -> Levels:
     baseline, latency = reference.baseline, reference.delays[HELD]
     late = levels(reference.delayed(three_valued(stimulus)), run)[latency:]
     late[:, HELD:] = np.where(late[:, HELD:] == HIGH, HIGH, LOW)
-    own = run_icarus(reference.design, baseline.ports, baseline.simulator_text, late)
+    own = _run(reference, baseline.stand_in or baseline.simulator_text, late)
     return _padded(own, latency, len(stimulus))
+
+
+def _run(reference: Reference, text: str, inputs: Levels) -> Levels:
+    """What Yosys has written has its parameters' values in it."""
+    design, baseline = reference.design, reference.baseline
+    if baseline.stand_in:
+        design = design.model_copy(update={"parameters": {}})
+    return run_icarus(design, baseline.ports, text, inputs)
 
 
 def _free_to_choose(reference: Reference, stimulus: Words, run: int) -> NDArray[np.bool_]:

@@ -1,8 +1,11 @@
 """Tells an agent where its design first went wrong."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from evoharness.eda_flow.design import name_latency
+from evoharness.eda_flow.frontend.ports import Port
 from evoharness.eda_flow.gate.simulation.reference import Reference, wrong_bits
 from evoharness.eda_flow.gate.simulation.stimulus import power_up_cycles
 from evoharness.eda_flow.gate.simulation.testbench import (
@@ -65,13 +68,8 @@ def explain(
     """`inputs` end with the cycle in which the outputs were `got` and not `wanted`."""
     last, latency = first_cycle + len(inputs) - 1, reference.latency
     outputs = [port for port in reference.baseline.ports if port.direction == "output"]
-    wrong = (got != wanted) & (wanted != UNKNOWN)
-    faults = [
-        f"`{name}` is {_number(got[bits])}, wanted {_number(wanted[bits])}"
-        for name, bits in columns(outputs).items()
-        if wrong[bits].any()
-    ]
-    lines = [f"At cycle {last:,}, with latency {name_latency(latency)}: {'; '.join(faults[:4])}."]
+    faults = explain_ports(outputs, got, wanted)
+    lines = [f"At cycle {last:,}, with latency {name_latency(latency)}: {faults}."]
     resets = np.flatnonzero((inputs[:, HELD:] == HIGH).any(axis=1))
     if len(resets):
         lines.append(_last_reset(inputs, int(resets[-1]), first_cycle))
@@ -82,6 +80,16 @@ def explain(
         reset = ["(in reset)"] if row[HELD] == HIGH else []
         lines.append(" ".join([f"  cycle {cycle}:", *values, *reset]))
     return "\n".join(lines)
+
+
+def explain_ports(outputs: Sequence[Port], got: Levels, wanted: Levels) -> str:
+    wrong = (got != wanted) & (wanted != UNKNOWN)
+    faults = [
+        f"`{name}` is {_number(got[bits])}, wanted {_number(wanted[bits])}"
+        for name, bits in columns(outputs).items()
+        if wrong[bits].any()
+    ]
+    return "; ".join(faults[:4])
 
 
 def _last_reset(inputs: Levels, end: int, first_cycle: int) -> str:

@@ -2,7 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -26,10 +27,11 @@ _CPU_LIMIT_S = 20
 _TESTBENCH = """
 module {name};
   reg [{last_input}:0] rows [0:{last_cycle}];
-  reg [{last_input}:0] row;
+  reg [{last_input}:0] row, late;
   reg clock = 0, reset;
   wire [{last_output}:0] shown;
   integer cycle, file;
+  {pads}
   {instance} {name}_design ({connections});
   initial begin
     $readmemb("inputs.txt", rows);
@@ -38,6 +40,7 @@ module {name};
       #1000 row = rows[cycle];
       reset = (row[{last_input}] | row[{last_input} - 1]) ^ 1'b{active_low};
       #1000 reset = row[{last_input} - 1] ^ 1'b{active_low};
+      #1000 late = row;
       #1000 $fdisplay(file, "%b", shown);
       clock = 1;
       #1000 clock = 0;
@@ -48,18 +51,32 @@ endmodule
 """
 
 
-def run_icarus(design: Design, ports: Sequence[Port], text: str, inputs: Levels) -> Levels:
-    """The outputs just before each edge; fewer rows than `inputs` if the design stopped the run."""
+def run_icarus(
+    design: Design, ports: Sequence[Port], text: str, inputs: Levels, late: Collection[str] = ()
+) -> Levels:
+    """The outputs just before each edge; fewer rows than `inputs` if the design stopped the run.
+
+    An `inout` port is driven weakly, and is an output too. The `late` inputs change after the rest.
+    """
     name = "bench_" + hashlib.sha256(text.encode()).hexdigest()[:16]
-    outputs = [port for port in ports if port.direction == "output"]
+    outputs = [port for port in ports if port.direction != "input"]
     width = sum(port.width for port in outputs)
     signals = {port.name: "clock" if port.name == design.clock else "reset" for port in ports}
-    for vector, group in (("row", data_ports(design, ports)), ("shown", outputs)):
-        signals |= {n: f"{vector}[{c.stop - 1}:{c.start}]" for n, c in columns(group).items()}
+    driven = [replace(port, direction="input") for port in ports if port.direction != "output"]
+    given = {
+        name: f"{'late' if name in late else 'row'}[{bits.stop - 1}:{bits.start}]"
+        for name, bits in columns(data_ports(design, driven)).items()
+    }
+    seen = {name: f"shown[{bits.stop - 1}:{bits.start}]" for name, bits in columns(outputs).items()}
+    signals |= given | seen
+    pads = (
+        f"assign (weak0, weak1) {seen[name]} = {given[name]};" for name in seen if name in given
+    )
     testbench = _TESTBENCH.format(
         name=name,
         instance=instance_of(design.top, design.parameters),
         connections=", ".join(signals[port.name] for port in ports),
+        pads=" ".join(pads),
         last_input=inputs.shape[1] - 1,
         last_output=width - 1,
         last_cycle=len(inputs) - 1,
@@ -76,14 +93,10 @@ def run_icarus(design: Design, ports: Sequence[Port], text: str, inputs: Levels)
 def run_testbench(folder: Path, files: Mapping[str, str], top: str | None = None) -> ToolRun:
     """Compile and run `files` in `folder`."""
     sources = {name: f"{text}\n" for name, text in files.items()}
-    options = ["-gno-xtypes", *(["-s", top] if top else [])]
     try:
-        icarus.build(folder, sources, options)
+        icarus.build_either(folder, sources, top)
     except icarus.NotCompiled as error:
-        try:  # Verilog-2005 may use SystemVerilog's keywords as names.
-            icarus.build(folder, sources, options, standard=2005)
-        except icarus.NotCompiled:
-            raise _not_compiled(str(error), files) from None
+        raise _not_compiled(str(error), files) from None
     run = icarus.simulate(folder, _CPU_LIMIT_S)
     if run.timed_out:
         raise Refusal(

@@ -17,10 +17,13 @@ from evoharness.eda_flow.tools.process import scratch, write_files
 from evoharness.errors import UsageError
 
 
-def read_user_stimulus(design: Design, ports: Sequence[Port]) -> list[str]:
+def read_user_stimulus(
+    design: Design, ports: Sequence[Port], own_ports: Sequence[Port]
+) -> list[str]:
+    """`ports` has those for the cuts too, which stay random."""
     tables = [design.stimulus] if design.stimulus else []
     if design.testbench:
-        tables.append(record_testbench(design, ports, design.testbench, {}))
+        tables.append(record_testbench(design, own_ports, design.testbench, {}))
     return [row for table in tables for row in _read_table(design, ports, table)]
 
 

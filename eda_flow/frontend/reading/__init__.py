@@ -1,0 +1,1 @@
+"""Has Yosys read a screened source, with its own Verilog reader or with slang."""
