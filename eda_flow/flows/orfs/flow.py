@@ -70,22 +70,21 @@ class OrfsFlow:
 
     def tier2(self, design: Design, source: str, settings: FlowSettings) -> Timing:
         technology = self.technology_for(design)
-        if negative := [
-            name
-            for name, value in design.parameters.items()
-            if isinstance(value, int) and value < 0
-        ]:
+        elaborated = elaborate(design, source, self.cache)
+        # What Yosys has written has the parameters' values in it, and lacks the cuts.
+        parameters = {} if elaborated.flat_verilog else design.parameters
+        if odd := [name for name, v in parameters.items() if isinstance(v, str) or v < 0]:
             raise UsageError(
-                f"OpenROAD-flow-scripts cannot set a negative parameter. Make {negative[0]}'s "
-                "value its default in the source, and remove it from design.yaml."
+                "OpenROAD-flow-scripts cannot set a string or a negative parameter. Make "
+                f"{odd[0]}'s value its default in the source, and remove it from design.yaml."
             )
         estimate = BuiltinFlow(self.cache, technology).tier2(design, source, settings)
-        registers = read_registers(design, elaborate(design, source, self.cache), self.cache)
+        registers = read_registers(design, elaborated, self.cache)
         job = Job(
             platform=self._install.platform,
             times=technology.times,
-            design=design,
-            source=source,
+            design=design.model_copy(update={"parameters": parameters}),
+            source=elaborated.flat_verilog or source,
             settings=settings,
             estimated_area_um2=estimate.area_um2,
             period_ns=self.prototype_period_ns or round(_TIGHTEN * estimate.period_ns, 3),
