@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import cast
 
 import hydra
 import yaml
+from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
@@ -16,14 +18,39 @@ from evoharness.settings.config import Config, Section, settle
 
 CONF = "evoharness.conf"
 _NOT_ASCII_ITEM = re.compile(r"[^\[\],]*[^\x00-\x7f][^\[\],]*")
+_PATH_KEY = re.compile(
+    r"run_dir|cache_dir|seed_genome|suite\.path|agent\.replay"
+    r"|(signoff\.)?flow\.(root|openroad_exe|yosys_exe|keep_dir)"
+)
+_PATH_LIST_KEYS = ("suite.designs", "suite.held_out")
+_QUOTED = r"'(?:[^'\\]|\\.)*'" + r'|"(?:[^"\\]|\\.)*"'
+_ITEM = re.compile(rf"\s*(?:{_QUOTED})\s*(?=[,\]]|$)|[^,]+")
+_LIST_ITEM = re.compile(rf"\s*(?:{_QUOTED})\s*(?=[,\]])|[^\[\],]+")
+_PLAIN_PATH = re.compile(r"(?!(true|false|inf|nan)$)(\.*/|[a-z_])[\w./-]*", re.ASCII | re.I)
 
 
-def quoted(override: str) -> str:
-    """Hydra's grammar takes only ASCII outside quotes, and people have accents in their paths."""
+def quoted(override: str, sweeping: bool = False) -> str:
+    """Quote what Hydra's grammar would refuse or misread: paths, and any text that is not ASCII."""
     key, equals, value = override.partition("=")
-    if not value.startswith(("'", '"', "['", '["', "{")):
+    name = key.lstrip("+")
+    if name in _PATH_LIST_KEYS:
+        value = _LIST_ITEM.sub(lambda item: _path(item[0].strip()), value)
+    elif (name, value) == ("run_dir", "null"):
+        value = "'null'"
+    elif _PATH_KEY.fullmatch(name) and not (name == "seed_genome" and value.startswith("{")):
+        # In a sweep a comma parts the values to try, but all its jobs share one folder.
+        swept = sweeping and name != "run_dir"
+        value = _ITEM.sub(lambda item: _path(item[0]), value) if swept else _path(value)
+    elif not value.startswith(("'", '"', "['", '["', "{")):
         value = _NOT_ASCII_ITEM.sub(lambda item: f'"{item[0].strip()}"', value)
     return key + equals + value
+
+
+def _path(typed: str) -> str:
+    if not typed or _PLAIN_PATH.fullmatch(typed) or re.fullmatch(_QUOTED, typed):
+        return typed
+    path = f"{Path.home()}{typed[1:]}" if typed.startswith("~/") else typed
+    return QuotedString(path, Quote.single).with_quotes()
 
 
 @contextmanager

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from omegaconf import OmegaConf
+from hydra.core.override_parser.overrides_parser import OverridesParser
 
 from evoharness.assembly.resume import resume_run
 from evoharness.cli.arguments import Parser
-from evoharness.cli.config import plain_errors
+from evoharness.cli.config import plain_errors, quoted
 from evoharness.cli.terminal import showing
 
 
@@ -15,14 +15,16 @@ def main(argv: list[str]) -> int:
     parser.add_argument("run", type=Path, metavar="RUN")
     parser.add_overrides("limits.trials=800; also workers, cache_dir and executor.address")
     args = parser.parse_intermixed_args(argv)
-    changes = {}
+    changes: dict[str, object] = {}
     for override in args.overrides:
         key, _, text = override.partition("=")
         if not text:
             parser.error(f"{override} has no value")
         with plain_errors():
-            value = OmegaConf.from_dotlist([f"value={text}"]).value
-        changes[key] = text if key == "cache_dir" and value else value
+            parsed = OverridesParser.create().parse_overrides([quoted(override)])[0]
+        if parsed.is_sweep_override():
+            parser.error(f"{override} has several values")
+        changes[key] = parsed.value()
     with showing(args.run) as display:
         resume_run(args.run, changes, display)
     return 0
