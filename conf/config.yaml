@@ -29,4 +29,4 @@ hydra:
   output_subdir: null
   job: {chdir: false}
   callbacks:
-    comparison: {_target_: evoharness.cli.launch.WriteComparison}
+    sweep: {_target_: evoharness.cli.launch.Sweep}

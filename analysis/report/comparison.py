@@ -50,6 +50,12 @@ def comparison(source: Source) -> Comparison:
     caveats = []
     if unfinished := sum(not run["ended"] for run in runs):
         caveats.append(f"Not finished: {counted(unfinished, 'run')}, so figures may change.")
+    scored = {
+        row["run_id"] for row in source.rows("SELECT DISTINCT run_id FROM trials WHERE scored")
+    }
+    if failed := [run["setting"] for run in runs if run["run_id"] not in scored]:
+        settings = ", ".join(dict.fromkeys(failed))
+        caveats.append(f"No trial was scored in {counted(len(failed), 'run')}: {settings}.")
     if measures and (flattered := [r["setting"] for r in measures[0] if not r["fresh"]]):
         caveats.append(
             f"Scored partly on the trials that selected the harness, which flatter it: "

@@ -1,4 +1,5 @@
 import random
+import re
 import signal
 import time
 
@@ -88,6 +89,28 @@ def test_a_sweep_leaves_one_run_a_job_and_a_comparison(tmp_path, launcher):
         (seed, search) for seed in (0, 1) for search in ("archive", "greedy")
     }
     assert "greedy" in (sweep / "report.html").read_text()
+
+
+def test_a_sweep_names_each_failed_job_as_it_fails_and_compares_the_rest(tmp_path):
+    swept = ["+suite.broken=true,false", "workers=0,1", "limits.trials=2", "run_dir=sweep"]
+    said = evoharness("-m", *CUSTOM, *swept, cwd=tmp_path, status=2)
+    # Each is named before the next job shows its progress bar.
+    events = re.findall(r"Failed: job \d|100%", said)
+    assert list(dict.fromkeys(events))[:2] == ["Failed: job 0", "100%"]
+    assert re.findall(r"Failed: job (\d)", said) == ["0", "1", "2"]
+    assert re.search(r"Failed: job 1 .*suite.broken=True workers=1.*the rig is unplugged", said)
+    page = (tmp_path / "sweep/report.html").read_text()
+    assert "No trial was scored in 1 run: +suite.broken=True" in page
+
+
+def test_a_sweep_over_experiments_keeps_its_jobs_in_one_folder(tmp_path):
+    swept = ["+experiment=custom,root_cause", CUSTOM[1], "limits.trials=1", "workers=1"]
+    # The second job fails on the keys of its own suite.
+    evoharness("-m", *swept, cwd=tmp_path, status=2)
+    (sweep,) = (tmp_path / "runs").iterdir()
+    assert sweep.name.startswith("sweep-")
+    assert (sweep / "0/summary.json").is_file()
+    assert (sweep / "report.html").is_file()
 
 
 def test_dask_gives_the_same_run_as_local_processes(tmp_path):
