@@ -6,5 +6,6 @@ SELECT
 FROM read_json(
     $paths,
     format = 'newline_delimited', ignore_errors = true, hive_partitioning = false,
+    maximum_object_size = $row_bytes,
     columns = {run_id: 'VARCHAR', id: 'VARCHAR', attempts: 'JSON[]'}
 )

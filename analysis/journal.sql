@@ -3,6 +3,7 @@
 SELECT * EXCLUDE ($attempts), $attempts AS attempts FROM read_json(
     $paths,
     format = 'newline_delimited', ignore_errors = true, filename = true, hive_partitioning = false,
+    maximum_object_size = $row_bytes,
     columns = {
         kind: 'VARCHAR', run_id: 'VARCHAR', id: 'VARCHAR', trial: 'BIGINT', cost_usd: 'DOUBLE',
         -- run, limits

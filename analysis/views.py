@@ -1,10 +1,12 @@
 """Defines the SQL views over journals: in memory for any runs, or in a run's own `run.duckdb`."""
 
 import glob
+import os
 import re
 import tempfile
 import uuid
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -18,6 +20,8 @@ from evoharness.runs.journal import JOURNAL
 from evoharness.runs.rows import FORMAT, Attempt
 
 DATABASE = "run.duckdb"
+ROW_BYTES = 16 << 20
+"""Views can read any row that was there when they were made, and later ones up to this size."""
 _SQL = files("evoharness.analysis")
 _SQL_TYPES = {
     str: "VARCHAR",
@@ -66,11 +70,11 @@ def _load(folders: Sequence[Path], only_for: str | None) -> duckdb.DuckDBPyConne
     database = duckdb.connect(config={"autoinstall_known_extensions": False})
     try:
         database.execute("SET enable_progress_bar = false")
-        paths = ", ".join(_literal(glob.escape(str(folder / JOURNAL))) for folder in folders)
-        database.execute(f"CREATE TABLE lines AS {_reading('journal', f'[{paths}]', only_for)}")
-        database.execute(
-            f"CREATE VIEW attempt_fields AS {_reading('attempt_fields', f'[{paths}]')}"
-        )
+        names = (_literal(glob.escape(str(folder / JOURNAL))) for folder in folders)
+        paths = f"[{', '.join(names)}]"
+        size = max(map(_row_bytes, folders))
+        database.execute(f"CREATE TABLE lines AS {_reading('journal', paths, size, only_for)}")
+        database.execute(f"CREATE VIEW attempt_fields AS {_reading('attempt_fields', paths, size)}")
         database.execute("CREATE VIEW journal AS SELECT rowid AS line, * FROM lines")
     except duckdb.Error as error:
         raise UsageError(f"cannot read the journal: {error}") from None
@@ -86,7 +90,7 @@ def _journal_beside(target: Path) -> str:
     folder that it was written in. Either way they check that it lies in the folder that they
     read, finding it among the open databases by a schema whose name no other has.
     """
-    mark = f"run_{uuid.uuid4().hex}"
+    mark, size = f"run_{uuid.uuid4().hex}", _row_bytes(target.parent)
     folder = f"""CASE parse_filename(current_setting('temp_directory'))
         WHEN '{DATABASE}.tmp' THEN left(current_setting('temp_directory'), -{len(DATABASE) + 4})
         ELSE {_literal(str(target).removesuffix(DATABASE))} END"""
@@ -103,16 +107,30 @@ def _journal_beside(target: Path) -> str:
         CREATE SCHEMA {mark};
         CREATE VIEW journal AS
             SELECT row_number() OVER () AS line, *
-            FROM ({_reading("journal", path)}) WHERE {in_place};
+            FROM ({_reading("journal", path, size)}) WHERE {in_place};
         CREATE VIEW attempt_fields AS
-            FROM ({_reading("attempt_fields", path)}) WHERE {in_place}"""
+            FROM ({_reading("attempt_fields", path, size)}) WHERE {in_place}"""
 
 
-def _reading(name: str, paths: str, only_for: str | None = None) -> str:
+def _row_bytes(folder: Path) -> int:
+    """Room for the journal's longest row. DuckDB reserves twice this for each thread.
+
+    A long row spans more than a stride, so only the row at the end of each stride is measured.
+    """
+    stride, longest = ROW_BYTES // 2, 0
+    with suppress(OSError), (folder / JOURNAL).open("rb") as lines:
+        while rest := len(lines.readline()):
+            longest = max(longest, stride + rest)
+            lines.seek(stride, os.SEEK_CUR)
+    return max(ROW_BYTES, longest)
+
+
+def _reading(name: str, paths: str, row_bytes: int, only_for: str | None = None) -> str:
     template = Template(_SQL.joinpath(f"{name}.sql").read_text("utf-8"))
     needed = only_for is None or "attempts" in _shipped()[only_for]
     return template.substitute(
         paths=paths,
+        row_bytes=row_bytes,
         attempt=_attempt_columns(only_for is None),
         # No row has the second key, so the column keeps its type and costs nothing.
         attempts="attempts" if needed else "unread",
