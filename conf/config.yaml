@@ -19,7 +19,7 @@ cache_dir: null
 cache_gb: 5.0
 accept: proved
 seed_genome: null
-limits: {trials: null, minutes: null, cpu_hours: null, usd: 10.0}
+limits: {trials: null, minutes: null, cpu_hours: null, usd: 10.0, trial_minutes: auto}
 signoff: {designs: 0}
 suite: {_target_: null}
 

@@ -3,7 +3,7 @@ name: claude
 model: claude-sonnet-5-6
 models: []              # others that evolution may choose
 base_url: null
-prices: {}              # {MODEL: {input: 2, output: 10}}, in dollars per million tokens
+prices: {}              # {MODEL: {input: 2, output: 10}}, in dollars per million tokens; see docs/claude.md
 max_tokens: 32000       # of one reply, thinking included
 max_job_tokens: 200000  # of one attempt; past it, the next turn is the last
 retries: 4

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from evoharness.runs.journal import JOURNAL, replay
 from evoharness.runs.rows import SCORED, TrialRow
-from evoharness.runs.suite import Genome, LimitReached, Result, StopRun, Task
+from evoharness.runs.suite import Genome, LimitReached, Result, StopRun, Stuck, Task
 from evoharness.runs.trial import Executor, mapped
 from evoharness.search.genome.space import genome_id
 
@@ -45,6 +45,9 @@ class ReplayExecutor:
             return future
         self._begun = True
         row = rows.pop(0)
+        if row.get("stuck"):
+            future.set_exception(Stuck(row["detail"].removeprefix("Stuck: ")))
+            return future
         if row["outcome"] not in SCORED:
             future.set_result(_as_recorded(self._outage(row), row))
             return future

@@ -8,17 +8,20 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from evoharness.agents.backends.account import Account
 from evoharness.agents.backends.command import CommandAgent
 from evoharness.agents.backends.settings import (
     ClaudeSettings,
     CommandSettings,
+    Effort,
     ProposerSettings,
     RewriterSettings,
 )
 from evoharness.declared import parse
+from evoharness.runs.limits import Budget
+from evoharness.search.genome.genes import Choice
 from evoharness.search.genome.space import Space, declare
 
 if TYPE_CHECKING:
@@ -49,6 +52,18 @@ class Team:
             return CommandAgent(self.settings, self.account)
         return None
 
+    def preflight(self, space: Space, *, seed_only: bool = False) -> None:
+        """Check the agent, at each effort that a genome of `space` may ask of it."""
+        gene = space.genes.get("effort")
+        others = gene.live if isinstance(gene, Choice) and not seed_only else ()
+        wanted = [space.seed_genome.get("effort"), *others]
+        if self.agent:
+            # A user's own suite may mean something else by a gene of that name.
+            self.agent.preflight([effort for effort in get_args(Effort) if effort in wanted])
+
+    def budget(self, jobs_per_trial: int) -> Budget | None:
+        return self.agent.budget(jobs_per_trial) if self.agent else None
+
     def designer(self, *, thorough: bool = False) -> Designer:
         from evoharness.agents.designers.model_designer import ModelDesigner
         from evoharness.agents.designers.rewriter import Rewriter
@@ -66,8 +81,8 @@ class Team:
         shared = claude or ClaudeSettings(replay=self.account.replay)
         pinned = shared.model_copy(update={"model": settings.model or shared.model, "models": ()})
         model = ClaudeAgent(pinned, self.account, "proposer")
-        if not (claude and pinned.model in claude.choices):
-            model.preflight()
+        if settings.effort or not (claude and pinned.model in claude.choices):
+            model.preflight([settings.effort] if settings.effort else [])
         return ModelProposer(model, settings)
 
     def space(

@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from evoharness.eda_flow.design import load_design
 from evoharness.eda_flow.judge import Judge
 from evoharness.eda_flow.tools.process import ToolError
 from evoharness.errors import UsageError
@@ -19,12 +18,14 @@ from evoharness.runs.limits import describe_end
 from evoharness.runs.loop import Loop
 from evoharness.runs.rows import RunRow, TrialRow
 from evoharness.runs.suite import Genome, StopRun, Task, text_id
+from evoharness.search.genome.space import Space
 from evoharness.search.summary import load
 from evoharness.suites.optimize.designs import KeptDesigns
 from evoharness.suites.optimize.history import OptimizeHistory, header
 from evoharness.suites.optimize.migration import migrate
 from evoharness.suites.optimize.planner import OptimizePlanner
 from evoharness.suites.optimize.results import OUTPUTS, claim_results, update_best, write_results
+from evoharness.suites.optimize.subject import contracts, design_text, find_design
 from evoharness.suites.setup import OptimizeSetup
 from evoharness.suites.timing.attempt import make_attempt
 from evoharness.suites.timing.plateau import TYPICAL_ATTEMPTS
@@ -45,20 +46,23 @@ def run_optimize(setup: OptimizeSetup) -> None:
 
 def _run(setup: OptimizeSetup, started_s: float) -> None:
     config, team, say = setup.config, setup.team, setup.display.say
-    design = load_design(config.design)
+    design = find_design(setup)
     claim_results(setup, design)
     judge = Judge(design, setup.flow, setup.cache, accept=config.accept)
-    seed_genome = _seed_genome(setup)
+    space = _space(setup)
+    seed_genome = space.seed_genome
     route = _router(config.run, seed_genome)
     versions = setup.prepare_eda(design)
-    tools = versions() | {"design": text_id(design.model_dump_json())}
+    tools = versions() | {"design": text_id(design_text(design))}
     first = header(config.model_dump(), tools, design.name, seed_genome)
     history = OptimizeHistory()
     with writing(setup.folder / JOURNAL, history.apply) as journal:
         if history.started:
-            refuse_changes(_identity(history.run), _identity(first))
+            was, now = contracts(setup.folder, history.run, design)
+            refuse_changes(was | _identity(history.run), now | _identity(first), "--out")
+        journal.store(design_text(design))
+        team.preflight(space, seed_only=config.run is None)
         if team.agent:
-            team.agent.preflight()
             say(team.agent.estimate(config.limits.trials, TYPICAL_ATTEMPTS))
         rows = history.settings_rows(first["config"], seed_genome)
         journal.append(rows if history.started else [first, *rows])
@@ -67,6 +71,9 @@ def _run(setup: OptimizeSetup, started_s: float) -> None:
         original = measure_start(judge)
         say(f"Original: {describe_design(original)}")
         designs = KeptDesigns(judge, original, config.optimize.max_area_um2, history, journal)
+        designs.update()
+        if remeasured := designs.remeasured():
+            say(remeasured)
 
         def show(_history: History, _trial: TrialRow | None, elapsed_s: float) -> None:
             designs.update()
@@ -85,24 +92,27 @@ def _run(setup: OptimizeSetup, started_s: float) -> None:
             )
             # Here limits.trials counts rounds, which only the planner knows of.
             others = config.limits.model_copy(update={"trials": None})
-            end = Loop(planner, journal, history, others, config.workers, started_s, show).run()
+            budget, workers = team.budget(jobs_per_trial=1), config.workers
+            loop = Loop(planner, journal, history, others, workers, started_s, show, say, budget)
+            end = loop.run()
         write_results(setup, history, designs, describe_end(end["reason"]))
 
 
 def _identity(row: RunRow) -> dict[str, Any]:
-    """All that must stay the same when `optimize` goes on."""
+    """All that must stay the same when `optimize` goes on, beside the design's contract."""
     config = row["config"]
-    fixed = {"agent": config["agent"], "flow": config["flow"], "tools": row["tools"]}
+    tools = {name: version for name, version in row["tools"].items() if name != "design"}
+    fixed = {"agent": config["agent"], "flow": config["flow"], "tools": tools}
     return fixed | {"optimize.max_area_um2": config["optimize"]["max_area_um2"]}
 
 
-def _seed_genome(setup: OptimizeSetup) -> Genome:
+def _space(setup: OptimizeSetup) -> Space:
     """The rewriter goes without the tools that only a model can call."""
     declaration = deepcopy(setup.config.genome)
     if not setup.team.agent:
         tools = declaration["genes"]["tools"]
         tools["seed"] = [tool for tool in tools["seed"] if tool not in tools["option_needs"]]
-    return setup.team.space(declaration).seed_genome
+    return setup.team.space(declaration)
 
 
 def _router(run: str | None, seed_genome: Genome) -> Callable[[Task], Genome]:

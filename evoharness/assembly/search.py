@@ -1,6 +1,7 @@
 """Starts or resumes a search: checks everything, runs it, and writes what it came to."""
 
 import json
+import math
 import time
 from contextlib import closing
 from dataclasses import replace
@@ -65,11 +66,10 @@ def run_search(setup: Setup, given: Suite | None) -> None:
     if not (limits.trials or limits.minutes or limits.cpu_hours or ended_by_money):
         raise UsageError("Nothing would end this run. Set limits.trials, minutes or cpu_hours.")
     # A faulty declaration is refused now, before the suite spends minutes on its tasks.
-    team.space(config.genome)
+    declared = team.space(config.genome)
     needs, build = prepare_suite(setup, given)
     _claim_results(setup, needs)
-    if team.agent:
-        team.agent.preflight()
+    team.preflight(declared)
     proposer = team.proposer(config.proposer)
     _announce(setup, needs)
     suite = build()
@@ -91,6 +91,8 @@ def run_search(setup: Setup, given: Suite | None) -> None:
             proposer=proposer,
             on_progress=_Progress(setup),
             started_s=started_s,
+            say=setup.display.say,
+            budget=team.budget(suite.jobs_per_trial),
         )
     _finish(setup, suite, summary)
 
@@ -107,17 +109,12 @@ def _claim_results(setup: Setup, needs: Needs) -> None:
 class _Progress:
     def __init__(self, setup: Setup) -> None:
         self._setup, self._best_mhz, self._best = setup, 0.0, ""
+        self._journal_bytes = -math.inf
 
     def __call__(self, history: History, trial: TrialRow | None, elapsed_s: float) -> None:
+        self._keep_database()
         if trial is None:
-            from evoharness.analysis.views import write_database
-
-            outputs = self._setup.outputs
-            # Its views follow the journal, so one to which the user has added can stay as it is.
-            if outputs.may_write(_DATABASE):
-                write_database(outputs.folder)
-                outputs.adopt(_DATABASE)
-            outputs.remove(LAUNCH)
+            self._setup.outputs.remove(LAUNCH)
         for attempt in trial["attempts"] if trial else ():
             mhz = attempt.get("fmax_mhz")
             if attempt.get("improved") and isinstance(mhz, int | float) and mhz > self._best_mhz:
@@ -127,6 +124,17 @@ class _Progress:
         trials, elites = len(history.trials), len(history.elite_ids)
         status = f"{self._best}{trials} trials, {elites} elites, {history.promotions} promoted"
         self._setup.show_progress(status, history, trials, elapsed_s)
+
+    def _keep_database(self) -> None:
+        """Write it at the start, and after any row that may be too long for its views."""
+        from evoharness.analysis.views import ROW_BYTES, write_database
+
+        outputs, before = self._setup.outputs, self._journal_bytes
+        self._journal_bytes = (outputs.folder / JOURNAL).stat().st_size
+        # Its views follow the journal, so one to which the user has added can stay as it is.
+        if self._journal_bytes - before > ROW_BYTES and outputs.may_write(_DATABASE):
+            write_database(outputs.folder)
+            outputs.adopt(_DATABASE)
 
 
 def _announce(setup: Setup, needs: Needs) -> None:

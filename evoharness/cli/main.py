@@ -37,7 +37,7 @@ Common settings (add --cfg job to see them all):
   agent=rewriter|claude|command    rewriter, the default, needs no key and spends no money
   flow=builtin|orfs                a placed estimate, or routed by OpenROAD
   search=archive|greedy|pass_set|sampling
-  limits.trials= limits.minutes= limits.cpu_hours= limits.usd=
+  limits.trials= limits.minutes= limits.cpu_hours= limits.usd= limits.trial_minutes=
   seed= workers= run_dir= cache_dir= executor=local|dask
 
 Start with: evoharness +experiment=mac1500"""

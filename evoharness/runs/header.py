@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
@@ -11,6 +12,9 @@ from evoharness.errors import UsageError
 from evoharness.runs.rows import FORMAT, RunRow, TaskEntry
 from evoharness.runs.suite import Split, Task
 from evoharness.runs.trial import json_object
+
+_UNREADABLE = re.compile(r'^"[0-9a-f]{12,}"$|\\n')
+"""In JSON, a hash or a text of many lines."""
 
 
 def run_row(
@@ -60,12 +64,15 @@ def task_entries(tasks: Sequence[Task]) -> list[TaskEntry]:
     ]
 
 
-def refuse_changes(stored: dict[str, Any], current: dict[str, Any]) -> None:
+def refuse_changes(stored: dict[str, Any], current: dict[str, Any], folder_key: str) -> None:
     """Trials under other settings or tools would not be comparable with those already made."""
     changes = list(_changes("", stored, current))
     if changes:
         more = f"; and {len(changes) - 3} more" if len(changes) > 3 else ""
-        raise UsageError(f"this run cannot go on, because {'; '.join(changes[:3])}{more}")
+        raise UsageError(
+            f"this run cannot go on, because {'; '.join(changes[:3])}{more}. "
+            f"Undo that, or start again with another {folder_key}."
+        )
 
 
 def _changes(path: str, old: Any, new: Any) -> Iterator[str]:
@@ -73,4 +80,8 @@ def _changes(path: str, old: Any, new: Any) -> Iterator[str]:
         for key in old | new:
             yield from _changes(f"{path}.{key}" if path else key, old.get(key), new.get(key))
     elif old != new:
-        yield f"{path} changed from {json.dumps(old):.80} to {json.dumps(new):.80}"
+        before, after = json.dumps(old), json.dumps(new)
+        if _UNREADABLE.search(before) or _UNREADABLE.search(after):
+            yield f"{path} changed"
+        else:
+            yield f"{path} changed from {before:.80} to {after:.80}"

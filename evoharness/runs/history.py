@@ -32,6 +32,7 @@ class Trial:
     cost_usd: float
     spent_cpu_s: float
     offset: int
+    stuck: bool = False
 
 
 class History:
@@ -41,6 +42,7 @@ class History:
         self.config: dict[str, Any] = {}
         """The settings with which the run last started or resumed."""
         self.limits: dict[str, Any] | None = None
+        """Those that end the run."""
         self.genomes: dict[str, rows.GenomeRow] = {}
         self.proposals: dict[str, rows.ProposalRow] = {}
         self.decisions: list[rows.DecisionRow] = []
@@ -108,7 +110,7 @@ class History:
         elif row["kind"] == "router":
             self.router = row if row["rule"] else None
         elif row["kind"] == "limits":
-            self.limits, self.end = row["limits"], None
+            self.limits, self.end = run_limits(row["limits"]), None
             self.config |= row.get("config", {}) | {"limits": row["limits"]}
         elif row["kind"] == "end":
             self.end, self.elapsed_s = row, row["elapsed_s"]
@@ -128,6 +130,7 @@ class History:
             row["cost_usd"],
             row["spent_cpu_s"],
             offset,
+            row.get("stuck", False),
         )
         while self.unbroken in self.trials:
             self.unbroken += 1
@@ -135,6 +138,11 @@ class History:
         self.finished_at_s.append(row["elapsed_s"])
         self.cost_usd += row["cost_usd"]
         self.spent_cpu_s += row["spent_cpu_s"]
+
+
+def run_limits(limits: Mapping[str, Any]) -> dict[str, Any]:
+    """Without the deadline of one trial, a change of which is no reason to search on."""
+    return {name: value for name, value in limits.items() if name != "trial_minutes"}
 
 
 def read_history(folder: Path) -> History:

@@ -1,6 +1,7 @@
 """The limits of a run, and how many more trials they allow."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from pydantic import Field
@@ -15,6 +16,7 @@ _FORMS = {
     "minutes": "{:g} minutes",
     "cpu_hours": "{:g} CPU-hours",
     "usd": "${:g}",
+    "trial_minutes": "{:g} minutes a trial",
 }
 
 
@@ -25,6 +27,8 @@ class Limits(Declared):
     minutes: float | None = Field(default=None, gt=0)
     cpu_hours: float | None = Field(default=None, gt=0)
     usd: float | None = Field(default=None, gt=0)
+    trial_minutes: float | None = Field(default=None, gt=0)
+    """Ends only the trial that takes longer. The pool of workers enforces it."""
 
     def describe(self) -> str:
         given = self.model_dump(exclude_none=True)
@@ -33,7 +37,32 @@ class Limits(Declared):
     def share_used(self, trials: int, elapsed_s: float, cpu_s: float, usd: float) -> float:
         """Of the limit that is nearest its end."""
         used = {"trials": trials, "minutes": elapsed_s / 60, "cpu_hours": cpu_s / 3600, "usd": usd}
-        return min(1, max((used[name] / limit for name, limit in self if limit), default=0))
+        shares = (used[name] / limit for name, limit in self if limit and name in used)
+        return min(1, max(shares, default=0))
+
+
+@dataclass(frozen=True)
+class Budget:
+    """The money of a run whose trials are cut off, and lost, if it ends under them."""
+
+    left_usd: Callable[[float], float]
+    """What new trials may use, given the cost that the journal shows."""
+    untried_usd: float
+    """What to allow for a trial before any has shown its cost."""
+
+    def trial_usd(self, history: History) -> float:
+        """The dearest trial so far, with a margin that shrinks as more are seen."""
+        costs = [trial.cost_usd for trial in history.trials.values() if trial.values]
+        return max(costs) * (1 + 1 / len(costs)) if costs else self.untried_usd
+
+    def allows_another(self, history: History, running: int) -> bool:
+        if not (running or any(trial.values for trial in history.trials.values())):
+            # Only a trial can show what one costs.
+            return True
+        # The planner may pay for a proposal meanwhile. It adds to this mapping from its thread.
+        asking_usd = max((p["cost_usd"] for p in [*history.proposals.values()]), default=0)
+        wanted_usd = (running + 1) * self.trial_usd(history) + asking_usd
+        return wanted_usd <= self.left_usd(history.cost_usd)
 
 
 @dataclass(frozen=True)
@@ -101,7 +130,10 @@ def allowance(history: History, limits: Limits, seen: int, elapsed_s: float) -> 
         if limits.usd:
             asking_usd = sum(p["cost_usd"] for p in history.proposals.values() if p["trial"] < seen)
             spent_usd = asking_usd + sum(trial.cost_usd for trial in trials)
-            each_usd = asking_usd / seen + sum(trial.cost_usd for trial in latest) / len(latest)
+            mean_usd = sum(trial.cost_usd for trial in latest) / len(latest)
+            each_usd = asking_usd / seen + mean_usd
+            # The last trial must fit even if it is a dear one.
+            spent_usd += max(trial.cost_usd for trial in trials) - mean_usd
             found += _estimate("usd", limits.usd, spent_usd, each_usd, ordered - seen)
     if not found:
         # With no end in sight, plan as if the run were never more than half over.

@@ -8,12 +8,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from evoharness.display import silent
 from evoharness.errors import UsageError
 from evoharness.runs.history import History
 from evoharness.runs.journal import Journal
-from evoharness.runs.limits import Limits, deadline_s, reached
+from evoharness.runs.limits import Budget, Limits, deadline_s, describe_end, reached
 from evoharness.runs.rows import SCORED, EndRow, Row, TrialRow
-from evoharness.runs.suite import SOLVED, LimitReached, Result, StopRun
+from evoharness.runs.suite import SOLVED, LimitReached, Result, StopRun, Stuck
 from evoharness.runs.trial import trial_row, with_metrics
 
 Plan = list[Row] | str
@@ -51,10 +52,14 @@ class Loop:
     started_s: float
     """When this process began its work on the run, on `time.monotonic`."""
     on_progress: OnProgress
+    say: Callable[[str], object] = silent
+    budget: Budget | None = None
 
     def __post_init__(self) -> None:
         self.started_s -= self.history.elapsed_s
         self._running: dict[Future[Result], int] = {}
+        self._began_s: dict[int, float] = {}
+        """When each trial began that has no row yet, oldest first."""
         self._queue: deque[int] = deque()
         self._planning: Future[Plan] | None = None
         self._unscored = 0
@@ -72,6 +77,8 @@ class Loop:
         history = self.history
         self.on_progress(history, None, self._elapsed_s)
         end = history.end or self._run_to_the_end()
+        if not history.trials and end["reason"] in Limits.model_fields:
+            raise StopRun(f"no trial had ended when {describe_end(end['reason'])}. Raise it.")
         if history.trials and not any(trial.values for trial in history.trials.values()):
             last = self.journal.read_row(history.trials[max(history.trials)].offset)
             raise StopRun(f"every one of the {len(history.trials)} trials failed; {_cause(last)}")
@@ -89,6 +96,12 @@ class Loop:
         finally:
             for future in self._running:
                 future.cancel()
+        if self._began_s:
+            trial_id, began_s = next(iter(self._began_s.items()))
+            self.say(
+                f"Cut off by limits.{reason}: {len(self._began_s)} of the trials. The oldest, "
+                f"{self._name(trial_id)}, had run for {self._elapsed_s - began_s:,.0f} s."
+            )
         if self._planning:
             # It shares its state with the closing steps; only a proposer takes longer.
             wait([self._planning], timeout=2)
@@ -109,12 +122,32 @@ class Loop:
                 if plan:
                     self.journal.append(plan)
                     self._enqueue(ordered)
-            while self._queue and len(self._running) < self.workers:
-                trial_id = self._queue.popleft()
-                self._running[self.planner.submit(trial_id)] = trial_id
-            self._planning = self._planning or self.planner.plan(self._elapsed_s)
+            short_of_money = not self._start_trials()
+            # Orders that had to wait for money would be made on old results.
+            if not (short_of_money and self._running):
+                self._planning = self._planning or self.planner.plan(self._elapsed_s)
+            if self.budget and short_of_money and not (self._running or self._planning):
+                self.say(
+                    "What is left of limits.usd would not pay for another trial, which could "
+                    f"cost ${self.budget.trial_usd(self.history):.2f}."
+                )
+                return "usd"
             self._collect([self._planning] if self._planning else [])
         return limit
+
+    def _start_trials(self) -> bool:
+        """Give each free worker the next order. False if the money could not finish it."""
+        while self._queue and len(self._running) < self.workers:
+            if self.budget and not self.budget.allows_another(self.history, len(self._running)):
+                return False
+            trial_id = self._queue.popleft()
+            self._began_s[trial_id] = self._elapsed_s
+            self._running[self.planner.submit(trial_id)] = trial_id
+        return True
+
+    def _name(self, trial_id: int) -> str:
+        order = self.history.orders[trial_id]
+        return f"trial {trial_id} of {order.genome_id} on {order.task_id}"
 
     def _enqueue(self, start: int) -> None:
         history = self.history
@@ -135,10 +168,14 @@ class Loop:
                 continue
             except Exception as error:
                 result = Result("tool_error", detail=f"{type(error).__name__}: {error}")
+            del self._began_s[trial_id]
             for text in result.texts:
                 self.journal.store(text)
             result = with_metrics(result, metrics)
             rows.append(trial_row(trial_id, history.orders[trial_id], result, self._elapsed_s))
+            if isinstance(stuck := future.exception(), Stuck):
+                rows[-1]["stuck"] = True
+                self.say(f"Stuck: {self._name(trial_id)} was killed, and is not scored: {stuck}.")
         if rows:
             self.journal.append(rows)
         for row in rows:
@@ -152,4 +189,4 @@ class Loop:
 
 
 def _cause(row: TrialRow) -> str:
-    return f"the last was {row['outcome']} on {row['task_id']}: {row['detail']}"
+    return f"the last was {row['outcome']} on {row['task_id']}: {row['detail']:.2000}"

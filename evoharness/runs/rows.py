@@ -133,6 +133,8 @@ class TrialRow(TypedDict):
     cost_usd: float
     spent_cpu_s: float
     elapsed_s: float
+    stuck: NotRequired[bool]
+    """It is a `tool_error` for running past its deadline, and so is not tried again."""
 
 
 class Interval(TypedDict):

@@ -58,6 +58,10 @@ class LimitReached(StopRun):
     """A limit that is enforced outside the engine, such as money, ended the run as planned."""
 
 
+class Stuck(Exception):
+    """A trial ran past `limits.trial_minutes`, and was killed with its tools."""
+
+
 def digest(value: object) -> str:
     """The hash of a JSON value, whatever the order of its keys. Stored keys are made with it."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

@@ -29,7 +29,7 @@ class Executor(Protocol):
 
 @dataclass(frozen=True)
 class InlineExecutor:
-    """Runs each trial in the calling thread."""
+    """Runs each trial in the calling thread, for simulated suites. No setting selects it."""
 
     suite: Suite
 

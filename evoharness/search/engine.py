@@ -1,16 +1,17 @@
 """Starts or resumes a search on the shared loop."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from evoharness.display import silent
 from evoharness.runs.header import refuse_changes, run_row
-from evoharness.runs.history import History
+from evoharness.runs.history import History, run_limits
 from evoharness.runs.journal import JOURNAL, writing
-from evoharness.runs.limits import Limits
+from evoharness.runs.limits import Budget, Limits
 from evoharness.runs.loop import Loop, OnProgress
 from evoharness.runs.rows import LimitsRow, RunRow
 from evoharness.runs.suite import Suite
@@ -42,6 +43,8 @@ def evolve(
     proposer: Proposer | None = None,
     on_progress: OnProgress = lambda *_: None,
     started_s: float | None = None,
+    say: Callable[[str], object] = silent,
+    budget: Budget | None = None,
 ) -> Summary:
     """Run until a limit is reached, going on from the journal in `folder` if there is one.
 
@@ -59,12 +62,13 @@ def evolve(
     # More threads would only take cores from the trials, and could change the order of sums.
     with writing(folder / JOURNAL, history.apply) as journal, threadpool_limits(1, "blas"):
         if history.started:
-            refuse_changes(_identity(history.run), _identity(header))
+            refuse_changes(_identity(history.run), _identity(header), "run_dir")
         else:
             journal.append([header])
-        if history.limits != limits.model_dump():
-            trials = len(history.trials)
-            journal.append([LimitsRow(kind="limits", trial=trials, limits=limits.model_dump())])
+        given = limits.model_dump()
+        other_deadline = history.config["limits"] != given and not history.end
+        if history.limits != run_limits(given) or other_deadline:
+            journal.append([LimitsRow(kind="limits", trial=len(history.trials), limits=given)])
         emitter = ProposerEmitter(proposer, journal) if proposer else None
         strategy = _strategy(history, space, settings, emitter)
         tasks, executor = {task.id: task for task in suite.tasks}, executor or InlineExecutor(suite)
@@ -73,7 +77,7 @@ def evolve(
         )
         if not history.genomes:
             journal.append(planner.opening())
-        Loop(planner, journal, history, limits, workers, started_s, on_progress).run()
+        Loop(planner, journal, history, limits, workers, started_s, on_progress, say, budget).run()
     return Summary(history)
 
 

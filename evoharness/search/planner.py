@@ -107,7 +107,7 @@ class SearchPlanner:
     def _retry(self, step: Step) -> None:
         for trial in step.trials(self.history.seen):
             tries = len(self.history.trial_ids[trial.order])
-            failed = trial.outcome in ("tool_error", "provider_error")
+            failed = trial.outcome in ("tool_error", "provider_error") and not trial.stuck
             if failed and tries <= self.settings.retries and step.room:
                 step.orders.append(trial.order)
 

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal, TypeVar, cast
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from evoharness.agents.backends.settings import ProposerSettings
 from evoharness.declared import Declared, parse
@@ -23,6 +23,9 @@ from evoharness.yaml_text import read_yaml
 
 Section = dict[str, Any]
 """Settings whose keys depend on the part that was chosen. That part checks them."""
+
+_ATTEMPTS = 8
+"""The most in a trial of any bundled suite."""
 
 
 class ExecutorConfig(Declared):
@@ -66,6 +69,17 @@ class Config(Declared):
     overrides: list[str]
     working_dir: str
     """Relative paths in the settings, and a user's own modules, are found from here."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_trial_deadline(cls, values: Section) -> Section:
+        """`auto` is an hour, plus the agent's and the flow's own deadlines for each attempt."""
+        limits = values.get("limits")
+        if not isinstance(limits, dict) or limits.get("trial_minutes", "auto") != "auto":
+            return values
+        attempt = _number(values.get("agent"), "deadline_s") / 60
+        attempt += _number(values.get("flow"), "deadline_minutes")
+        return values | {"limits": limits | {"trial_minutes": 60 + _ATTEMPTS * attempt}}
 
 
 class Goal(Declared):
@@ -130,6 +144,12 @@ def read_mapping(path: Path, key: str) -> Section:
     if not isinstance(values, dict):
         raise UsageError(f"{key}: {path} must map names to their values")
     return values
+
+
+def _number(section: object, key: str) -> float:
+    """0 for what is missing, or will be refused by the part whose setting it is."""
+    value = section.get(key) if isinstance(section, dict) else None
+    return value if isinstance(value, int | float) and value > 0 else 0
 
 
 def _cores() -> int:

@@ -74,12 +74,18 @@ class Setup:
 
     def pool(self, function: Callable[..., T], versions: Versions) -> LocalPool[T] | DaskPool[T]:
         executor, workers = self.config.executor, self.config.workers
+        minutes = self.config.limits.trial_minutes
         if executor.name == "local":
-            return LocalPool(function, workers)
+            return LocalPool(function, workers, minutes=minutes)
         from evoharness.runs.executors.dask import DaskPool
 
         return DaskPool(
-            function, workers, address=executor.address, versions=versions, stays=self.team.account
+            function,
+            workers,
+            address=executor.address,
+            versions=versions,
+            stays=self.team.account,
+            minutes=minutes,
         )
 
     def show_progress(self, status: str, history: History, trials: int, elapsed_s: float) -> None:

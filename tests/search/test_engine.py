@@ -167,8 +167,8 @@ def test_the_time_limit_does_not_wait_for_a_trial_that_hangs(tmp_path):
         def submit(self, genome, task, seed):
             return Future()
 
-    summary = run(Toy(), tmp_path, limits=Limits(minutes=0.005), executor=Hanging()).as_json()
-    assert (summary["trials"], summary["ended_by"]) == (0, "minutes")
+    with pytest.raises(StopRun, match=r"no trial had ended when limits\.minutes was reached"):
+        run(Toy(), tmp_path, limits=Limits(minutes=0.005), executor=Hanging())
 
 
 def test_one_slow_trial_does_not_idle_the_other_worker(tmp_path):

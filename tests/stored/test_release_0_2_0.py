@@ -103,6 +103,16 @@ def test_an_optimize_made_with_other_tools_opens_and_does_not_go_on(old, here):
     assert len(open_run(old).attempts) == summary(old)["attempts"]
 
 
+def test_an_optimize_goes_on_under_a_new_name_and_says_when_its_design_changed(old, here, cache):
+    edit_header(old / OLD, lambda header: header["identity"].update(tools=here))
+    settings = {"cache_dir": cache.folder, "limits": {"trials": 1}, "workers": 1}
+    with pytest.raises(UsageError, match=r"because the design changed\. Undo that"):
+        evoharness.optimize(write_tiny(old.parent / "other", target_mhz=3000), old, **settings)
+    file = Path("tiny").rename("renamed") / "design.yaml"
+    file.write_text(file.read_text().replace("name: tiny\n", ""))
+    assert evoharness.optimize("renamed", old, **settings).summary["attempts"] >= 18
+
+
 def test_a_folder_with_a_search_below_it_leaves_an_optimize_out_unless_it_is_named(old):
     parent = old.parent
     copy = shutil.copytree(old, parent / "copy")

@@ -100,18 +100,55 @@ def test_stored_figures_give_way_to_those_of_the_flow_as_it_is_now(finished, out
         return replace(timing, period_ns=2 * timing.period_ns)
 
     monkeypatch.setattr(BuiltinFlow, "tier2", tier2)
-    speeds = [row["fmax_mhz"] for row in evoharness.resume(out).summary["front"]]
+    said = []
+    speeds = [row["fmax_mhz"] for row in evoharness.resume(out, log=said.append).summary["front"]]
+    assert f"was {best_mhz(finished):,.0f} MHz, and is now {speeds[0]:,.0f}" in "".join(said)
     assert speeds == pytest.approx([row["fmax_mhz"] / 2 for row in finished.summary["front"]])
 
 
 def test_other_tools_or_another_area_cap_are_refused_by_name(out, optimize, monkeypatch):
     before = (out / "journal.jsonl").read_bytes()
-    with pytest.raises(UsageError, match=r"optimize\.max_area_um2 changed"):
+    with pytest.raises(UsageError, match=r"optimize\.max_area_um2 changed.*another --out"):
         optimize(out, optimize={"max_area_um2": 300})
     monkeypatch.setattr(setup, "require_tools", lambda *names: dict.fromkeys(names, "99"))
     with pytest.raises(UsageError, match=r"tools\.iverilog changed"):
         evoharness.resume(out)
     assert (out / "journal.jsonl").read_bytes() == before
+
+
+def test_it_goes_on_with_another_target_or_a_renamed_folder_but_no_other_contract(
+    finished, tmp_path, cache
+):
+    def edit(file, old, new):
+        file.write_text(file.read_text().replace(old, new))
+
+    settings = {"cache_dir": cache.folder, **ONE_ROUND}
+    design, moved = write_tiny(tmp_path / "tiny"), tmp_path / "renamed"
+    edit(design / "design.yaml", "name: tiny\n", "")
+    evoharness.optimize(design, design / "faster", **settings)
+    design.rename(moved)
+    said = []
+    assert course(evoharness.resume(moved / "faster", log=said.append)) == course(finished)
+    assert "own copy" in said[0]
+    edit(moved / "design.yaml", "2600", "3000\ndescription: Mine.")
+    assert best_mhz(evoharness.optimize(moved, moved / "faster", **settings)) == best_mhz(finished)
+    edit(moved / "design.yaml", "max: 2", "max: 1")
+    edit(moved / "tiny.v", "a ^ b", "a | b")
+    with pytest.raises(UsageError) as refusal:
+        evoharness.resume(moved / "faster")
+    assert str(refusal.value) == (
+        "this run cannot go on, because design.baseline changed; design.latency.inputs.max changed "
+        "from 2 to 1. Undo that, or start again with another --out."
+    )
+
+
+def test_a_stuck_attempt_is_named_and_its_family_is_not_tried_again(optimize, tmp_path):
+    said, agent = [], {"name": "command", "command": ["sleep", "600"]}
+    with pytest.raises(StopRun, match="trial_minutes"):
+        optimize(tmp_path, agent=agent, limits={"trial_minutes": 0.002}, log=said.append)
+    steps = [row["memory"] for row in rows(tmp_path, "step") if row["orders"]]
+    stuck = [line for line in said if line.startswith("Stuck: ")]
+    assert len({step["assignment"]["family"] for step in steps}) == len(stuck) == 5
 
 
 def test_a_search_and_an_optimize_never_share_a_folder_or_a_comparison(out, optimize, tmp_path):
@@ -146,8 +183,20 @@ def test_a_model_is_paid_until_the_limit_and_its_run_replays(optimize, tmp_path,
         agent = {"name": "claude", "base_url": server.url}
         paid = optimize(tmp_path / "paid", agent=agent)
         assert paid.summary["cost_usd"] == pytest.approx(server.billed_usd)
-        broke = optimize(tmp_path / "broke", agent=agent, limits={"usd": 0.001})
-    assert broke.summary["ended_by"] == "limits.usd was reached"
+        with pytest.raises(StopRun, match=r"no trial had ended when limits\.usd was reached"):
+            optimize(tmp_path / "broke", agent=agent, limits={"usd": 0.001})
     assert (paid.folder / "best.v").read_text() == PIPELINED
     replayed = optimize(tmp_path / "replayed", agent=agent | {"replay": paid.folder})
+    assert course(replayed) == course(paid)
+
+
+def test_a_run_that_the_money_ended_replays_to_the_same_end(optimize, tmp_path, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    reply = replace(call("submit", verilog=PIPELINED), output_tokens=1000)
+    with ScriptedServer(lambda _: reply) as server:
+        agent = {"name": "claude", "base_url": server.url}
+        paid = optimize(tmp_path / "paid", agent=agent, limits={"usd": 0.085})
+    agent |= {"replay": paid.folder}
+    replayed = optimize(tmp_path / "replayed", agent=agent, limits={"usd": 0.085})
+    assert replayed.summary["ended_by"] == paid.summary["ended_by"] == "limits.usd was reached"
     assert course(replayed) == course(paid)

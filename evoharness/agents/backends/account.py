@@ -11,6 +11,8 @@ from pathlib import Path
 
 from evoharness.agents.backends.errors import FatalError, OutOfMoney
 from evoharness.errors import UsageError
+from evoharness.runs.history import read_history
+from evoharness.runs.journal import JOURNAL
 
 FILE = "account.sqlite"
 
@@ -20,6 +22,8 @@ _TABLES = (
         id INTEGER PRIMARY KEY, role TEXT, reserved_usd REAL, usd REAL,
         settled INTEGER, holder TEXT, held_until REAL)""",
     "CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, record BLOB)",
+    # The least that each request so far needed to be sent.
+    "CREATE TABLE IF NOT EXISTS floors (usd REAL PRIMARY KEY)",
 )
 _IN_FLIGHT = "(NOT settled AND holder = :holder AND held_until > :now)"
 
@@ -70,6 +74,7 @@ class Account:
                 "FROM charges",
                 self._now(),
             ).fetchone()
+            db.execute("REPLACE INTO floors VALUES (?)", (least_usd,))
             usd = most_usd
             # A gateway may bill for text of its own; allow for the most that it ever added.
             margin = max(0.0, overrun or 0.0)
@@ -108,6 +113,13 @@ class Account:
             row = db.execute("SELECT record FROM replies WHERE key = ?", (key,)).fetchone()
         return zlib.decompress(row[0]).decode() if row else None
 
+    def replay_ran_out(self) -> bool:
+        """Whether the run that is replayed was ended by its money."""
+        if not (self.replay and (self.replay / JOURNAL).is_file()):
+            return False
+        end = read_history(self.replay).end
+        return end is not None and end["reason"] == "usd"
+
     def spent(self) -> Spend:
         if not (self.folder / FILE).exists():
             return Spend()
@@ -119,6 +131,11 @@ class Account:
             ).fetchall()
         by_role = {role: usd for role, usd, _ in rows}
         return Spend(sum(by_role.values()), sum(assumed for *_, assumed in rows), by_role)
+
+    def floor_usd(self) -> float:
+        """How much must be left, beyond what it will cost, for any request so far to be sent."""
+        with _transaction(self.folder) as db:
+            return float(db.execute("SELECT coalesce(max(usd), 0) FROM floors").fetchone()[0])
 
     def _now(self) -> dict[str, object]:
         return {"holder": self.holder, "now": time.time()}

@@ -1,16 +1,23 @@
 """Claude, or any server of the Messages API, as an `Agent`."""
 
+from collections.abc import Collection
+from dataclasses import replace
+from itertools import product
+
 from evoharness.agents.backends.client import Client
 from evoharness.agents.backends.conversation import Conversation, opening_request
 from evoharness.agents.backends.errors import FatalError
 from evoharness.agents.backends.job import Job, Work
 from evoharness.agents.backends.prices import Price
 from evoharness.errors import UsageError
+from evoharness.runs.limits import Budget
 
 _PROBE = Job("Be brief.", "Reply with the word: ready", {"word": "The word."}, "", "preflight")
 # Assumptions, not measurements: a short job with little thought, and a long one with tools.
 _LIGHT_JOB = {"input_tokens": 4_000, "output_tokens": 3_000}
 _HEAVY_JOB = {"input_tokens": 30_000, "output_tokens": 25_000}
+_UNTRIED_FACTOR = 4
+"""Until a trial has shown its cost, it is allowed this many times the heavy assumption."""
 
 
 class ClaudeAgent(Client):
@@ -19,18 +26,22 @@ class ClaudeAgent(Client):
     def work(self, job: Job) -> Work:
         return Conversation(job, self).run()
 
-    def preflight(self) -> None:
-        """Check the price, the key and each model, with one tiny request. Raises `UsageError`."""
+    def preflight(self, efforts: Collection[str] = ()) -> None:
+        """Check prices, the key, and each model at each effort, cheaply. Raises `UsageError`."""
         for model in self.settings.choices:
             Price.of(model, self.settings.prices)
         if self.settings.replay:
             return
         client = Client(self.settings, self.account, "preflight")
-        request = opening_request(_PROBE, self.settings)
         messages = [{"role": "user", "content": [{"type": "text", "text": _PROBE.task}]}]
         try:
-            for model in self.settings.choices:
-                client.probe({**request, "model": model, "max_tokens": 16, "messages": messages})
+            for model, effort in product(
+                self.settings.choices, list[str | None](efforts) or [None]
+            ):
+                request = opening_request(
+                    replace(_PROBE, model=model, effort=effort), self.settings
+                )
+                client.probe({**request, "max_tokens": 16, "messages": messages})
         except FatalError as error:
             raise UsageError(str(error)) from None
 
@@ -38,9 +49,7 @@ class ClaudeAgent(Client):
         """One sentence on what the run may cost."""
         if self.settings.replay:
             return f"Replaying {self.settings.replay}: nothing is sent and nothing is spent."
-        prices = [Price.of(model, self.settings.prices) for model in self.settings.choices]
-        low = jobs_per_trial * min(price.cost_usd(_LIGHT_JOB) for price in prices)
-        high = jobs_per_trial * max(price.cost_usd(_HEAVY_JOB) for price in prices)
+        low, high = self._trial_usd(jobs_per_trial)
         text = f"Rough estimate for {self.settings.model}: ${low:.2f} to ${high:.2f} a trial"
         if trials:
             text += f", ${low * trials:.2f} to ${high * trials:.2f} for {trials} trials"
@@ -50,3 +59,18 @@ class ClaudeAgent(Client):
         if low:
             text += f"; the limit buys {int(limit / high)} to {int(limit / low)} trials"
         return f"{text}. Spending stops at ${limit:g}."
+
+    def budget(self, jobs_per_trial: int) -> Budget | None:
+        account, limit_usd = self.account, self.account.limit_usd
+        if limit_usd is None:
+            return None
+
+        def left_usd(journaled_usd: float) -> float:
+            return limit_usd - max(account.spent().usd, journaled_usd) - account.floor_usd()
+
+        return Budget(left_usd, _UNTRIED_FACTOR * self._trial_usd(jobs_per_trial)[1])
+
+    def _trial_usd(self, jobs: int) -> tuple[float, float]:
+        prices = [Price.of(model, self.settings.prices) for model in self.settings.choices]
+        low = min(price.cost_usd(_LIGHT_JOB) for price in prices)
+        return jobs * low, jobs * max(price.cost_usd(_HEAVY_JOB) for price in prices)

@@ -42,7 +42,8 @@ class Client:
         if self.settings.replay:
             if record:
                 raise _RECORDED_ERRORS[record["error"]](record["detail"])
-            raise FatalError(
+            stop = OutOfMoney if self.account.replay_ran_out() else FatalError
+            raise stop(
                 f"{self.settings.replay} has no reply to the next request: it ended here, or it "
                 "had other settings or tools."
             )

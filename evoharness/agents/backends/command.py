@@ -52,6 +52,9 @@ class CommandAgent:
         runs = f"{trials * jobs_per_trial} times" if trials else f"{jobs_per_trial} times a trial"
         return f"The command runs about {runs}. limits.usd cannot see or cap what it spends."
 
+    def budget(self, jobs_per_trial: int) -> None:
+        """It spends out of our sight, and is never cut off for money."""
+
     def _problem(self) -> str | None:
         if not self.settings.command:
             return "agent=command needs agent.command, such as 'agent.command=[my-agent,--yes]'."

@@ -5,6 +5,7 @@ kill -9, and they cannot be started from inside a Dask worker.
 """
 
 import io
+import math
 import os
 import pickle
 import signal
@@ -12,6 +13,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -20,10 +22,12 @@ from typing import Any
 import cloudpickle
 
 from evoharness.errors import UsageError
+from evoharness.runs.suite import Stuck
 
 Forward = Callable[[str, tuple[Any, ...], dict[str, Any]], Any]
 
 _POLL_S = 0.25
+_START_MINUTES = 10.0
 
 
 class WorkerLost(Exception):
@@ -85,24 +89,36 @@ class Child:
         args: tuple[Any, ...],
         forward: Forward | None = None,
         abandoned: Callable[[], bool] = lambda: False,
+        minutes: float | None = None,
     ) -> Any:
+        """Raises `Stuck` after `minutes`, which do not include the start of the process."""
         try:
             if self._greeting:
                 self._link.send(self._greeting)
                 self._greeting = None
+                self._answer(forward, abandoned, minutes and max(minutes, _START_MINUTES))
             self._link.send(args)
-            while True:
-                while not self._link.poll(_POLL_S):
-                    if abandoned():
-                        self.kill()
-                kind, value = self._link.recv()
-                if kind != "forward" or forward is None:
-                    break
-                self._link.send(capture(forward, *value))
+            outcome = self._answer(forward, abandoned, minutes)
         except (EOFError, OSError) as error:
             self.kill()
             raise WorkerLost(f"the worker ended with status {self._process.returncode}") from error
-        return release(kind, value)
+        return release(*outcome)
+
+    def _answer(
+        self, forward: Forward | None, abandoned: Callable[[], bool], minutes: float | None
+    ) -> tuple[str, Any]:
+        until = time.monotonic() + 60 * (minutes or math.inf)
+        while True:
+            if self._link.poll(_POLL_S):
+                kind, value = self._link.recv()
+                if kind != "forward" or forward is None:
+                    return kind, value
+                self._link.send(capture(forward, *value))
+            elif abandoned():
+                self.kill()
+            if time.monotonic() > until:
+                self.kill()
+                raise Stuck(f"it had not ended after limits.trial_minutes={minutes:g}")
 
     def kill(self) -> None:
         if self.alive:
@@ -143,6 +159,7 @@ def _serve(link: Connection) -> None:
     with suppress(EOFError, ConnectionError):
         sys.path[:], packed = link.recv()
         loaded = capture(Unpacker(io.BytesIO(packed)).load)
+        link.send(("loaded", None))
         while True:
             args = link.recv()
             outcome = capture(loaded[1], *args) if loaded[0] == "returned" else loaded

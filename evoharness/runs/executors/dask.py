@@ -29,7 +29,10 @@ _on_worker = threading.local()
 
 
 class DaskPool(Generic[T]):
-    """`stays` is kept here and called from the workers; `versions` must agree on all of them."""
+    """`stays` is kept here and called from the workers; `versions` must agree on all of them.
+
+    A call has `minutes` from when a worker takes it up.
+    """
 
     def __init__(
         self,
@@ -39,7 +42,9 @@ class DaskPool(Generic[T]):
         address: str | None,
         versions: Callable[[], Mapping[str, str]],
         stays: object = None,
+        minutes: float | None = None,
     ) -> None:
+        self._minutes = minutes
         difference = partial(_difference, versions, dict(versions()))
         packed = pack(partial(_checked, difference, function), stays)
         self._name = f"evoharness-{uuid.uuid4().hex}"
@@ -60,7 +65,9 @@ class DaskPool(Generic[T]):
 
     def submit(self, *args: Any) -> Future[T]:
         # Pickled here, or Dask would search the arguments for keys and tasks of its own.
-        task = self._executor.submit(_run, self._packed, self._name, pickle.dumps(args))
+        task = self._executor.submit(
+            _run, self._packed, self._name, pickle.dumps(args), self._minutes
+        )
         return mapped(task, lambda outcome: release(*pickle.loads(outcome)))
 
     def close(self) -> None:
@@ -119,7 +126,7 @@ def _difference(versions: Callable[[], Mapping[str, str]], wanted: Mapping[str, 
     )
 
 
-def _run(packed: bytes, name: str, args: bytes) -> bytes:
+def _run(packed: bytes, name: str, args: bytes, minutes: float | None) -> bytes:
     """An error goes back as a value: Dask would print it, though it may be a run's usual end."""
     child: Child | None = getattr(_on_worker, "child", None)
     if child is None or not child.alive or _on_worker.name != name:
@@ -133,7 +140,8 @@ def _run(packed: bytes, name: str, args: bytes) -> bytes:
     def abandoned() -> bool:
         return task.state == "cancelled" or worker.status.name in {"closing", "closed"}
 
-    return pickle.dumps(capture(child.call, pickle.loads(args), partial(_forward, name), abandoned))
+    forward = partial(_forward, name)
+    return pickle.dumps(capture(child.call, pickle.loads(args), forward, abandoned, minutes))
 
 
 def _forward(name: str, method: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

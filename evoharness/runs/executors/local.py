@@ -11,9 +11,12 @@ T = TypeVar("T")
 
 
 class LocalPool(Generic[T]):
-    """A crash costs only the call that was running, and `close` does not wait for any."""
+    """A crash or a hang of `minutes` costs only that call, and `close` does not wait for any."""
 
-    def __init__(self, function: Callable[..., T], workers: int) -> None:
+    def __init__(
+        self, function: Callable[..., T], workers: int, *, minutes: float | None = None
+    ) -> None:
+        self._minutes = minutes
         self._packed = pack(function)
         self._threads = ThreadPoolExecutor(workers)
         self._children: dict[int, Child] = {}
@@ -37,5 +40,5 @@ class LocalPool(Generic[T]):
             child = self._children.get(threading.get_ident())
             if child is None or not child.alive:
                 child = self._children[threading.get_ident()] = Child(self._packed)
-        value: T = child.call(args)
+        value: T = child.call(args, minutes=self._minutes)
         return value

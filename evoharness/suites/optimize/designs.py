@@ -59,6 +59,16 @@ class KeptDesigns:
         names = trial_id, self._history.assignments[trial_id]["base"]
         return all(self.holds(name) for name in names if name in self.judged)
 
+    def remeasured(self) -> str:
+        """A sentence if the flow now gives the best design another figure than the journal has."""
+        if self.best is None:
+            return ""
+        was = self._history.attempts[self.best]["fmax_mhz"]
+        now = self.judged[self.best].timing.fmax_mhz
+        if round(was) == round(now):
+            return ""
+        return f"The flow has changed: the best design was {was:,.0f} MHz, and is now {now:,.0f}."
+
     def _points(self) -> dict[DesignId, Point]:
         """Of the deep-checked designs, oldest first, so that a tie goes to the earlier one."""
         points: dict[DesignId, Point] = {None: Point.of(self.original)}

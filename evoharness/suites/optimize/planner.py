@@ -89,13 +89,14 @@ class OptimizePlanner:
 
     def _next_step(self) -> list[Row]:
         history, best, design = self.history, self.designs.best, self.designs.judge.design
-        # A family is closed once it has nothing left for the best design, or while it is tried.
+        # A family is closed for the best design while it is tried, and once it hangs or runs out.
         families = set(FAMILIES) - {
             assignment["family"]
             for trial_id, assignment in enumerate(history.assignments)
             if assignment["base"] == best
             and (
                 trial_id not in history.trials
+                or history.trials[trial_id].stuck
                 or history.attempts[trial_id]["outcome"] == "exhausted"
             )
         }

@@ -1,0 +1,46 @@
+"""The design that an `optimize` works on, and how it is known again when the run goes on."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from evoharness.eda_flow.design import BUNDLED_PREFIX, Design, bundled_names, load_design
+from evoharness.runs.history import read_history
+from evoharness.runs.journal import JOURNAL, first_row, read_text
+from evoharness.runs.rows import RunRow
+from evoharness.runs.suite import text_id
+from evoharness.suites.setup import OptimizeSetup
+
+
+def find_design(setup: OptimizeSetup) -> Design:
+    """A run that goes on keeps its design's name, whatever has become of the design's folder."""
+    given, header = setup.config.design, first_row(setup.folder / JOURNAL)
+    if "design" not in header.get("tools", {}):
+        return load_design(given)
+    gone = not (Path(given).exists() or given.removeprefix(BUNDLED_PREFIX) in bundled_names())
+    stored = _stored_design(setup.folder, header)
+    if gone and stored and given == read_history(setup.folder).config["design"]:
+        setup.display.say(f"{given} is no longer there, so the run's own copy of it is used.")
+        return stored
+    return load_design(given).model_copy(update={"name": header["tasks"][0]["id"]})
+
+
+def design_text(design: Design) -> str:
+    """The run stores this, and its header names it as the tool `design`."""
+    return design.model_dump_json()
+
+
+def contracts(
+    folder: Path, header: RunRow, design: Design
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """What the run's verdicts rested on, and what they would now. The target is no part of it."""
+    if stored := _stored_design(folder, header):
+        return {"design": stored.contract}, {"design": design.contract}
+    # Release 0.2.0 kept only the hash.
+    return {"the design": header["tools"]["design"]}, {"the design": text_id(design_text(design))}
+
+
+def _stored_design(folder: Path, header: RunRow) -> Design | None:
+    with suppress(KeyError):
+        return Design.model_validate_json(read_text(folder, header["tools"]["design"]))
+    return None
