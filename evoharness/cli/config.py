@@ -26,7 +26,7 @@ _PATH_LIST_KEYS = ("suite.designs", "suite.held_out")
 _QUOTED = r"'(?:[^'\\]|\\.)*'" + r'|"(?:[^"\\]|\\.)*"'
 _ITEM = re.compile(rf"\s*(?:{_QUOTED})\s*(?=[,\]]|$)|[^,]+")
 _LIST_ITEM = re.compile(rf"\s*(?:{_QUOTED})\s*(?=[,\]])|[^\[\],]+")
-_PLAIN_PATH = re.compile(r"(?!(true|false|inf|nan)$)(\.*/|[a-z_])[\w./-]*", re.ASCII | re.I)
+_PLAIN_PATH = re.compile(r"(?!(true|false|inf|nan)$)(\.*/|[a-z_])[\w./:-]*", re.ASCII | re.I)
 
 
 def quoted(override: str, sweeping: bool = False) -> str:

@@ -26,6 +26,7 @@ def test_every_setting_that_is_a_path_is_taken_as_typed(name):
     [
         ("suite.designs=[it's, 1e3,'a,b',é]", ["it's", "1e3", "a,b", "é"]),
         ("suite.held_out=[]", []),
+        ("suite.held_out=[bundled:alu,./fir]", ["bundled:alu", "./fir"]),
         ("cache_dir='a b'", "a b"),
         ("cache_dir=null", None),
         ("cache_dir=~/c", "/home/me/c"),

@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from evoharness.eda_flow.design import BUNDLED_PREFIX, Design, bundled_names, load_design
+from evoharness.eda_flow.design import BUNDLED_PREFIX, Design, load_design
 from evoharness.runs.history import read_history
 from evoharness.runs.journal import JOURNAL, first_row, read_text
 from evoharness.runs.rows import RunRow
@@ -17,10 +17,10 @@ def find_design(setup: OptimizeSetup) -> Design:
     given, header = setup.config.design, first_row(setup.folder / JOURNAL)
     if "design" not in header.get("tools", {}):
         return load_design(given)
-    gone = not (Path(given).exists() or given.removeprefix(BUNDLED_PREFIX) in bundled_names())
+    gone = not (Path(given).exists() or given.startswith(BUNDLED_PREFIX))
     stored = _stored_design(setup.folder, header)
     if gone and stored and given == read_history(setup.folder).config["design"]:
-        setup.display.say(f"{given} is no longer there, so the run's own copy of it is used.")
+        setup.display.say(f"There is no folder {given}, so the run's own copy of it is used.")
         return stored
     return load_design(given).model_copy(update={"name": header["tasks"][0]["id"]})
 
