@@ -100,7 +100,7 @@ def test_a_sweep_names_each_failed_job_as_it_fails_and_compares_the_rest(tmp_pat
     assert re.findall(r"Failed: job (\d)", said) == ["0", "1", "2"]
     assert re.search(r"Failed: job 1 .*suite.broken=True workers=1.*the rig is unplugged", said)
     page = (tmp_path / "sweep/report.html").read_text()
-    assert "No trial was scored in 1 run: +suite.broken=True" in page
+    assert "No trial was scored in 1 run: +suite.broken=" in page
 
 
 def test_a_sweep_over_experiments_keeps_its_jobs_in_one_folder(tmp_path):

@@ -16,6 +16,7 @@ from evoharness.suites import setup
 from tests.cli.running import rows
 from tests.cli.toy_suite import Toy
 from tests.models.scripted_server import KEY, ScriptedServer, call
+from tests.technology.toy import liberty
 from tests.tiny import BASELINE, PIPELINED, write_tiny
 
 ONE_ROUND = {"workers": 1, "limits": {"trials": 1}}
@@ -140,6 +141,21 @@ def test_it_goes_on_with_another_target_or_a_renamed_folder_but_no_other_contrac
         "this run cannot go on, because design.baseline changed; design.latency.inputs.max changed "
         "from 2 to 1. Undo that, or start again with another --out."
     )
+
+
+def test_the_users_own_library_is_never_changed_or_lost_on_going_on(tmp_path, cache):
+    design, out = write_tiny(tmp_path / "tiny"), tmp_path / "out"
+    (design / "cells.lib").write_bytes(liberty())
+    with (design / "design.yaml").open("a") as contract:
+        contract.write("liberty: cells.lib\n")
+    evoharness.optimize(design, out, cache_dir=cache.folder, optimize={"target_mhz": 1})
+    with (design / "design.yaml").open("a") as contract:
+        contract.write("dont_use: '*_4'\n")
+    with pytest.raises(UsageError, match=r"design\.dont_use changed"):
+        evoharness.resume(out)
+    design.rename(tmp_path / "renamed")
+    with pytest.raises(UsageError, match="Name the design's new place"):
+        evoharness.resume(out)
 
 
 def test_a_stuck_attempt_is_named_and_its_family_is_not_tried_again(optimize, tmp_path):

@@ -1,15 +1,20 @@
 """The design that an `optimize` works on, and how it is known again when the run goes on."""
 
+import json
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from evoharness.display import command, short
 from evoharness.eda_flow.design import BUNDLED_PREFIX, Design, load_design
+from evoharness.errors import UsageError
 from evoharness.runs.history import read_history
 from evoharness.runs.journal import JOURNAL, first_row, read_text
 from evoharness.runs.rows import RunRow
 from evoharness.runs.suite import text_id
 from evoharness.suites.setup import OptimizeSetup
+
+_FREE_TO_CHANGE = ("name", "target_mhz", "description", "starts")
 
 
 def find_design(setup: OptimizeSetup) -> Design:
@@ -20,8 +25,14 @@ def find_design(setup: OptimizeSetup) -> Design:
     gone = not (Path(given).exists() or given.startswith(BUNDLED_PREFIX))
     stored = _stored_design(setup.folder, header)
     if gone and stored and given == read_history(setup.folder).config["design"]:
+        if stored.get("liberty_sha256"):
+            again = command("optimize", "FOLDER", "--out", short(setup.folder))
+            raise UsageError(
+                f"There is no folder {given}, and the run has no copy of its cell library. "
+                f"Name the design's new place, with the run's settings: {again}"
+            )
         setup.display.say(f"There is no folder {given}, so the run's own copy of it is used.")
-        return stored
+        return Design.model_validate(stored)
     return load_design(given).model_copy(update={"name": header["tasks"][0]["id"]})
 
 
@@ -33,14 +44,18 @@ def design_text(design: Design) -> str:
 def contracts(
     folder: Path, header: RunRow, design: Design
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    """What the run's verdicts rested on, and what they would now. The target is no part of it."""
+    """What the run's verdicts and figures rested on, and what they would now."""
     if stored := _stored_design(folder, header):
-        return {"design": stored.contract}, {"design": design.contract}
+        return _fixed(stored), _fixed(json.loads(design_text(design)))
     # Release 0.2.0 kept only the hash.
     return {"the design": header["tools"]["design"]}, {"the design": text_id(design_text(design))}
 
 
-def _stored_design(folder: Path, header: RunRow) -> Design | None:
+def _fixed(fields: dict[str, Any]) -> dict[str, Any]:
+    return {"design": {key: value for key, value in fields.items() if key not in _FREE_TO_CHANGE}}
+
+
+def _stored_design(folder: Path, header: RunRow) -> dict[str, Any]:
     with suppress(KeyError):
-        return Design.model_validate_json(read_text(folder, header["tools"]["design"]))
-    return None
+        return dict(json.loads(read_text(folder, header["tools"]["design"])))
+    return {}
