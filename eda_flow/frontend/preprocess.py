@@ -54,6 +54,13 @@ def simulator_lines(source: str) -> list[tuple[str, str]]:
     return [(" ".join(a.split()), " ".join(b.split())) for a, b in pairs if a.split() != b.split()]
 
 
+def blank_translate_off(source: str) -> str:
+    """With spaces for what such comments hide from synthesis, so that offsets hold."""
+    pragma = r"(?://|/\*)\s*(?:synopsys|synthesis|pragma)\s+translate_"
+    hidden = re.compile(rf"{pragma}off\b(?s:.*?)(?={pragma}on\b|\Z)")
+    return hidden.sub(lambda found: re.sub(".", " ", found[0]), source)
+
+
 def _unix(source: str) -> str:
     return re.sub(r"\r\n?", "\n", source.removeprefix("\ufeff"))
 

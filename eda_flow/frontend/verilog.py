@@ -7,6 +7,7 @@ COMMENT = r"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)"
 STRING = r'"(?:[^"\\\n]|\\.)*+"'
 ESCAPED_NAME = r"\\[!-~]+"
 PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_$]*")
+RESET_NAME = re.compile(r"(?i)(?<!fi|bu|wo)rst|(?<!p)reset|^n?res(_?n)?$")
 
 # Names in Verilog-2005 that SystemVerilog took for keywords.
 _LATER_KEYWORDS = (

@@ -1,6 +1,5 @@
 """Finds a design's clock and reset by what they do to its registers."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping
 
@@ -12,12 +11,12 @@ from evoharness.eda_flow.frontend.cuts.flat import Flat
 from evoharness.eda_flow.frontend.elaborate import elaborate_baseline, read_whole
 from evoharness.eda_flow.frontend.ports import Bit
 from evoharness.eda_flow.frontend.screen import screen
+from evoharness.eda_flow.frontend.verilog import RESET_NAME
 from evoharness.eda_flow.gate.lowering import lower_as_written
 from evoharness.eda_flow.gate.structure import Logic, build_machine, step_in_reset
 from evoharness.eda_flow.logic.aig import FALSE, TRUE, Aig
 from evoharness.errors import UsageError
 
-_RESET_NAME = re.compile(r"(?i)(?<!fi|bu|wo)rst|(?<!p)reset|^n?res(_?n)?$")
 _RESET_CYCLES = 4
 
 
@@ -68,7 +67,7 @@ def _find_reset(
     names = [named] if named else [name for name, _ in asynchronous.most_common(1)]
     guesses = [
         Reset(name=name, active_low=active_low, asynchronous=name in asynchronous)
-        for name in names or filter(_RESET_NAME.search, inputs)
+        for name in names or filter(RESET_NAME.search, inputs)
         for active_low in (False, True)
     ]
     if not guesses:

@@ -176,8 +176,9 @@ def test_a_wrong_setting_is_named_before_any_work(fake, settings, message):
 
 
 def test_a_negative_parameter_is_refused_before_any_job(fake):
+    source = ACCUMULATOR.replace("module top", "module top #(parameter K = 1)")
     with pytest.raises(UsageError, match="K's value"):
-        fake.local.tier2(design_of(ACCUMULATOR, parameters={"K": -3}), ACCUMULATOR, FlowSettings())
+        fake.local.tier2(design_of(source, parameters={"K": -3}), source, FlowSettings())
     assert not fake.jobs
 
 

@@ -75,7 +75,7 @@ class OrfsFlow:
         parameters = {} if elaborated.flat_verilog else design.parameters
         if odd := [name for name, v in parameters.items() if isinstance(v, str) or v < 0]:
             raise UsageError(
-                "OpenROAD-flow-scripts cannot set a string or a negative parameter. Make "
+                "OpenROAD-flow-scripts cannot set a negative parameter, or a string. Make "
                 f"{odd[0]}'s value its default in the source, and remove it from design.yaml."
             )
         estimate = BuiltinFlow(self.cache, technology).tier2(design, source, settings)
