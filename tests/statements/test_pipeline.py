@@ -26,6 +26,19 @@ module top #(parameter N = 3) (
     else y <= sum;
 endmodule
 """
+LARGEST = """\
+module top #(parameter N = 4) (
+  input clk, input rst, input [3:0] floor, input [4*N-1:0] xs, output reg [3:0] y
+);
+  reg [3:0] best;
+  integer i;
+  always @* begin
+    best = floor;
+    for (i = 0; i < N; i = i + 1) best = xs[4*i +: 4] > best ? xs[4*i +: 4] : best;
+  end
+  always @(posedge clk) y <= rst ? 4'd0 : best;
+endmodule
+"""
 
 
 def test_products_get_registers_and_the_rest_is_delayed(bench):
@@ -58,3 +71,11 @@ def test_a_feedback_loop_is_not_cut(bench):
         bench(PRODUCTS.replace("a * b + c * d", "y * y + a"), latency=1).apply(
             "pipeline_register", "y"
         )
+
+
+def test_a_loop_that_carries_a_value_is_split(bench):
+    largest = bench(LARGEST, latency=1)
+    text = largest.apply("pipeline_register", "y")
+    assert "for (i_early = 0; i_early < N / 2; i_early = i_early + 1)" in text
+    assert "best = best_q;\n    for (i = N / 2; i < N; i = i + 1)" in text
+    largest.assert_proved(N=3)

@@ -4,7 +4,7 @@ Every process is early or late, and nothing early reads anything late. The input
 outputs late. Whatever a late process takes from the early side gets a register.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from evoharness.eda_flow.frontend.slang import Node, find
@@ -12,11 +12,9 @@ from evoharness.eda_flow.rewrites.circuit import NotApplicable
 from evoharness.eda_flow.rewrites.source.parsed import Parsed
 from evoharness.eda_flow.rewrites.statements.dataflow import (
     Arrivals,
-    Loop,
     Process,
     downstream,
     is_one_bit,
-    loops_of,
     processes_of,
     upstream,
 )
@@ -26,13 +24,16 @@ from evoharness.eda_flow.rewrites.statements.expressions import (
     Kind,
     depends_on_width,
     has_own_sign,
+    literal_value,
     mentions,
     operands_of,
     operator_of,
     signal_of,
 )
+from evoharness.eda_flow.rewrites.statements.loops import CarriedLoop, Loop, carried_loop, loops_of
 
 _MIN_GAIN = 0.15
+_CUTS_TRIED = 12
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,14 @@ class Crossing:
     """If it has a value for each turn of a loop, and so needs an array of registers."""
 
 
-def best_cut(parsed: Parsed, end: Node) -> list[Crossing]:
+@dataclass(frozen=True)
+class Cut:
+    crossings: list[Crossing]
+    split: CarriedLoop | None = None
+    """A loop that it passes through, between two turns."""
+
+
+def best_cut(parsed: Parsed, end: Node) -> Cut:
     """The cut that comes nearest to halving the paths to a signal."""
     processes, design = processes_of(parsed), parsed.design
     ports = [port for port in parsed.modules[""].symbol if port.kind == Kind.Port]
@@ -63,12 +71,15 @@ def best_cut(parsed: Parsed, end: Node) -> list[Crossing]:
     early = upstream([process for process in free if process.is_clocked], processes)
     before = Arrivals(processes)
 
-    def cut_at(limit: float) -> list[Crossing]:
-        ready = upstream([p for p in free if before.of_process(p) <= limit], processes) | early
+    def crossings(wanted: Iterable[Process], limit: float) -> list[Crossing]:
+        ready = upstream(wanted, processes) | early
         others = [process for process in processes if process not in ready]
         signals = inputs.union(*(p.writes for p in ready)).difference(*(p.writes for p in others))
-        cut = _Cut(parsed, signals, before, limit)
-        return [crossing for process in others for crossing in cut.crossings(process)]
+        side = _EarlySide(parsed, signals, before, limit)
+        return [crossing for process in others for crossing in side.crossings(process)]
+
+    def cut_at(limit: float) -> list[Crossing]:
+        return crossings((p for p in free if before.of_process(p) <= limit), limit)
 
     def delay(cut: list[Crossing]) -> float:
         after = Arrivals(processes, (crossing.expression for crossing in cut))
@@ -76,10 +87,17 @@ def best_cut(parsed: Parsed, end: Node) -> list[Crossing]:
         return max(*first, *map(after.of_process, targets), 0)
 
     whole = max(map(before.of_process, targets))
-    best = min((cut_at(whole * tenths / 10) for tenths in range(2, 10)), key=delay)
-    if not best or delay(best) >= (1 - _MIN_GAIN) * whole:
-        raise NotApplicable(f"no cut between statements shortens the paths to `{end.name}`")
-    return best
+    limits = sorted(before.times(), key=lambda time: (abs(time - whole / 2), time))[:_CUTS_TRIED]
+    best = min(map(cut_at, limits), key=delay)
+    if best and delay(best) < (1 - _MIN_GAIN) * whole:
+        return Cut(best)
+    for process in sorted((p for p in processes if p in free - early), key=before.of_process)[::-1]:
+        elsewhere = outputs.union(*(other.reads for other in processes if other is not process))
+        if split := carried_loop(parsed, process, elsewhere):
+            found = crossings(upstream([process], processes) - {process}, 0)
+            moved = mentions(split.first_value)
+            return Cut([crossing for crossing in found if crossing.expression not in moved], split)
+    raise NotApplicable(f"no cut between statements shortens the paths to `{end.name}`")
 
 
 def _loop_of(expression: Node, loops: list[Loop]) -> Loop | None:
@@ -92,7 +110,7 @@ def _loop_of(expression: Node, loops: list[Loop]) -> Loop | None:
 
 
 @dataclass(frozen=True)
-class _Cut:
+class _EarlySide:
     parsed: Parsed
     early: set[Node]
     arrivals: Arrivals
@@ -102,6 +120,7 @@ class _Cut:
         """The largest expressions that are ready in time, then the early names outside them."""
         roots = [*process.values, *((None, condition) for condition in process.conditions)]
         loops = loops_of(self.parsed, process)
+        loops = [loop for loop in loops if literal_value(self.parsed.written(loop.start)) == 0]
         found = [
             Crossing(process, part, like, _loop_of(part, loops))
             for target, value in roots

@@ -1,7 +1,6 @@
 """The top module as a graph of its statements, with a rough delay for each expression."""
 
 import math
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
@@ -54,33 +53,6 @@ class Process:
     is_clocked: bool
 
 
-@dataclass(frozen=True)
-class Loop:
-    """A `for` that counts from 0 in steps of one."""
-
-    statement: Node
-    variable: Node
-    bound: Node
-    """The constant that the variable stays below."""
-
-
-def loops_of(parsed: Parsed, process: Process) -> list[Loop]:
-    found = []
-    for statement in find(process.code, ast.StatementKind.ForLoop):
-        stop = statement.stopExpr
-        if not stop or operator_of(bare(stop)) != "LessThan" or mentions(bare(stop).right):
-            continue
-        if variable := signal_of(bare(stop).left):
-            name, header = re.escape(variable.name), statement.syntax
-            text = parsed.code[
-                parsed.span(header.openParen).end : parsed.span(header.closeParen).start
-            ]
-            step = rf"{name}={name}\+1|{name}\+\+|\+\+{name}|{name}\+=1"
-            if re.fullmatch(rf"(int|integer)?{name}=0;[^;]*;({step})", "".join(text.split())):
-                found.append(Loop(statement, variable, bare(bare(stop).right)))
-    return found
-
-
 def processes_of(parsed: Parsed) -> list[Process]:
     """Refuses a top module in which some reads or writes would not be seen."""
     top = parsed.modules[""]
@@ -112,15 +84,23 @@ class Arrivals:
 
     def __init__(self, processes: list[Process], registered: Iterable[Node] = ()) -> None:
         self._drivers = {s: p for p in processes if not p.is_clocked for s in p.writes}
-        self._counters = {s for p in processes for s in _counters(p.code)}
+        self._counters = {s for p in processes for s in counters_of(p.code)}
         self._known: dict[Node, float] = dict.fromkeys(registered, 0.0)
+
+    def times(self) -> set[float]:
+        """Every arrival that has been computed so far."""
+        return set(self._known.values())
 
     def of_process(self, process: Process) -> float:
         if process not in self._known:
             self._known[process] = 0.0  # for a block that reads its own variables
             inputs = [*(value for _, value in process.values), *process.conditions]
-            choice = math.log2(len(inputs)) + 1 if process.conditions else 0
-            self._known[process] = max(map(self.of, inputs), default=0) + choice
+            # The first condition of a clocked block is its reset or its enable.
+            is_choice = len(process.conditions) > process.is_clocked
+            choice = math.log2(len(inputs)) + 1 if is_choice else 0
+            # A loop has an unknown number of turns, of which at least two follow each other.
+            turns = 2 if counters_of(process.code) and not process.is_clocked else 1
+            self._known[process] = turns * max(map(self.of, inputs), default=0) + choice
         return self._known[process]
 
     def of(self, expression: Node) -> float:
@@ -170,7 +150,7 @@ def _process(owner: Node, code: Node) -> Process:
     conditions += [case.expr for case in find(code, ast.StatementKind.Case)]
     reads = frozenset(name.symbol for name in mentions(code))
     tested = tuple(map(bare, conditions))
-    counters = _counters(code)
+    counters = counters_of(code)
     values = [(target, value) for target, value in values if target not in counters]
     return Process(
         owner,
@@ -183,7 +163,7 @@ def _process(owner: Node, code: Node) -> Process:
     )
 
 
-def _counters(code: Node) -> frozenset[Node]:
+def counters_of(code: Node) -> frozenset[Node]:
     """The variables of its `for` loops."""
     steps = (step for loop in find(code, ast.StatementKind.ForLoop) for step in loop.steps)
     return frozenset(name.symbol for step in steps for name in mentions(step)[:1])

@@ -99,7 +99,7 @@ class Writer:
         return self.edits.indent_at(self.parsed.span(node).start)
 
     def _styled(self, lines: list[str]) -> list[str]:
-        return [line.replace("\t", self.step) for line in lines]
+        return [re.sub(r"^\t+", lambda tabs: self.step * len(tabs[0]), line) for line in lines]
 
 
 def member_of(node: Node) -> Node:

@@ -15,6 +15,7 @@ from evoharness.eda_flow.rewrites.statements.expressions import (
     with_parentheses,
 )
 from evoharness.eda_flow.rewrites.statements.layout import Change, Writer, member_of, stem_of
+from evoharness.eda_flow.rewrites.statements.loops import CarriedLoop, split_loop
 from evoharness.eda_flow.rewrites.statements.signals import Signal
 
 _COMMENT = "// Pipeline stage: what reads these registers runs one cycle later"
@@ -43,16 +44,22 @@ def pipeline_register(parsed: Parsed, subject: str) -> Change:
     cut, writer = best_cut(parsed, end.symbol), Writer(parsed, end.module)
     variables = (member for member in end.scope.symbol if member.kind == Kind.Variable)
     stage = _Stage(parsed, writer, any(variable.initializer for variable in variables))
-    for crossing in sorted(cut, key=lambda crossing: parsed.span(crossing.expression)):
+    for crossing in sorted(cut.crossings, key=lambda crossing: parsed.span(crossing.expression)):
         stage.add(crossing)
+    readers = [crossing.process for crossing in cut.crossings]
+    read = [name.symbol for crossing in cut.crossings for name in mentions(crossing.expression)]
+    first_turns: list[str] = []
+    if cut.split:
+        first_turns = stage.add_loop(cut.split)
+        readers.append(cut.split.process)
+        read += cut.split.process.reads
     lines, block = [_COMMENT, *stage.declarations, ""], stage.block()
-    first = min((member_of(crossing.process.owner.syntax) for crossing in cut), key=parsed.span)
-    read = (name.symbol.syntax for crossing in cut for name in mentions(crossing.expression))
-    if max(map(parsed.span, read)) < parsed.span(first):
-        writer.add_before(first, [*lines, *block, ""])
+    first = min((member_of(process.owner.syntax) for process in readers), key=parsed.span)
+    if max(parsed.span(signal.syntax) for signal in read) < parsed.span(first):
+        writer.add_before(first, [*first_turns, *lines, *block, ""])
     else:
         writer.add_before(first, lines)
-        writer.add_at_end(["", *block])
+        writer.add_at_end(["", *first_turns, *block])
     return Change(writer.edits.result(), f"Add a pipeline stage on the way to `{end.name}`")
 
 
@@ -86,6 +93,14 @@ class _Stage:
         )
         self._writer.edits.replace(span, _reading(parsed, value, self._names[key] + index))
 
+    def add_loop(self, carried: CarriedLoop) -> list[str]:
+        """Returns the lines of the turns that come before the stage."""
+        variable = Signal(self._parsed, carried.variable.name)
+        name = self._writer.edits.fresh(f"{variable.name}_q")
+        value, lines = split_loop(self._writer, carried, name)
+        self._load(variable.declaration(self._writer.variable, name), name, value)
+        return lines
+
     def block(self) -> list[str]:
         clock, reset = self._parsed.design.clock, self._parsed.design.reset
         loads = [f"\t{target} <= {value};" for target, value in self._loads.items()]
@@ -97,11 +112,14 @@ class _Stage:
         header = f"{self._writer.clocked} @(posedge {clock} or {edge} {reset.name})"
         return [header, *(f"\t{line}" for line in body)]
 
+    def _load(self, declaration: str, name: str, value: str) -> None:
+        self.declarations.append(f"{declaration}{' = 0' * self._has_initial_values};")
+        self._loads[name] = value
+
     def _declare(self, crossing: Crossing, kind: str, value: str, bound: str) -> str:
         name = self._writer.edits.fresh(_name_for(crossing))
         if not crossing.loop:
-            self.declarations.append(f"{kind} {name}{' = 0' * self._has_initial_values};")
-            self._loads[name] = value
+            self._load(f"{kind} {name}", name, value)
             return name
         if self._has_initial_values:
             raise NotApplicable("an array of registers would need initial values")
