@@ -26,7 +26,7 @@ ORIGIN = "origin.json"
 MAX_LATENCY = 64
 _MAX_LATENCY_CHOICES = 4096
 _OMITTED_IF_UNUSED = (
-    "may_be_late", "free_registers", "keep_ports_registered", "liberty_sha256", "dont_use",
+    "may_be_late", "free_registers", "keep_ports_registered", "liberty_sha256", "dont_use", "sdc",
 )  # fmt: skip
 
 Identifier = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_$]*$")]
@@ -113,6 +113,8 @@ class Design(Declared):
     liberty_sha256: str = ""
     dont_use: OneOrMore[str] = ()
     """Cells of that library that the flow avoids, as patterns such as `*_lp_*`."""
+    sdc: str = ""
+    """The text of the user's timing constraints; `design.yaml` names its file."""
 
     @model_serializer(mode="wrap")
     def _without_unused(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
@@ -236,7 +238,7 @@ def load_design(name_or_folder: str | Path) -> Design:
     if not isinstance(fields, dict):
         raise UsageError(f"{path} must be a mapping with top, baseline and clock.")
     named = parse(Design, {"name": folder.resolve().name, **fields}, origin=str(path))
-    files = {key: getattr(named, key) for key in ("baseline", "stimulus", "testbench")}
+    files = {key: getattr(named, key) for key in ("baseline", "stimulus", "testbench", "sdc")}
     try:
         texts = {key: read_utf8(folder / name) for key, name in files.items() if name}
         starts = {key: read_utf8(folder / name) for key, name in named.starts.items()}

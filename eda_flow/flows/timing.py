@@ -47,7 +47,7 @@ class Timing:
     label: str
     """What to call the figure: "synthesis estimate", "placed estimate" or "routed"."""
     period_ns: float
-    """The clock period less the worst setup slack."""
+    """The shortest period of the design's clock at which every path that counts is met."""
     area_um2: float
     cells: int
     paths: tuple[TimingPath, ...]
@@ -63,6 +63,8 @@ class Timing:
     hold_slack_ns: float | None = None
     technology: str = ""
     """The name of its cell library. Figures of different ones are never compared either."""
+    notes: tuple[str, ...] = ()
+    """What the design's SDC has that changes no figure, and what it leaves out."""
 
     @property
     def fmax_mhz(self) -> float:
@@ -71,8 +73,9 @@ class Timing:
     @property
     def warnings(self) -> tuple[str, ...]:
         if self.hold_slack_ns is None or self.hold_slack_ns >= 0:
-            return ()
+            return self.notes
         return (
+            *self.notes,
             f"The {self.label} design has hold violations: its worst hold slack is "
             f"{self.hold_slack_ns:.3g} ns. A slower clock does not cure them.",
         )

@@ -47,3 +47,7 @@ class Port(Wire):
 
 def bits_of(ports: Iterable[Port], direction: Direction) -> list[Bit]:
     return [bit for port in ports if port.direction == direction for bit in port.bits]
+
+
+def bit_names(ports: Iterable[Port], direction: Direction) -> list[str]:
+    return [bit for port in ports if port.direction == direction for bit in port.bit_names()]

@@ -1,4 +1,6 @@
-"""Finds the registers that must stay as they are: synchronisers, and those with a mark."""
+"""Finds the registers that must stay as they are: synchronisers, those with a mark, and
+those that the SDC's exceptions depend on.
+"""
 
 import re
 from collections import defaultdict
@@ -6,6 +8,7 @@ from dataclasses import dataclass
 
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design
+from evoharness.eda_flow.frontend.constrained import constraints_of, fixed_by_exceptions
 from evoharness.eda_flow.frontend.elaborate import Elaborated, elaborate
 from evoharness.eda_flow.frontend.marks import write_attribute
 from evoharness.eda_flow.frontend.registers import RegisterGraph, read_registers
@@ -31,12 +34,14 @@ def protected_registers(
 
     Only the baseline's bind a candidate.
     """
+    constraints = constraints_of(design, cache)
 
     def find() -> list[ProtectedRegister]:
         graph = read_registers(design, source, cache)
         stages = chain_stages(design, graph)
         words = defaultdict(list)
-        for variable in stages.keys() | marked_registers(design, graph):
+        fixed = fixed_by_exceptions(constraints, graph).registers
+        for variable in stages.keys() | marked_registers(design, graph) | fixed:
             register = graph.registers[variable]
             attributes = write_attribute(sorted(register.marks))
             words[register.word, attributes, variable in stages].append(register.position)
@@ -45,7 +50,7 @@ def protected_registers(
             for (name, attributes, in_chain), bits in sorted(words.items())
         ]
 
-    key = [source.rtlil, design.reset, design.free_registers]
+    key = [source.rtlil, design.reset, design.free_registers, constraints]
     return cache.get("protected", key, list[ProtectedRegister], find)
 
 

@@ -11,6 +11,7 @@ from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design, Latency
 from evoharness.eda_flow.frontend.elaborate import default_parameters, elaborate, elaborate_baseline
 from evoharness.eda_flow.frontend.reading.choice import choose_reader
+from evoharness.eda_flow.gate.exceptions import check_exceptions
 from evoharness.eda_flow.gate.formal.proof import prove
 from evoharness.eda_flow.gate.hunting.long_run import LongRun
 from evoharness.eda_flow.gate.hunting.rare import RareSearch
@@ -63,6 +64,7 @@ def check_source(design: Design, source: str, cache: Cache) -> Verdict:
             raise Refusal(refusal.stage, f"{note} {refusal}") from refusal
         text = stand_in(design, read, cache) or read.text
         compare_in_icarus(reference.at(latency), text, program, stimulus)
+        check_exceptions(design, read, cache)
         warnings = check_surroundings(design, read, cache)
         if read.cuts and choose_reader(design, cache).icarus_reads:
             compare_whole(reference, read, simulator_text, stimulus)

@@ -1,9 +1,10 @@
 """A candidate keeps the baseline's synchronisers and marked registers as they are."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from evoharness.eda_flow.design import Design
+from evoharness.eda_flow.frontend.constrained import find_by_name
 from evoharness.eda_flow.frontend.marks import write_attribute
 from evoharness.eda_flow.frontend.registers import RegisterGraph
 from evoharness.eda_flow.frontend.synchronisers import (
@@ -12,11 +13,11 @@ from evoharness.eda_flow.frontend.synchronisers import (
     marked_registers,
     names_register,
 )
-from evoharness.eda_flow.frontend.verilog import flattened
 from evoharness.eda_flow.logic.aig import TRUE
 from evoharness.eda_flow.refusal import Refusal
 
 _CHAIN_RULE = "It is part of a synchroniser, which must stay as it is; added stages go after it."
+_EXCEPTION_RULE = "A false or multicycle path of the SDC depends on it, so it must stay."
 _MARK_RULE = "The baseline marks it, so it must stay, with its name and its attributes."
 
 
@@ -32,10 +33,10 @@ def match_registers(design: Design, old: RegisterGraph, new: RegisterGraph) -> d
 
     Each goes by its name, flattened or not. A stage of a chain may go by its place instead.
     """
-    by_flat_name = {flattened(name): variable for name, variable in new.aliases.items()}
+    by_name = find_by_name(old.names.values(), new)
     same = {}
     for variable, name in old.names.items():
-        found = new.aliases.get(name) or by_flat_name.get(flattened(name))
+        found = by_name.get(name)
         if found and (found in new.registers) == (variable in old.registers):
             same[variable] = found
     named, takers = set(same.values()), defaultdict(list)
@@ -49,12 +50,19 @@ def match_registers(design: Design, old: RegisterGraph, new: RegisterGraph) -> d
 
 
 def check_protected(
-    design: Design, old: RegisterGraph, new: RegisterGraph, same: Mapping[int, int]
+    design: Design,
+    old: RegisterGraph,
+    new: RegisterGraph,
+    same: Mapping[int, int],
+    fixed: Collection[int] = (),
 ) -> None:
-    stages = chain_stages(design, old)
-    protected = list(dict.fromkeys([*stages, *marked_registers(design, old)]))
+    """`fixed` has the registers that the SDC's exceptions depend on."""
+    stages, marked = chain_stages(design, old), dict.fromkeys(marked_registers(design, old))
+    protected = list(dict.fromkeys([*stages, *marked, *sorted(fixed)]))
 
     def refusal(variable: int, fault: str) -> Refusal:
+        if variable in fixed:
+            return Refusal("structure", f"`{old.names[variable]}` {fault}. {_EXCEPTION_RULE}")
         chain = _chain_of(variable, stages)
         words = ", ".join(dict.fromkeys(_yaml_name(old.registers[v].word) for v in chain))
         rule = _CHAIN_RULE if variable in stages else _MARK_RULE
@@ -74,7 +82,8 @@ def check_protected(
         if variable in old.used and same[variable] not in new.used:
             raise refusal(variable, "is bypassed: no output depends on it")
         kept = {mark.lower() for mark in new.registers[same[variable]].marks}
-        if lost := sorted(m for m in old.registers[variable].marks if m.lower() not in kept):
+        marks = old.registers[variable].marks if variable in stages or variable in marked else ()
+        if lost := sorted(mark for mark in marks if mark.lower() not in kept):
             raise refusal(variable, f"has lost its attribute {write_attribute(lost)}")
 
     for stage, source in stages.items():
@@ -89,7 +98,7 @@ def check_protected(
             raise refusal(variable, "is duplicated")
 
     for stage, source in stages.items():
-        sealed = feeds_only(old, source, set(protected))
+        sealed = feeds_only(old, source, {*stages, *marked})
         if sealed and not feeds_only(new, same[source], {same[v] for v in old.readers(source)}):
             raise refusal(stage, f"is no longer all that reads `{old.names[source]}`")
 

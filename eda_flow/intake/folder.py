@@ -14,12 +14,14 @@ from evoharness.eda_flow.frontend.sources.joined import join
 from evoharness.eda_flow.gate.checks import check_source
 from evoharness.eda_flow.gate.simulation.user_stimulus import record_testbench
 from evoharness.eda_flow.intake.controls import find_contract
-from evoharness.eda_flow.intake.timed import with_library
+from evoharness.eda_flow.intake.timed import other_clock, with_timing
 from evoharness.eda_flow.refusal import Refusal
+from evoharness.eda_flow.technology.technology import Technology
 from evoharness.errors import UsageError
 from evoharness.yaml_text import dump_yaml
 
 _BASELINE, _STIMULUS, _CONTRACT = "baseline.v", "stimulus.csv", "design.yaml"
+_SDC = "design.sdc"
 
 
 def init_design(
@@ -38,11 +40,16 @@ def init_design(
     testbench: Path | None = None,
     liberty: Sequence[Path] = (),
     dont_use: Sequence[str] = (),
+    sdc: Path | None = None,
+    default_technology: Technology | None = None,
 ) -> Design:
     """`testbench` is Verilog, or a CSV table of inputs. A `UsageError` leaves nothing written."""
-    for name in (_CONTRACT, _BASELINE, ORIGIN, *[_STIMULUS] * bool(testbench)):
+    for name in (_CONTRACT, _BASELINE, ORIGIN, *[_STIMULUS] * bool(testbench), *[_SDC] * bool(sdc)):
         if (out / name).exists():
             raise UsageError(f"{out / name} exists already. Give --out a new folder.")
+    constraints = read_text(sdc) if sdc else ""
+    if sdc and not constraints:
+        raise UsageError(f"{sdc} is empty.")
     origin = _origin(files, include_dirs, defines or {}, parameters or {})
     contents = {}
 
@@ -57,6 +64,8 @@ def init_design(
     try:
         fields = {"name": top, "top": top, "baseline": source.text, "parameters": parameters or {}}
         design = find_contract(fields, latency, clock, reset, cache)
+        if sdc and not clock and (clock := other_clock(design, constraints, cache)):
+            design = find_contract(fields, latency, clock, reset, cache)
         design = design.model_copy(update={"may_be_late": tuple(may_be_late)})
         if testbench:
             if testbench.suffix.lower() == ".csv":
@@ -77,10 +86,11 @@ def init_design(
         message = str(error)
         in_testbench = message.startswith("Cannot run the testbench")
         raise UsageError(message if in_testbench else source.locate(message)) from error
-    design = with_library(design, liberty, dont_use, cache)
+    design = with_timing(design, liberty, dont_use, constraints, default_technology, cache)
     texts = {
         _BASELINE: design.baseline,
         _STIMULUS: design.stimulus,
+        _SDC: design.sdc,
         ORIGIN: origin.model_dump_json(indent=1),
         _CONTRACT: _yaml(design),
     }
@@ -162,6 +172,10 @@ def _yaml(design: Design) -> str:
         if design.stimulus
         else f"# {stimulus}\n# stimulus: {_STIMULUS}\n",
     ]
+    if design.sdc:
+        entries.append(
+            entry("sdc", _SDC, "Your clocks, I/O delays, and false and multicycle paths.")
+        )
     if design.liberty:
         entries += [
             entry("liberty", list(design.liberty), "Your cell library, which is not copied."),

@@ -6,6 +6,7 @@ from pathlib import Path
 from evoharness.cli.arguments import Parser
 from evoharness.display import command
 from evoharness.eda_flow.cache import UserCache
+from evoharness.eda_flow.frontend.constrained import constraints_of, fixed_in_baseline
 from evoharness.eda_flow.frontend.cuts.cut import describe_cuts
 from evoharness.eda_flow.frontend.elaborate import elaborate_baseline
 from evoharness.eda_flow.frontend.reading.choice import sleeping_blocks
@@ -13,6 +14,7 @@ from evoharness.eda_flow.frontend.sources.file_lists import FileList
 from evoharness.eda_flow.frontend.sources.joined import baseline_source
 from evoharness.eda_flow.frontend.synchronisers import protected_in_baseline
 from evoharness.eda_flow.intake.folder import init_design
+from evoharness.eda_flow.nangate45 import NANGATE45
 from evoharness.eda_flow.technology.users import users_technology
 from evoharness.eda_flow.tools.versions import require_tools
 from evoharness.errors import UsageError
@@ -50,6 +52,7 @@ def main(argv: list[str]) -> int:
         help="your own cell library; repeat it for each file",
     )
     add("--dont-use", action="append", default=[], metavar="PATTERN", help="its cells to avoid")
+    add("--sdc", type=Path, metavar="FILE", help="clocks, I/O delays, false and multicycle paths")
     args = parser.parse_intermixed_args(argv)
     if args.latency < 0:
         parser.error("--latency must be 0 or more")
@@ -78,6 +81,8 @@ def main(argv: list[str]) -> int:
         testbench=args.testbench,
         liberty=args.liberty,
         dont_use=args.dont_use,
+        sdc=args.sdc,
+        default_technology=NANGATE45,
     )
     reset = "none"
     if design.reset:
@@ -86,9 +91,11 @@ def main(argv: list[str]) -> int:
             f"{design.reset.name} ({kind}, active {'low' if design.reset.active_low else 'high'})"
         )
     print(f"Top: {design.top}. Clock: {design.clock or 'none'}. Reset: {reset}.")
-    if design.liberty:
-        name = users_technology(design, cache).name
+    if design.liberty or design.sdc:
+        name = (users_technology(design, cache) if design.liberty else NANGATE45).name
         print(f"Library: {name}. Target: {design.target_mhz:,g} MHz.")
+    for note in constraints_of(design, cache).notes:
+        print(f"Warning: {note}")
     cuts = elaborate_baseline(design, cache).cuts
     for line in describe_cuts(cuts):
         print(f"Left alone: {line}.")
@@ -101,7 +108,9 @@ def main(argv: list[str]) -> int:
     if args.testbench:
         rows = len(design.stimulus.strip().splitlines()) - 1
         print(f"The stimulus has all {rows:,} rows that {args.testbench} gives.")
-    if names := sorted({register.name for register in protected_in_baseline(design, cache)}):
+    if fixed := fixed_in_baseline(design, cache):
+        print(f"Kept as they are, for the SDC's false and multicycle paths: {', '.join(fixed)}.")
+    if names := sorted({r.name for r in protected_in_baseline(design, cache)} - {*fixed}):
         print(f"Kept as they are, unless under free_registers: {', '.join(names)}.")
     print(f"Read {args.out / 'design.yaml'}, then run:")
     print(f"  {command('optimize', args.out, '--out', args.out / 'faster')}")

@@ -1,7 +1,10 @@
 """Small designs for the flows' tests."""
 
+from evoharness.eda_flow.constraints.constraints import Constraints
 from evoharness.eda_flow.design import Design, Reset
+from evoharness.eda_flow.nangate45 import NANGATE45
 
+CONSTRAINTS = Constraints.default(NANGATE45.times, "clk")
 ASYNC_LOW = Reset(name="rst", active_low=True, asynchronous=True)
 
 ACCUMULATOR = """

@@ -13,6 +13,7 @@ from evoharness.eda_flow.flows.builtin.wires import wire_loads_ff
 from evoharness.eda_flow.frontend.ports import Port
 from evoharness.eda_flow.logic.aig import Aig
 from evoharness.eda_flow.nangate45 import NANGATE45
+from tests.flows.circuits import CONSTRAINTS
 
 A, B, DRIVEN = 2, 3, 4
 
@@ -37,13 +38,15 @@ def fanning_out(readers):
 
 
 def buffered(netlist, centres=None):
-    return add_buffers(netlist, centres or [(0.0, 0.0)] * len(netlist.gates), NANGATE45)
+    return add_buffers(
+        netlist, centres or [(0.0, 0.0)] * len(netlist.gates), NANGATE45, CONSTRAINTS
+    )
 
 
 def period_ns(netlist, wires_ff=None):
     if wires_ff is None:
         wires_ff = wire_loads_ff(netlist, [(0.0, 0.0)] * len(netlist.gates), NANGATE45)
-    return slowest_paths(netlist, wires_ff, NANGATE45)[0].period_ns
+    return slowest_paths(netlist, wires_ff, NANGATE45, CONSTRAINTS)[0].period_ns
 
 
 def functions(netlist, aig):
@@ -88,7 +91,7 @@ def test_readers_that_are_far_apart_do_not_share_a_buffer():
 def test_a_loaded_gate_grows_and_one_off_the_slow_path_does_not():
     netlist = netlist_of(chain(A, 10, 6) + chain(A, 20, 2))
     wires_ff = {12: 60.0, 20: 2.0}
-    sized = size_gates(netlist, wires_ff, NANGATE45)
+    sized = size_gates(netlist, wires_ff, NANGATE45, CONSTRAINTS)
     cells = {gate.outputs[0]: gate.cell for gate in sized.gates}
     assert (cells[12], cells[20], cells[21]) == ("NAND2_X4", "NAND2_X1", "NAND2_X1")
     assert period_ns(sized, wires_ff) < period_ns(netlist, wires_ff) - 0.08
@@ -96,7 +99,7 @@ def test_a_loaded_gate_grows_and_one_off_the_slow_path_does_not():
 
 def test_the_sizer_keeps_off_cells_that_are_not_to_be_used():
     gates = [Gate("AOI211_X2", (A, B, A, B), (DRIVEN,)), *chain(A, 10, 12)]
-    assert size_gates(netlist_of(gates), {}, NANGATE45).gates[0].cell == "AOI211_X2"
+    assert size_gates(netlist_of(gates), {}, NANGATE45, CONSTRAINTS).gates[0].cell == "AOI211_X2"
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -109,7 +112,7 @@ def test_repair_keeps_the_function_and_gains_time_on_any_netlist(seed):
         nets.append(net)
     netlist = netlist_of(gates)
     tree, centres = buffered(netlist)
-    sized = size_gates(tree, wire_loads_ff(tree, centres, NANGATE45), NANGATE45)
+    sized = size_gates(tree, wire_loads_ff(tree, centres, NANGATE45, CONSTRAINTS), NANGATE45)
     aig = Aig()
     aig.variables(2)
     assert functions(sized, aig) == functions(netlist, aig)

@@ -11,7 +11,7 @@ from evoharness.eda_flow.flows.orfs.job import Job
 from evoharness.eda_flow.flows.timing import FlowSettings
 from evoharness.eda_flow.nangate45 import NANGATE45
 from evoharness.eda_flow.tools.opensta import run_opensta
-from tests.flows.circuits import ACCUMULATOR, design_of
+from tests.flows.circuits import ACCUMULATOR, CONSTRAINTS, design_of
 from tests.flows.test_orfs import fake  # noqa: F401
 
 SYNCHRONISED = """
@@ -33,7 +33,7 @@ def measure(cache):
 
 
 def job_files(source, **fields):
-    inputs = (NANGATE45.times, design_of(source), source, FlowSettings())
+    inputs = (CONSTRAINTS, design_of(source), source, FlowSettings())
     return Job("nangate45", *inputs, 100, 1.0, True, 1, **fields).files()
 
 

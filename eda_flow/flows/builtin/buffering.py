@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from evoharness.eda_flow.constraints.constraints import Constraints
+from evoharness.eda_flow.constraints.paths import End, PathGroups
 from evoharness.eda_flow.flows.builtin.netlist import Gate, Netlist
 from evoharness.eda_flow.flows.builtin.wires import Point, wire_ff
 from evoharness.eda_flow.technology.cells import Role
@@ -14,6 +16,8 @@ from evoharness.eda_flow.technology.technology import Technology
 
 _LEAST_GAIN_NS = 0.005
 _FASTEST_BUFFER_NS = 0.02
+_UNTIMED_NS = -1e3
+"""What remains of a path that does not count."""
 _MOST_READERS = 24
 """Wires are timed as plain capacitances, which holds only while they stay short."""
 
@@ -31,33 +35,82 @@ class _Reader(NamedTuple):
 
 
 def add_buffers(
-    netlist: Netlist, centres: Sequence[Point], technology: Technology
+    netlist: Netlist,
+    centres: Sequence[Point],
+    technology: Technology,
+    constraints: Constraints,
+    period_ns: float = 0.0,
 ) -> tuple[Netlist, list[Point]]:
-    """Works back from the ends of the paths, so that each reader's urgency is known."""
-    library, trees, setup_ns = technology.library, _Trees(technology), technology.times.setup_ns
+    """Works back from the ends of the paths, so that each reader's urgency is known.
+
+    That depends on where a path starts, so it is kept for each group of starts. `period_ns` is
+    about what the design will reach, and tells how urgent a path of more or fewer cycles is.
+    """
+    library, trees, groups = (
+        technology.library,
+        _Trees(technology),
+        netlist.path_groups(constraints),
+    )
+    reaching, untimed = _groups_reaching(netlist, groups), [_UNTIMED_NS] * len(groups.starts)
     readers: defaultdict[int, list[_Reader]] = defaultdict(list)
-    for index, gate in enumerate(netlist.gates):
-        if gate.is_register:
-            for pin, net in enumerate(gate.data_inputs):
-                load_ff = library.cells[gate.cell].inputs_ff[pin]
-                readers[net].append(_Reader(setup_ns, load_ff, centres[index], (index, pin)))
-    outputs = set(netlist.port_nets("output"))
+    ahead_ns: dict[int, list[float]] = {}
+
+    def urgency(net: int, by_group: list[float]) -> float:
+        return max([by_group[group] for group in reaching.get(net, ())], default=_UNTIMED_NS)
+
+    def read(index: int, pin: int, by_group: list[float]) -> None:
+        net, cell = netlist.gates[index].inputs[pin], library.cells[netlist.gates[index].cell]
+        reader = _Reader(urgency(net, by_group), cell.inputs_ff[pin], centres[index], (index, pin))
+        readers[net].append(reader)
+        ahead_ns[net] = list(map(max, ahead_ns.get(net, untimed), by_group))
+
+    for end, by_group in _margins_ns(groups, technology.times.setup_ns, period_ns).items():
+        if end.kind == "port":
+            ahead_ns[end.key] = by_group
+        else:
+            for index, pin in netlist.pins_at(end):
+                read(index, pin, by_group)
     for index, gate in reversed(list(enumerate(netlist.gates))):
-        cell, place = library.cells[gate.cell], centres[index]
-        remaining_ns = [0.0] * len(gate.inputs)
+        remaining_ns = [untimed] * len(gate.inputs)
         for output, net in enumerate(gate.outputs):
-            arcs = [arc for arc in cell.arcs if arc.output == output]
-            after_ns = technology.times.io_delay_ns if net in outputs else 0.0
+            arcs = [arc for arc in library.cells[gate.cell].arcs if arc.output == output]
+            after_ns = ahead_ns.get(net, [0.0] * len(untimed))
             if arcs and net in readers:
-                drive = max([arc.ns_per_ff for arc in arcs])
-                readers[net], after_ns = trees.build(readers[net], place, drive)
+                drive, worst_ns = max([arc.ns_per_ff for arc in arcs]), urgency(net, after_ns)
+                readers[net], tree_ns = trees.build(readers[net], centres[index], drive)
+                after_ns = [tree_ns + (ns - worst_ns) for ns in after_ns]
             for arc in arcs:
-                remaining_ns[arc.input] = max(remaining_ns[arc.input], arc.intrinsic_ns + after_ns)
-        if not gate.is_register:
-            for pin, net in enumerate(gate.inputs):
-                reader = _Reader(remaining_ns[pin], cell.inputs_ff[pin], place, (index, pin))
-                readers[net].append(reader)
+                through_ns = [arc.intrinsic_ns + ns for ns in after_ns]
+                remaining_ns[arc.input] = list(map(max, remaining_ns[arc.input], through_ns))
+        for pin, by_group in enumerate([] if gate.is_register else remaining_ns):
+            read(index, pin, by_group)
     return _connect(netlist, centres, readers)
+
+
+def _groups_reaching(netlist: Netlist, groups: PathGroups) -> dict[int, set[int]]:
+    reaching = defaultdict[int, set[int]](set)
+    for group, starts in enumerate(groups.starts):
+        for net in starts:
+            reaching[net].add(group)
+    for gate in netlist.gates:
+        if not gate.is_register:
+            found = set[int]().union(*[reaching[net] for net in gate.inputs])
+            reaching.update(dict.fromkeys(gate.outputs, found))
+    return reaching
+
+
+def _margins_ns(groups: PathGroups, setup_ns: float, period_ns: float) -> dict[End, list[float]]:
+    """How long before the end of a cycle each end needs its data, from each group of starts."""
+    margins_ns: dict[End, list[float]] = {}
+    for ends, spans in zip(groups.ends, zip(*groups.spans, strict=True), strict=False):
+        for end, outside_ns in ends.items():
+            own_ns = outside_ns if end.kind == "port" else setup_ns
+            found = [
+                own_ns + span.margin_ns - (span.cycles - 1) * period_ns if span else _UNTIMED_NS
+                for span in spans
+            ]
+            margins_ns[end] = list(map(max, margins_ns.get(end, found), found))
+    return margins_ns
 
 
 class _Trees:

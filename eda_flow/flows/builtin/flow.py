@@ -1,23 +1,27 @@
 """The built-in flow's steps, in order. None of them sees the clock target."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from evoharness.eda_flow.cache import Cache
+from evoharness.eda_flow.constraints.constraints import Constraints
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.flows.builtin.buffering import add_buffers
-from evoharness.eda_flow.flows.builtin.logic import build_logic
+from evoharness.eda_flow.flows.builtin.logic import Logic, build_logic
 from evoharness.eda_flow.flows.builtin.mapping import map_logic
 from evoharness.eda_flow.flows.builtin.netlist import Netlist
 from evoharness.eda_flow.flows.builtin.paths import describe_paths, path_features
 from evoharness.eda_flow.flows.builtin.placement import place
-from evoharness.eda_flow.flows.builtin.sizing import size_gates
+from evoharness.eda_flow.flows.builtin.sizing import size_gates, unsized_period_ns
 from evoharness.eda_flow.flows.builtin.sta import slowest_paths
 from evoharness.eda_flow.flows.builtin.wires import Point, wire_loads_ff
 from evoharness.eda_flow.flows.certificate import certify_synthesis
 from evoharness.eda_flow.flows.timing import DesignFault, FlowSettings, Timing
+from evoharness.eda_flow.frontend.constrained import constraints_of, names_in_exceptions
 from evoharness.eda_flow.frontend.elaborate import elaborate
+from evoharness.eda_flow.frontend.registers import read_registers
 from evoharness.eda_flow.refusal import Refusal
 from evoharness.eda_flow.technology.technology import Technology
 from evoharness.eda_flow.technology.users import users_technology
@@ -39,6 +43,9 @@ class BuiltinFlow:
 
     def technology_for(self, design: Design) -> Technology:
         return users_technology(design, self.cache) if design.liberty else self.technology
+
+    def constraints_for(self, design: Design) -> Constraints:
+        return constraints_of(design, self.cache, self.technology_for(design).times)
 
     def prepare(self) -> dict[str, str]:
         require_tools("yosys", "opensta")
@@ -64,7 +71,12 @@ class BuiltinFlow:
 
     def _key(self, design: Design, source: str) -> object:
         contract = [design.top, design.parameters, design.clock, design.reset, [*design.latency]]
-        return [self.technology_for(design).fingerprint, contract, source]
+        return [
+            self.technology_for(design).fingerprint,
+            self.constraints_for(design),
+            contract,
+            source,
+        ]
 
     def _synthesis(self, design: Design, source: str) -> Netlist:
         def synthesise() -> Netlist:
@@ -75,23 +87,49 @@ class BuiltinFlow:
                 logic = build_logic(elaborate(design, source, self.cache), design.clock)
             except Refusal as refusal:
                 raise DesignFault(f"Synthesis failed. {refusal}") from refusal
-            netlist = map_logic(design, logic, library)
+            constraints = self.constraints_for(design)
+            names = self._exception_names(design, source, logic, constraints)
+            netlist = map_logic(design, logic, library, constraints, names)
             registers = {net: netlist.register_of(state) for net, state in logic.flops.items()}
             certificate = certify_synthesis(design, logic.wiring, logic.stand_ins, registers)
             return replace(netlist, certificate=certificate)
 
         return self.cache.get("synthesis", self._key(design, source), Netlist, synthesise)
 
+    def _exception_names(
+        self, design: Design, source: str, logic: Logic, constraints: Constraints
+    ) -> dict[int, tuple[str, ...]]:
+        """A register that synthesis has merged has the names of all, and "" for any with none."""
+        if not constraints.named_registers:
+            return {}
+        graph = read_registers(design, elaborate(design, source, self.cache), self.cache)
+        found: dict[int, tuple[str, ...]] = {}
+        for variable, names in names_in_exceptions(constraints, graph).items():
+            net = logic.wiring.aliases.get(graph.names[variable], "")
+            if state := logic.flops.get(logic.stand_ins.get(net, net)):
+                found[state] = (*found.get(state, ()), *(names or [""]))
+        return found
+
     def _repair_and_time(
-        self, design: Design, netlist: Netlist, placed: Sequence[Point] | None
+        self, design: Design, mapped: Netlist, placed: Sequence[Point] | None
     ) -> Timing:
-        technology = self.technology_for(design)
-        library = technology.library
-        centres = placed or [(0.0, 0.0)] * len(netlist.gates)
-        netlist, centres = add_buffers(netlist, centres, technology)
-        wires_ff = wire_loads_ff(netlist, centres, technology)
-        netlist = size_gates(netlist, wires_ff, technology)
-        paths = slowest_paths(netlist, wires_ff, technology)
+        technology, constraints = self.technology_for(design), self.constraints_for(design)
+        library, places = technology.library, placed or [(0.0, 0.0)] * len(mapped.gates)
+        outputs = mapped.named_nets("output")
+        loads_ff = {
+            outputs[bit]: load_ff for bit, load_ff in constraints.loads_ff.items() if bit in outputs
+        }
+
+        def buffered(period_ns: float) -> tuple[Netlist, list[Point], dict[int, float]]:
+            netlist, centres = add_buffers(mapped, places, technology, constraints, period_ns)
+            return netlist, centres, wire_loads_ff(netlist, centres, technology) | loads_ff
+
+        netlist, centres, wires_ff = buffered(0.0)
+        if mapped.path_groups(constraints).cycles - {1, math.inf}:
+            period_ns = unsized_period_ns(netlist, wires_ff, technology, constraints)
+            netlist, centres, wires_ff = buffered(period_ns)
+        netlist = size_gates(netlist, wires_ff, technology, constraints)
+        paths = slowest_paths(netlist, wires_ff, technology, constraints)
         described = describe_paths(netlist, paths, centres if placed else None)
         placement = [(*xy, g.is_register) for xy, g in zip(centres, netlist.gates, strict=True)]
         return Timing(
@@ -106,4 +144,5 @@ class BuiltinFlow:
             features=path_features(netlist, paths[0], described[0], library),
             placement=tuple(placement) if placed else (),
             technology=technology.name,
+            notes=constraints.notes,
         )

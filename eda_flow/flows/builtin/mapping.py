@@ -3,17 +3,21 @@
 import functools
 import graphlib
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from evoharness.eda_flow.constraints.constraints import Constraints
+from evoharness.eda_flow.constraints.paths import End, PathGroups, group_paths
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.flows.builtin.adders import cut_adders
 from evoharness.eda_flow.flows.builtin.faults import CPU_LIMIT_S, tool_failure
 from evoharness.eda_flow.flows.builtin.logic import Logic, Register
 from evoharness.eda_flow.flows.builtin.names import net_names
 from evoharness.eda_flow.flows.builtin.netlist import Gate, Netlist
+from evoharness.eda_flow.flows.partition import partition
 from evoharness.eda_flow.flows.timing import DesignFault
+from evoharness.eda_flow.frontend.ports import bit_names
 from evoharness.eda_flow.logic.aig import FALSE, TRUE, Aig, FrozenAig
 from evoharness.eda_flow.logic.formats import read_mapped_blif, write_aiger
 from evoharness.eda_flow.technology.cells import Cell, Role
@@ -38,33 +42,48 @@ class _Stored(NamedTuple):
     """The literal that it holds: the register's, or its inverse."""
 
 
-def map_logic(design: Design, logic: Logic, library: Library) -> Netlist:
-    """The graph's inputs keep their literals as net numbers, as do the two constants."""
+def map_logic(
+    design: Design,
+    logic: Logic,
+    library: Library,
+    constraints: Constraints,
+    exception_names: Mapping[int, tuple[str, ...]],
+) -> Netlist:
+    """The graph's inputs keep their literals as net numbers, as do the two constants.
+
+    `exception_names` has what the exceptions call each register, by its literal.
+    """
     choose = functools.cache(library.flip_flop)
     registers = [_stored(register, choose) for register in logic.registers]
-    roots = [*logic.port_literals("output"), *(pin for r in registers for pin in r.pins)]
-    gates, nets, fresh = _map_roots(logic.aig, roots, library)
+    named_as = {r.state: exception_names.get(r.state & ~1, ()) for r in registers}
+    roots = [(End("port", place), bit) for place, bit in enumerate(logic.port_literals("output"))]
+    for _, pins, state in registers:
+        roots += [(End("control" if pin else "data", state), bit) for pin, bit in enumerate(pins)]
+    inputs = dict(zip(logic.port_literals("input"), bit_names(logic.ports, "input"), strict=True))
+    outputs = dict(enumerate(bit_names(logic.ports, "output")))
+    groups = group_paths(constraints, inputs, outputs, named_as)
+    gates, nets, fresh = _map_roots(logic.aig, roots, groups, library)
     buffers = [cell.name for cell in library.with_role(Role.BUFFER)[:_INPUT_BUFFER_SIZE]]
     ports = tuple(replace(port, bits=tuple(next(fresh) for _ in port.bits)) for port in logic.ports)
     named = {port.name: int(port.bits[0]) for port in ports}
     clock = named.get(design.clock) if design.clock else None
     reset = named.get(design.reset.name) if design.reset else None
-    netlist = Netlist(design.top, ports, clock, reset, (), {})
+    netlist = Netlist(design.top, ports, clock, reset, (), {}, exception_names=named_as)
     pads = dict(zip(logic.port_literals("input"), netlist.port_nets("input"), strict=True))
     for bit, pad in zip(logic.port_literals("output"), netlist.port_nets("output"), strict=True):
         gates.append(Gate(buffers[0], (nets[bit],), (pad,)))
     for cell, (data, *controls), state in registers:
         assert clock is not None
         # The trees of the clock and of a reset that comes straight from its port are left out.
-        inputs = (nets[data], *(pads.get(bit, nets[bit]) for bit in controls), clock)
-        gates.append(Gate(cell.name, inputs, (state,), is_register=True))
+        pin_nets = (nets[data], *(pads.get(bit, nets[bit]) for bit in controls), clock)
+        gates.append(Gate(cell.name, pin_nets, (state,), is_register=True))
         if state & 1:
             gates.append(Gate(library.with_role(Role.INVERTER)[0].name, (state,), (state ^ 1,)))
     read = {net for gate in gates for net in gate.inputs}
     for value in (FALSE, TRUE):
         if value in read and (tie := library.tie(value)):
-            outputs = (value if table == str(value) else next(fresh) for table in tie.truth_tables)
-            gates.append(Gate(tie.name, (), tuple(outputs)))
+            driven = (value if table == str(value) else next(fresh) for table in tie.truth_tables)
+            gates.append(Gate(tie.name, (), tuple(driven)))
     gates += [Gate(buffers[-1], (pad,), (bit,)) for bit, pad in pads.items() if bit in read]
     netlist = replace(netlist, gates=_in_order(gates))
     return replace(netlist, names=net_names(logic, netlist, library))
@@ -87,24 +106,39 @@ def _stored(
 
 
 def _map_roots(
-    aig: Aig, roots: list[int], library: Library
+    aig: Aig, ends: list[tuple[End, int]], groups: PathGroups, library: Library
 ) -> tuple[list[Gate], dict[int, int], Iterator[int]]:
     """The gates, the net of each root, and the net numbers that are still free."""
     full, half = library.with_role(Role.FULL_ADDER), library.with_role(Role.HALF_ADDER)
+    roots = [bit for _, bit in ends]
     cut, adders, cut_roots = cut_adders(aig, roots, full=bool(full), half=bool(half))
-    variables = cut.all_variables()
+    split = partition(
+        cut,
+        list(dict.fromkeys(itertools.chain(cut_roots, *(adder.inputs for adder in adders)))),
+        [(end, bit) for (end, _), bit in zip(ends, cut_roots, strict=True)],
+        {bit: adder.inputs for adder in adders for bit in (adder.carry, adder.sum)},
+        groups,
+    )
+    variables = split.aig.all_variables()
     fresh = itertools.count(2 * (len(variables) + 1))
-    wanted = dict.fromkeys(itertools.chain(cut_roots, *(adder.inputs for adder in adders)))
     nets = {bit: bit for bit in (FALSE, TRUE, *variables)}
     gates: list[Gate] = []
-    if outputs := [bit for bit in wanted if bit not in nets]:
-        gates, mapped = _map_with_abc(cut.freeze(variables, {}, outputs), library, fresh)
-        nets.update(zip(outputs, mapped, strict=True))
+    for part in split.parts:
+        if outputs := [bit for bit in part if bit not in nets]:
+            made, mapped = _map_with_abc(split.aig.freeze(variables, {}, outputs), library, fresh)
+            nets.update(zip(outputs, mapped, strict=True))
+            gates += made
     for adder in adders:
         cell = (full if len(adder.inputs) == 3 else half)[0]
-        inputs = tuple(nets[bit] for bit in adder.inputs)
+        inputs = tuple(nets[split.wanted[bit]] for bit in adder.inputs)
         gates.append(Gate(cell.name, inputs, (adder.carry, adder.sum)))
-    return gates, {root: nets[bit] for root, bit in zip(roots, cut_roots, strict=True)}, fresh
+
+    def joined(net: int) -> int:
+        return joined(nets[split.crossings[net]]) if net in split.crossings else net
+
+    gates = [gate._replace(inputs=tuple(map(joined, gate.inputs))) for gate in gates]
+    at_roots = [joined(nets[split.wanted[bit]]) for bit in cut_roots]
+    return gates, dict(zip(roots, at_roots, strict=True)), fresh
 
 
 def _map_with_abc(

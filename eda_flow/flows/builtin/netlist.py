@@ -1,11 +1,13 @@
 """A flat netlist of library cells on numbered nets, and its Verilog."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from evoharness.eda_flow.frontend.ports import Direction, Port
+from evoharness.eda_flow.constraints.constraints import Constraints
+from evoharness.eda_flow.constraints.paths import End, PathGroups, group_paths
+from evoharness.eda_flow.frontend.ports import Direction, Port, bit_names
 from evoharness.eda_flow.logic.aig import FALSE, TRUE, Aig
 from evoharness.eda_flow.logic.walks import cone
 from evoharness.eda_flow.technology.library import Library
@@ -39,12 +41,33 @@ class Netlist:
     names: dict[int, str]
     """The source's name for each net that has one."""
     certificate: str = ""
+    exception_names: dict[int, tuple[str, ...]] = field(default_factory=dict)
+    """What the exceptions call each register, by its output."""
 
     def area_um2(self, library: Library) -> float:
         return round(sum(library.cells[gate.cell].area_um2 for gate in self.gates), 3)
 
     def port_nets(self, direction: Direction) -> list[int]:
         return [int(net) for port in self.ports if port.direction == direction for net in port.bits]
+
+    def named_nets(self, direction: Direction) -> dict[str, int]:
+        """By each bit of a port."""
+        return dict(zip(bit_names(self.ports, direction), self.port_nets(direction), strict=True))
+
+    def path_groups(self, constraints: Constraints) -> PathGroups:
+        """A port goes by its net, and a register by its output."""
+        inputs, outputs = (
+            {net: bit for bit, net in self.named_nets(direction).items() if net != self.clock}
+            for direction in ("input", "output")
+        )
+        registers = {state: self.exception_names.get(state, ()) for state in self.states}
+        return group_paths(constraints, inputs, outputs, registers)
+
+    def pins_at(self, end: End) -> list[tuple[int, int]]:
+        """The gate and the pin of a register's data, or of each of its controls."""
+        index = self.states[end.key]
+        pins = range(len(self.gates[index].data_inputs))
+        return [(index, pin) for pin in (pins[:1] if end.kind == "data" else pins[1:])]
 
     def behind(self, nets: Iterable[int]) -> set[int]:
         """These nets, and all that can change them on any later cycle."""

@@ -7,13 +7,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from evoharness.eda_flow.cache import Cache
+from evoharness.eda_flow.constraints.paths import all_spans
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.flows.builtin import BuiltinFlow
+from evoharness.eda_flow.flows.constraints import register_names
 from evoharness.eda_flow.flows.orfs import reader
 from evoharness.eda_flow.flows.orfs.installs import DockerInstall, LocalInstall
 from evoharness.eda_flow.flows.orfs.job import Job
 from evoharness.eda_flow.flows.orfs.reader import JobFiles
 from evoharness.eda_flow.flows.timing import DesignFault, FlowSettings, Timing
+from evoharness.eda_flow.frontend.constrained import constraints_of
 from evoharness.eda_flow.frontend.elaborate import elaborate
 from evoharness.eda_flow.frontend.registers import read_registers
 from evoharness.eda_flow.technology.technology import Technology
@@ -80,9 +83,10 @@ class OrfsFlow:
             )
         estimate = BuiltinFlow(self.cache, technology).tier2(design, source, settings)
         registers = read_registers(design, elaborated, self.cache)
+        constraints = constraints_of(design, self.cache, technology.times)
         job = Job(
             platform=self._install.platform,
-            times=technology.times,
+            constraints=constraints,
             design=design.model_copy(update={"parameters": parameters}),
             source=elaborated.flat_verilog or source,
             settings=settings,
@@ -91,6 +95,8 @@ class OrfsFlow:
             virtual_io_clock=self.prototype_period_ns is None,
             seed=self.seed,
             through_controls=registers.has_driven_controls,
+            # Yosys names a flip-flop like `acc[3]$_DFF_P_`.
+            registers=register_names(constraints, registers, lambda name: f"{name}$_*"),
         )
         timings: list[Timing] = []
         for _ in range(_MOST_RUNS if job.virtual_io_clock else 1):
@@ -108,7 +114,9 @@ class OrfsFlow:
                 break
             job = replace(job, period_ns=round(_TIGHTEN * timings[-1].period_ns, 3))
         best = min(timings, key=lambda timing: timing.period_ns)
-        return replace(best, features=estimate.features, technology=technology.name)
+        return replace(
+            best, features=estimate.features, technology=technology.name, notes=estimate.notes
+        )
 
     @property
     def _install(self) -> LocalInstall | DockerInstall:
@@ -144,7 +152,8 @@ class OrfsFlow:
         return files
 
     def _read(self, files: JobFiles, job: Job) -> Timing:
-        timing = reader.read_reports(files, job.period_ns)
+        cycles = {span.cycles for span in all_spans(job.constraints)}
+        timing = reader.read_reports(files, job.period_ns, cycles)
         netlist = reader.text_of(files, "6_final.v")
         placement = reader.read_placement(files, self.technology.library)
         return replace(timing, flow=self.name, netlist=netlist, placement=placement)

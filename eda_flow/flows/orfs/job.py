@@ -2,12 +2,12 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from evoharness.eda_flow.constraints.times import Times
+from evoharness.eda_flow.constraints.constraints import Constraints
 from evoharness.eda_flow.design import Design
-from evoharness.eda_flow.flows.constraints import sdc
+from evoharness.eda_flow.flows.constraints import sdc, virtual_clocks
 from evoharness.eda_flow.flows.timing import FlowSettings
 
 _SMALLEST_CORE_UM = 45.0
@@ -21,7 +21,7 @@ _RELEASED = re.compile(
 @dataclass(frozen=True)
 class Job:
     platform: str
-    times: Times
+    constraints: Constraints
     design: Design
     source: str
     settings: FlowSettings
@@ -31,6 +31,8 @@ class Job:
     seed: int
     through_controls: bool = False
     """Whether registers drive set or clear pins, so that paths must be timed through those."""
+    registers: dict[str, str] = field(default_factory=dict)
+    """A pattern for the instance of each register that the constraints name."""
 
     def files(self) -> dict[str, str]:
         hooks = {"match_io_clock.tcl", "unsign_netlist.tcl", self._platform_hook}
@@ -39,14 +41,23 @@ class Job:
             "config.mk": self._config(),
             "constraint.sdc": sdc(
                 self.design,
-                self.times,
+                self.constraints,
                 self.period_ns,
+                self.registers,
                 virtual_io_clock=self.virtual_io_clock,
                 through_controls=self.through_controls,
+                for_scoring=True,
             ),
-            **{name: Path(__file__).with_name(name).read_text() for name in sorted(hooks)},
+            **{name: self._hook(name) for name in sorted(hooks)},
             "more_digits.tcl": "set ::sta_report_default_digits 4\n",
         }
+
+    def _hook(self, name: str) -> str:
+        """The SDC's own virtual clocks get the tree's latency too."""
+        text, clocks = Path(__file__).with_name(name).read_text(), virtual_clocks(self.constraints)
+        if clocks == ["io_clock"]:
+            return text
+        return text.replace("[get_clocks io_clock]", f"[get_clocks {{{' '.join(clocks)}}}]")
 
     @property
     def _platform_hook(self) -> str:

@@ -3,6 +3,8 @@
 import json
 import math
 import re
+from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 from evoharness.eda_flow.flows.timing import PORT, DesignFault, PathStep, Timing, TimingPath
@@ -40,8 +42,16 @@ def collect(folder: Path) -> JobFiles:
     return {n: t.replace(f"{folder}/", "").partition("END COMPONENTS")[0] for n, t in texts.items()}
 
 
-def read_reports(job: JobFiles, period_ns: float) -> Timing:
-    """Raises `DesignFault` for what would happen on any machine, and else `ToolError`."""
+def read_reports(job: JobFiles, period_ns: float, cycles: Collection[float] = (1,)) -> Timing:
+    """Raises `DesignFault` for what would happen on any machine, and else `ToolError`.
+
+    Paths have these many `cycles`. A slack does not say whose it is, so the period is one that is
+    met whichever that is.
+    """
+
+    def met_at(slack_ns: float) -> float:
+        return max(period_ns - slack_ns / span for span in cycles)
+
     for stage, log in _logs(job).items():
         if error := _DESIGN_ERROR.search(log):
             raise DesignFault(f"OpenROAD-flow-scripts stopped at {stage}: {error[0]}")
@@ -57,10 +67,11 @@ def read_reports(job: JobFiles, period_ns: float) -> Timing:
         "finish__design__instance__area__stdcell",
         "finish__design__instance__count__stdcell",
     )
-    if setup_ns >= period_ns:
+    if met_at(setup_ns) <= 0:
         raise ToolError(f"OpenROAD timed no path: it gives a slack of {setup_ns} ns.")
     paths = _paths(text_of(job, "6_finish.rpt"), period_ns)
-    met_ns = period_ns - setup_ns
+    paths = tuple(replace(p, period_ns=round(met_at(period_ns - p.period_ns), 4)) for p in paths)
+    met_ns = met_at(setup_ns)
     return Timing("orfs", "routed", met_ns, area_um2, int(cells), paths, hold_slack_ns=hold_ns)
 
 

@@ -4,8 +4,10 @@ import json
 from contextlib import suppress
 
 from evoharness.display import command, short
+from evoharness.eda_flow.constraints.constraints import Constraints
 from evoharness.eda_flow.design import BUNDLED_PREFIX, Design
-from evoharness.eda_flow.flows.constraints import sdc
+from evoharness.eda_flow.flows.constraints import handed_over_sdc, sdc
+from evoharness.eda_flow.frontend.constrained import constraints_of
 from evoharness.eda_flow.frontend.elaborate import elaborate
 from evoharness.eda_flow.frontend.registers import read_registers
 from evoharness.eda_flow.judge import Judged
@@ -34,7 +36,8 @@ def claim_results(setup: OptimizeSetup, design: Design) -> None:
     known = [design.baseline]
     with suppress(OSError, ValueError, LookupError, TypeError):
         timed = json.loads((setup.folder / "after.json").read_bytes())
-        known.append(sdc(design, setup.technology.times, timed["period_ns"]))
+        default = Constraints.default(setup.technology.times, design.clock)
+        known.append(sdc(design, default, timed["period_ns"], {}))
     claim(setup.outputs, Results(_PATTERNS, known))
 
 
@@ -99,13 +102,9 @@ def write_results(
     outputs.write({"result.txt": "\n".join(lines) + "\n"})
     cache = designs.judge.cache
     registers = read_registers(design, elaborate(design, after.verdict.screened, cache), cache)
-    constraints = sdc(
-        design,
-        designs.judge.technology.times,
-        after.timing.period_ns,
-        through_controls=registers.has_driven_controls,
-    )
-    outputs.write({"constraints.sdc": constraints})
+    constraints = constraints_of(design, cache, designs.judge.technology.times)
+    text = handed_over_sdc(design, constraints, after.timing.period_ns, registers)
+    outputs.write({"constraints.sdc": text})
     if config.signoff.designs:
         rewrites = [designs.judged[name] for name in designs.front.values() if name is not None]
         signed = sign_off(setup, designs.judge, rewrites, "signoff/")
