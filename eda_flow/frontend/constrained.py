@@ -1,6 +1,6 @@
 """A design's timing constraints, and the registers that their exceptions depend on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from evoharness.eda_flow.cache import Cache
@@ -87,6 +87,10 @@ def fixed_by_exceptions(constraints: Constraints, graph: RegisterGraph) -> Fixed
     registers = {v for v, names in names_in_exceptions(constraints, graph).items() if names}
     registers.update(end.key for end in ends if end.kind == "data")
     registers.update(read.key for end in (*ends, *relaxed) for read in reads(end))
+    for end, untimed, _ in _relaxed_starts(constraints, graph):
+        # Logic that moved back across such registers would land on the false paths.
+        if end.kind == "data" and len(untimed) > 1 and graph.sources.get(end.key) in untimed:
+            registers.add(end.key)
     return Fixed(registers, ends)
 
 
@@ -99,36 +103,50 @@ def fixed_in_baseline(design: Design, cache: Cache) -> list[str]:
     return sorted({graph.registers[variable].word for variable in fixed})
 
 
+def has_relaxed_output(design: Design, cache: Cache) -> bool:
+    """Then no logic may move from before an output's register to after it."""
+    if not (constraints := constraints_of(design, cache)).can_relax:
+        return False
+    groups = group_paths(constraints, {}, dict(enumerate(constraints.outputs, 1)), {0: ()})
+    spans = zip(groups.spans[0], groups.ends, strict=True)
+    return any((not span or span.multicycle) and max(ends).kind == "port" for span, ends in spans)
+
+
 def relaxed_ends(constraints: Constraints, graph: RegisterGraph) -> dict[End, bool]:
     """Each end with logic that has over a cycle, or is not timed; and whether it is the first.
 
     No logic can hide behind one signal and the reset, so a false path from only those counts
     just at a register that an exception names.
     """
-    if not constraints.can_relax:
-        return {}
-    inputs = {graph.aliases[bit]: bit for bit in bit_names(graph.ports, "input")}
-    names = names_in_exceptions(constraints, graph)
-    groups = group_paths(
-        constraints, inputs, dict(enumerate(bit_names(graph.ports, "output"))), names
-    )
     found: dict[End, bool] = {}
-    for column, ends in enumerate(groups.ends):
-        spans = [
-            (row[column], starts) for row, starts in zip(groups.spans, groups.starts, strict=True)
-        ]
-        untimed = {v for span, starts in spans if span is None for v in starts} - {graph.reset}
-        slow = {v for span, starts in spans if span and span.multicycle for v in starts}
-        slow -= {graph.reset}
-        for end in ends if untimed or slow else ():
-            if end.kind != "control" and (end.kind == "port" or end.key in graph.used):
-                read = graph.support(literal_at(end, graph))
-                least = 1 if end.kind == "data" and names[end.key] else 2
-                if not slow.isdisjoint(read):
-                    found[end] = True
-                elif len(untimed.intersection(read)) >= least:
-                    found.setdefault(end, False)
+    names = names_in_exceptions(constraints, graph)
+    for end, untimed, slow in _relaxed_starts(constraints, graph):
+        read = graph.support(literal_at(end, graph))
+        least = 1 if end.kind == "data" and names[end.key] else 2
+        if not slow.isdisjoint(read):
+            found[end] = True
+        elif len(untimed.intersection(read)) >= least:
+            found.setdefault(end, False)
     return found
+
+
+def _relaxed_starts(
+    constraints: Constraints, graph: RegisterGraph
+) -> Iterator[tuple[End, set[int], set[int]]]:
+    """For an end, the starts from which a path would be false, and would be multicycle."""
+    if not constraints.can_relax:
+        return
+    inputs = {graph.aliases[bit]: bit for bit in bit_names(graph.ports, "input")}
+    outputs = dict(enumerate(bit_names(graph.ports, "output")))
+    groups = group_paths(constraints, inputs, outputs, names_in_exceptions(constraints, graph))
+    for column, ends in enumerate(groups.ends):
+        untimed, slow = set[int](), set[int]()
+        for row, starts in zip(groups.spans, groups.starts, strict=True):
+            if (span := row[column]) is None or span.multicycle:
+                (slow if span else untimed).update(v for v in starts if v != graph.reset)
+        for end in ends if untimed or slow else ():
+            if end.kind == "port" or (end.kind == "data" and end.key in graph.used):
+                yield end, untimed, slow
 
 
 def literal_at(end: End, graph: RegisterGraph) -> int:

@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from evoharness.eda_flow.design import Latency
+from evoharness.eda_flow.frontend.constrained import has_relaxed_output
 from evoharness.eda_flow.logic.aig import FALSE, TRUE
 from evoharness.eda_flow.logic.certificate import Part, Relation
 from evoharness.eda_flow.rewrites.circuit import (
@@ -195,7 +196,8 @@ class _Plan:
         fixed = [0, output, pinned_input, *self.pinned]
         lowest[fixed] = highest[fixed] = 0
         registers = np.isin(tail, list(self.moving)).astype(np.int64)
-        stays = (head == output) & self.design.keep_ports_registered
+        relaxed = has_relaxed_output(self.design, self.request.cache)
+        stays = (head == output) & (self.design.keep_ports_registered or relaxed)
         kept = registers * (("retiming" not in moves) | stays)
         return Graph(tail, head, registers, kept, delays, launch_ps, lowest, highest)
 
