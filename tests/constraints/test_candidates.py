@@ -25,7 +25,7 @@ def design(sdc):
     ("sdc", "candidate", "fault"),
     [
         (f"{MULTICYCLE} {BOTH}", "x <= a + b; p <= x * x + 3; q <= p;", "`p["),
-        (f"{FALSE} -from x_reg*", "x <= a + b; p <= x * x + 3; q <= p;", "does not take"),
+        (f"{FALSE} -from x_reg*", "x <= a + b; p <= x * x + 3; q <= p;", "`p["),
         (f"{FALSE} -to p_reg*", "x <= a; e1 <= b; p <= (x + e1) * (x + e1); q <= p + 3;", "take"),
         (f"{MULTICYCLE} {BOTH}", "x <= a + b; e1 <= x; p <= e1 * e1; q <= p + 3;", "does not take"),
         (f"{FALSE} -from x_reg*", "x <= a + b; e1 <= x * x; p <= e1; q <= p + 3;", "new register"),

@@ -112,7 +112,7 @@ def test_repair_keeps_the_function_and_gains_time_on_any_netlist(seed):
         nets.append(net)
     netlist = netlist_of(gates)
     tree, centres = buffered(netlist)
-    sized = size_gates(tree, wire_loads_ff(tree, centres, NANGATE45, CONSTRAINTS), NANGATE45)
+    sized = size_gates(tree, wire_loads_ff(tree, centres, NANGATE45), NANGATE45, CONSTRAINTS)
     aig = Aig()
     aig.variables(2)
     assert functions(sized, aig) == functions(netlist, aig)
