@@ -39,7 +39,7 @@ def test_decodes_read_one_bit(bench, text):
     machine = bench(text)
     changed = machine.apply("one_hot", "state")
     assert "assign idle = state_onehot[IS_" in changed
-    assert ("(* parallel_case *)" in changed) == (text is not MACROS)
+    assert changed.count("(* parallel_case *)") == (0 if text is MACROS else 1)
     machine.assert_proved()
 
 

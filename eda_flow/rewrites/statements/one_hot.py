@@ -48,7 +48,8 @@ def one_hot(parsed: Parsed, subject: str) -> Change:
         shadowed.replace(use.owner, use.place, use.reading(f"{name}[{bits[use.test]}]"), name)
     for owner, case in cases:
         shadowed.replace(owner, bare(case.expr), "1'b1", name)
-        if _is_exclusive(register, case):
+        # With two bits set, parallel branches would merge two next states and never recover.
+        if _is_exclusive(register, case) and not shadowed.is_assigned_in(case):
             edits.insert(parsed.span(case.syntax).start, "(* parallel_case *) ")
         for label in _labels_to_decode(register, case):
             edits.replace(parsed.span(label), f"{name}[{bits[equality_with(register, label)]}]")

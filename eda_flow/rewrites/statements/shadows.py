@@ -69,6 +69,12 @@ class Shadowed:
         self._replacements[self.parsed.span(node)] = text
         self._readers.setdefault(owner, {})[shadow] = None
 
+    def is_assigned_in(self, statement: Node) -> bool:
+        """Whether a statement gives the register, or the signal that it loads, a value."""
+        signals = [self.register, *filter(None, [self._next_value_signal()])]
+        inside = find(statement, Expression.Assignment)
+        return any(write in inside for signal in signals for _, write in signal.writes)
+
     def maintain(self, shadows: Sequence[Shadow]) -> list[str]:
         """Adds their assignments, and returns their declarations."""
         register, declarations = self.register, list[str]()
@@ -132,7 +138,9 @@ class Shadowed:
 
     def _of(self, shadow: Shadow, value: Node) -> str:
         value = bare(value)
-        if value.kind == Expression.ConditionalOp and may_split(value):
+        # Only a step of the register gains from a split, which would change how an X spreads.
+        is_step = any(map(self.register.is_named_by, mentions(value)))
+        if value.kind == Expression.ConditionalOp and is_step and may_split(value):
             condition = self._text(with_parentheses(bare(value.conditions[0].expr)))
             return f"{condition} ? {self._of(shadow, value.left)} : {self._of(shadow, value.right)}"
         signal = self.register.neighbour(value)
