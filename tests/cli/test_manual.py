@@ -7,6 +7,7 @@ import sys
 
 from evoharness.cli.config import compose
 from tests.cli.running import ROOT, evoharness
+from tests.technology.toy import liberty
 from tests.tiny import BASELINE, write_tiny
 
 # Later pages use the runs and folders that these leave.
@@ -43,6 +44,8 @@ def shrunk(words, cache):
 def test_what_the_manual_shows_works(tmp_path, cache):
     write_tiny(tmp_path / "tiny")
     (tmp_path / "filter.v").write_text(BASELINE)
+    (tmp_path / "cells.lib").write_bytes(liberty())
+    (tmp_path / "filter.sdc").write_text(blocks(ROOT / "docs/technology.md", "tcl")[0])
     (tmp_path / "rtl").symlink_to(ROOT / "rtl")
     (tmp_path / "my_module.py").write_text(blocks(FIRST[0], "python")[0])
     # The benchmarks take hours, and each says which command made its figures.
