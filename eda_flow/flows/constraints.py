@@ -37,7 +37,8 @@ def register_names(
     points = [point for clock in constraints.clocks for point in clock.sources]
     points += [clock.derivation.source for clock in constraints.clocks if clock.derivation]
     names = [*constraints.named_registers, *(p.name for p in points if p.is_register)]
-    return {name: spell(graph.names[v]) for name, v in find_by_name(names, graph).items()}
+    found = find_by_name(names, graph).items()
+    return {name: spell(graph.names[v]) for name, v in found if v in graph.registers}
 
 
 def sdc(

@@ -37,7 +37,7 @@ def check_exceptions(design: Design, source: Elaborated, cache: Cache) -> None:
     check_protected(design, old, new, same, fixed.registers)
     named = find_by_name(constraints.named_registers, new)
     for name, variable in find_by_name(constraints.named_registers, old).items():
-        if named.get(name) != same.get(variable):
+        if variable in old.registers and named.get(name) != same.get(variable):
             raise Refusal("structure", f"`{name}` has lost its name. {_RULE}")
     was = {variable: original for original, variable in same.items()}
     ends = set(fixed.ends)

@@ -7,7 +7,7 @@ import pytest
 from evoharness.eda_flow.design import load_design
 from evoharness.eda_flow.flows.builtin import BuiltinFlow
 from evoharness.eda_flow.flows.builtin.sta import slowest_paths
-from evoharness.eda_flow.flows.constraints import handed_over_sdc, sdc
+from evoharness.eda_flow.flows.constraints import handed_over_sdc, register_names, sdc
 from evoharness.eda_flow.flows.orfs import OrfsFlow
 from evoharness.eda_flow.flows.timing import DesignFault, FlowSettings
 from evoharness.eda_flow.frontend.elaborate import elaborate_baseline
@@ -170,6 +170,16 @@ def test_what_is_cut_out_keeps_its_clock_and_its_exceptions(flow, cache):
     assert half.end.startswith("cut_f_d")
     assert half.period_ns == pytest.approx(2 * (half.steps[-1].arrival_ns + 0.04), abs=1e-3)
     assert not relaxed.end.startswith("cut_")
+
+
+def test_the_user_gets_a_cut_registers_own_name_and_the_routed_flow_its_ports(flow, cache):
+    design = design_of(TWO_CLOCKS, sdc=f"{CLOCK}set_false_path -to f_reg[1]")
+    constraints = flow.constraints_for(design)
+    graph = read_registers(design, elaborate_baseline(design, cache), cache)
+    handed_over = handed_over_sdc(design, constraints, 1, graph)
+    assert "-to [get_cells {f_reg[1]}]" in handed_over and "cut_" not in handed_over
+    job = sdc(design, constraints, 1, register_names(constraints, graph), for_scoring=True)
+    assert "set_false_path -to [get_ports {cut_f_d[1]}]" in job
 
 
 @pytest.mark.parametrize(

@@ -50,6 +50,12 @@ def test_one_flow_serves_designs_of_different_libraries(files, init, cache):
     assert [flow.tier1(d, ACCUMULATOR).technology for d in (own, plain)] == ["toy", "Nangate45"]
 
 
+def test_a_macro_may_be_both_a_module_and_a_cell(files, init, cache):
+    files[0].write_bytes(files[0].read_bytes()[:-1] + b"cell(ram){bus(q){direction:output;}}}")
+    source = f"{ACCUMULATOR}module ram(output q); endmodule"
+    assert BuiltinFlow(cache, NANGATE45).tier1(load_design(init(files)), source).cells
+
+
 def test_a_design_is_known_by_its_librarys_content_and_not_by_its_place(files, init):
     folder = init(files)
     first, contract = load_design(folder).model_dump_json(), folder / "design.yaml"

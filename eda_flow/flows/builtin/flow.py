@@ -80,8 +80,10 @@ class BuiltinFlow:
 
     def _synthesis(self, design: Design, source: str) -> Netlist:
         def synthesise() -> Netlist:
-            library = self.technology_for(design).library
-            if taken := library.names.intersection(re.findall(r"\bmodule\s+\\?([\w$]+)", source)):
+            technology = self.technology_for(design)
+            library, modules = technology.library, re.findall(r"\bmodule\s+\\?([\w$]+)", source)
+            # Only a routed flow would confuse the two. A user's macro has a module and a cell.
+            if technology.orfs_platform and (taken := library.names.intersection(modules)):
                 raise DesignFault(f"The module `{min(taken)}` has the name of a library cell.")
             try:
                 logic = build_logic(elaborate(design, source, self.cache), design.clock)
