@@ -89,6 +89,12 @@ def _raise_faults(state: State) -> None:
 
 def _gathered(state: State, times: Times) -> Constraints:
     design, clocks = state.objects.design, _clocks(state)
+    if state.times.ns_per_unit < 1 and clocks[0].period_ns < times.clock_to_output_ns:
+        raise UsageError(
+            f"The SDC's times are in units of {state.times.ns_per_unit:g} ns, so the period of "
+            f"{clocks[0].name} is less than a register's delay. If they are meant as nanoseconds, "
+            "start the file with `set_units -time ns`."
+        )
     clocked = {point.name for clock in clocks for point in clock.sources if point.kind == "port"}
     inputs, outputs = (
         {bit: _delays(state, (side, bit), clocks, times) for bit in bits if bit not in clocked}
