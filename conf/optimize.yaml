@@ -5,7 +5,7 @@ defaults:
 
 experiment: optimize
 limits: {minutes: 10}
-optimize: {max_area_um2: null, target_mhz: null, patience: 24}
+optimize: {max_area_um2: null, target_mhz: null, patience: 24, whole: false}
 genome:
   genes:
     reports: {seed: [summary_slack, critical_path, tier1_stats]}

@@ -18,6 +18,8 @@ class DesignFault(Exception):
 class FlowSettings:
     utilization: float = 0.40
     density: float = 0.60
+    order: int = 0
+    """Above 0, the built-in flow takes the same logic in another order, which shows its noise."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,8 @@ class Timing:
     placement: tuple[tuple[float, float, bool], ...] = ()
     """Each cell's x and y in micrometres, and whether it is a flip-flop."""
     hold_slack_ns: float | None = None
+    ends_ns: dict[str, float] = field(default_factory=dict)
+    """The period that each of the 256 slowest end points needs. The built-in flow gives these."""
     technology: str = ""
     """The name of its cell library. Figures of different ones are never compared either."""
     notes: tuple[str, ...] = ()

@@ -10,7 +10,7 @@ from evoharness.eda_flow.constraints.paths import End, group_paths
 from evoharness.eda_flow.constraints.reader import read_sdc
 from evoharness.eda_flow.constraints.times import Times
 from evoharness.eda_flow.design import Design
-from evoharness.eda_flow.frontend.cuts.flat import Flat
+from evoharness.eda_flow.frontend.cuts.flat import flatten
 from evoharness.eda_flow.frontend.cuts.timing import CutNames, name_cuts, with_cuts
 from evoharness.eda_flow.frontend.elaborate import elaborate_baseline, read_whole
 from evoharness.eda_flow.frontend.ports import bit_names
@@ -25,14 +25,17 @@ _NO_TIMES = Times(0.0, 0.0, 0.0, 0.0)
 
 def constraints_of(design: Design, cache: Cache, times: Times = _NO_TIMES) -> Constraints:
     """Those of its SDC, or the defaults. Raises `UsageError` if the SDC cannot be honoured."""
-    if not design.sdc:
-        return Constraints.default(times, design.clock)
 
     def read() -> Constraints:
         baseline, cut = elaborate_baseline(design, cache), CutNames()
+        if not design.sdc:
+            defaults = Constraints.default(times, design.clock)
+            return with_cuts(defaults, baseline.cuts, baseline.ports, {})
         graph, ports = read_registers(design, baseline, cache), baseline.own_ports
         if baseline.cuts:
-            whole = Flat(read_whole(design, screen(design.baseline, synthesis=True), cache))
+            whole = flatten(
+                read_whole(design, screen(design.baseline, synthesis=True), cache), cache
+            )
             cut = name_cuts(whole, baseline.cuts, baseline.ports)
         names = DesignNames(
             design.top,

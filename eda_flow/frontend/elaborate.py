@@ -12,7 +12,7 @@ from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.frontend.cuts.cut import Cut
 from evoharness.eda_flow.frontend.cuts.cutter import cut_out
-from evoharness.eda_flow.frontend.cuts.flat import Flat
+from evoharness.eda_flow.frontend.cuts.flat import flatten
 from evoharness.eda_flow.frontend.module import Module, read_module
 from evoharness.eda_flow.frontend.ports import Port
 from evoharness.eda_flow.frontend.reading.choice import choose_reader
@@ -48,7 +48,9 @@ def elaborate(design: Design, screened: str, cache: Cache) -> Elaborated:
     def is_plain() -> bool:
         baseline = read_whole(design, screen(design.baseline, synthesis=True), cache)
         choice = choose_reader(design, cache)
-        return choice.icarus_reads and not (choice.reader.slang or cut_out(Flat(baseline), design))
+        return choice.icarus_reads and not (
+            choice.reader.slang or cut_out(flatten(baseline, cache), design)
+        )
 
     if cache.get("plain", key, bool, is_plain):
         whole = read_whole(design, screened, cache)
@@ -57,7 +59,7 @@ def elaborate(design: Design, screened: str, cache: Cache) -> Elaborated:
         "remainder",
         [key, screened],
         Elaborated,
-        lambda: _remainder(design, read_whole(design, screened, cache)),
+        lambda: remainder_of(design, screened, cache),
     )
 
 
@@ -81,8 +83,9 @@ def lower(source: Read, script: Path, cpu_limit_s: int) -> Module:
     return read_module(run.written["out.json"], source.top, re.findall("Warning: (.*)", run.output))
 
 
-def _remainder(design: Design, whole: Read) -> Elaborated:
-    cuts = cut_out(flat := Flat(whole), design)
+def remainder_of(design: Design, screened: str, cache: Cache) -> Elaborated:
+    whole = read_whole(design, screened, cache)
+    cuts = cut_out(flat := flatten(whole, cache), design)
     script = Path(__file__).with_name("remainder.ys").read_text()
     run = check_run(
         run_yosys(script, {"in.json": flat.as_json()}, CPU_LIMIT_S), whole.text, whole.top

@@ -13,6 +13,7 @@ from evoharness.eda_flow.frontend.module import Module
 from evoharness.eda_flow.frontend.ports import Bit, bits_of
 from evoharness.eda_flow.frontend.preprocess import simulator_lines
 from evoharness.eda_flow.frontend.reading.choice import choose_reader
+from evoharness.eda_flow.frontend.reading.failures import OutOfTime, TooManyGates
 from evoharness.eda_flow.frontend.registers import RegisterGraph
 from evoharness.eda_flow.frontend.screen import screen
 from evoharness.eda_flow.frontend.verilog import describe_name, escape_later_keywords
@@ -20,8 +21,6 @@ from evoharness.eda_flow.frontend.wiring import wiring_of
 from evoharness.eda_flow.gate.asynchronous import driven_controls
 from evoharness.eda_flow.gate.registered_ports import bits_with_logic
 from evoharness.eda_flow.gate.structure import (
-    MAX_GATES,
-    TOO_MANY_GATES,
     Logic,
     Machine,
     build_machine,
@@ -29,7 +28,7 @@ from evoharness.eda_flow.gate.structure import (
 from evoharness.eda_flow.logic.walks import cone
 from evoharness.eda_flow.refusal import Refusal
 
-_CPU_LIMIT_S = 60
+_CPU_LIMIT_S = 30
 _MEMORY = re.compile(r"(?m)^ *memory (?:width (\d+) )?(?:size (\d+) )?.*?\\(\S+)$")
 
 
@@ -107,9 +106,10 @@ def _gates(source: Elaborated) -> Module:
                 f"The memory `{name}` has {words} words of {width or 1} bits. A memory of over "
                 f"{MAX_MEMORY_BITS:,} bits may stand only where the baseline has it.",
             )
-    gates = lower(source, Path(__file__).with_suffix(".ys"), _CPU_LIMIT_S)
-    if len(gates.cells) > MAX_GATES:
-        raise Refusal("limits", TOO_MANY_GATES)
+    try:
+        gates = lower(source, Path(__file__).with_suffix(".ys"), _CPU_LIMIT_S)
+    except (TooManyGates, OutOfTime):
+        gates = lower(source, Path(__file__).with_name("cleaned.ys"), _CPU_LIMIT_S)
     outside = re.findall(r"`\\(\S+\.\S+)' is implicitly declared", "\n".join(source.warnings))
     if outside or any("conflicting" in warning for warning in gates.warnings):
         _check_drivers(source, outside)

@@ -7,7 +7,7 @@ from evoharness.declared import parse
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design, Reset
 from evoharness.eda_flow.frontend.cuts.clocks import CLOCK_NAME, Clocks
-from evoharness.eda_flow.frontend.cuts.flat import Flat
+from evoharness.eda_flow.frontend.cuts.flat import Flat, flatten
 from evoharness.eda_flow.frontend.elaborate import elaborate_baseline, read_whole
 from evoharness.eda_flow.frontend.ports import Bit
 from evoharness.eda_flow.frontend.screen import screen
@@ -25,7 +25,7 @@ def find_contract(
 ) -> Design:
     """`clock` and `reset` are what the user has named. A design with cuts gets no latency."""
     bare = parse(Design, {**fields, "clock": None}, origin="init")
-    flat = Flat(read_whole(bare, screen(bare.baseline, synthesis=True), cache))
+    flat = flatten(read_whole(bare, screen(bare.baseline, synthesis=True), cache), cache)
     clocks = Clocks(flat)
     clock = _find_clock(flat, clocks, clock)
     if not clock and latency:

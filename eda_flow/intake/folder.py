@@ -110,8 +110,7 @@ def _origin(
 ) -> Origin:
     def named(path: Path) -> str:
         """Links are followed, since a patch is for the file itself."""
-        relative = os.path.relpath(path.resolve())
-        return str(path.resolve()) if path.is_absolute() and relative.startswith("..") else relative
+        return os.path.relpath(path.resolve())
 
     return Origin(
         files=tuple(dict.fromkeys(map(named, files))),

@@ -16,20 +16,21 @@ class Certifier:
     def __init__(self, design: Design, latency: Latency, earlier: Sequence[Link]) -> None:
         """`earlier` leads from the baseline to the start, which has added `latency`."""
         self._design, self._latency, self._links = design, latency, list(earlier)
-        self.machine = FrozenAig(0, [], [], [])
-        """The last circuit that was recorded, as the gate will see it."""
+        self.machines: list[tuple[str, FrozenAig]] = []
+        """Each move that was recorded, with its circuit as the gate will see it."""
 
     def record(self, move: str, circuit: Circuit, *, retimed: bool = False) -> None:
         """End a step at `circuit`, whose relations then start afresh."""
         relations = self._relations(circuit, retimed)
         literals = [part.signal for relation in relations for part in relation.parts]
-        self.machine, probes = as_machine(circuit, self._design, map(int, literals))
+        machine, probes = as_machine(circuit, self._design, map(int, literals))
         found = iter(probes)
         relations = [
             Relation(registers, tuple(part._replace(signal=next(found)) for part in parts))
             for registers, parts in relations
         ]
-        self._add(move, circuit, Step(relations, self.machine))
+        self._add(move, circuit, Step(relations, machine))
+        self.machines.append((move, machine))
         circuit.relations = [
             Relation((index,), (Part(2 * node),)) for index, node in enumerate(circuit.registers)
         ]
@@ -50,7 +51,7 @@ class Certifier:
         """Where registers have moved or multiplied, the gate had better unroll the pipelines."""
         if not retimed:
             return circuit.relations
-        core = core_registers(self.machine)
+        core = core_registers(self.machines[-1][1])
         # A register that outlasts a reset cannot be worked out from those that do not.
         lasting = {
             2 * node for node, register in circuit.registers.items() if register.reset is None

@@ -8,9 +8,11 @@ from pathlib import Path
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.frontend.elaborate import Elaborated, elaborate, lower
-from evoharness.eda_flow.frontend.module import Cell, Module
+from evoharness.eda_flow.frontend.module import Cell, Module, read_module
 from evoharness.eda_flow.frontend.ports import Bit
+from evoharness.eda_flow.frontend.reading.failures import check_run
 from evoharness.eda_flow.frontend.registers import baseline_has_initial_values
+from evoharness.eda_flow.frontend.screen import screen
 from evoharness.eda_flow.frontend.synchronisers import ProtectedRegister, protected_in_baseline
 from evoharness.eda_flow.frontend.tristates import with_release_flags
 from evoharness.eda_flow.frontend.verilog import flattened
@@ -29,6 +31,7 @@ from evoharness.eda_flow.rewrites.circuit import (
     Word,
 )
 from evoharness.eda_flow.rewrites.passes.multipliers import booth_product
+from evoharness.eda_flow.tools.yosys import run_yosys, scripts_beside
 
 _COMPARISONS = {"$lt": (False, 0), "$gt": (True, 0), "$ge": (False, 1), "$le": (True, 1)}
 """As `a < b`: whether to swap the operands, and whether to invert the answer."""
@@ -40,19 +43,42 @@ _CPU_LIMIT_S = 120
 
 def lower_to_words(design: Design, source: str, cache: Cache) -> tuple[Elaborated, Module]:
     try:
+        read = elaborate(design, screen(source, synthesis=True), cache)
+    except Refusal as refusal:
+        raise NotApplicable(f"Yosys cannot read it: {refusal}") from refusal
+    return read, words_of(design, read, cache)
+
+
+def words_of(design: Design, read: Elaborated, cache: Cache) -> Module:
+    try:
         name = "reader_keeping.ys" if protected_in_baseline(design, cache) else "reader.ys"
-        read, script = elaborate(design, source, cache), Path(__file__).with_name(name)
-        module = cache.get(
+        script = Path(__file__).with_name(name)
+        return cache.get(
             "rewrites.words", [read.rtlil, name], Module, lambda: lower(read, script, _CPU_LIMIT_S)
         )
     except Refusal as refusal:
         raise NotApplicable(f"Yosys cannot read it: {refusal}") from refusal
-    return read, module
+
+
+def lower_logic(netlist: str, top: str, cache: Cache) -> Module:
+    """The same for a netlist with no registers, given as Yosys's JSON."""
+
+    def compute() -> Module:
+        files = {**scripts_beside(Path(__file__)), "in.json": netlist}
+        run = check_run(run_yosys("script logic.ys", files, _CPU_LIMIT_S), "", top)
+        return read_module(run.written["out.json"], top, [])
+
+    try:
+        return cache.get("rewrites.logic", netlist, Module, compute)
+    except Refusal as refusal:
+        raise NotApplicable(f"Yosys cannot read it: {refusal}") from refusal
 
 
 def read_circuit(design: Design, module: Module, cache: Cache, *, booth: bool = False) -> Circuit:
     """Its relations give each register by every name that the source has for it."""
     reader = _Reader(design, module, booth)
+    if design.clock is None:
+        return reader.read([])
     reader.circuit.has_initial_values = baseline_has_initial_values(design, cache)
     return reader.read(protected_in_baseline(design, cache))
 

@@ -5,16 +5,10 @@ import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design
-from evoharness.eda_flow.frontend.elaborate import (
-    Elaborated,
-    default_parameters,
-    elaborate_baseline,
-)
-from evoharness.eda_flow.frontend.guard import guard_parameters
 from evoharness.eda_flow.frontend.ports import Port
 from evoharness.eda_flow.frontend.tristates import RELEASED
+from evoharness.eda_flow.frontend.verilog import PLAIN_NAME, escaped
 from evoharness.eda_flow.logic.aig import TRUE
 from evoharness.eda_flow.rewrites.circuit import Circuit, Name, Op, Register
 
@@ -22,36 +16,44 @@ _INLINE_CHARACTERS = 40
 _WORDS_PER_BLOCK = 32
 _MAX_SAMPLED_NODES = 800
 """These two keep blocks short, since Yosys takes time by the square of their length."""
-_PLAIN = re.compile(r"[A-Za-z_][A-Za-z0-9_$]*")
 
 
-def write_verilog(
-    circuit: Circuit, design: Design, original: Elaborated, cache: Cache
-) -> tuple[str, dict[int, str]]:
-    """With the ports and the parameters of `original`; and the name of each register's node."""
-    values = original.parameters | _defaults(design, cache)
-    parameters = [f"parameter {_escaped(k)} = {v}" for k, v in values.items()]
-    opening = f" #(\n{_listed(parameters)}\n)" if parameters else ""
-    writer = _Writer(circuit, design, original)
-    # The guard depends only on the header, which is far quicker to elaborate than the whole.
-    body = f"  wire {writer.fresh('body')};\n"
-    header = f"module {design.top}{opening} (\n{_listed([*map(_declared, original.ports)])}\n);\n"
-    outline = f"{header}{body}endmodule\n"
-    guarded = guard_parameters(design, outline, cache) if parameters else outline
-    sections = (writer.declarations(), writer.wires(), writer.outputs(), writer.updates())
-    lines = [line for section in sections for line in ("", *map(_wrapped, section))]
-    names = {node: writer.text[2 * node] for node in circuit.registers}
-    return guarded.replace(body, "\n".join([*lines, ""])), names
+def write_body(
+    circuit: Circuit, design: Design, ports: Sequence[Port], taken: Iterable[str] = ()
+) -> tuple[list[str], dict[int, str]]:
+    """The lines of a module with these ports, and the name of each register's node."""
+    writer = _Writer(circuit, design, ports, taken)
+    sections = (
+        writer.declarations(),
+        writer.wires(),
+        writer.outputs(),
+        writer.updates(),
+        writer.unused(ports),
+    )
+    lines = [
+        line
+        for section in sections
+        if (part := list(section))
+        for line in ("", *map(_wrapped, part))
+    ]
+    return lines, {node: writer.text[2 * node] for node in circuit.registers}
 
 
-def _defaults(design: Design, cache: Cache) -> dict[str, str]:
-    """Of the parameters that the design sets. An instance that does not set them must then fail."""
-    found = default_parameters(design, elaborate_baseline(design, cache).text)
-    return {name: found[name] for name in design.parameters.keys() & found.keys()}
-
-
-def _escaped(name: str) -> str:
-    return name if _PLAIN.fullmatch(name) else f"\\{name} "
+def write_module(
+    name: str, ports: Sequence[Port], comment: Iterable[str], body: Sequence[str] | None
+) -> list[str]:
+    """With no `body`, a black box. It shares a file with another, which Verilator must be told."""
+    return [
+        "",
+        *(f"// {line}".rstrip() for line in comment),
+        "/* verilator lint_save */ /* verilator lint_off DECLFILENAME */",
+        f"{'(* blackbox *) ' * (body is None)}module {name} (",
+        _listed([*map(_declared, ports)]),
+        ");",
+        *(body or ()),
+        "endmodule",
+        "/* verilator lint_restore */",
+    ]
 
 
 def _listed(items: Sequence[str]) -> str:
@@ -60,7 +62,7 @@ def _listed(items: Sequence[str]) -> str:
 
 def _declared(port: Port) -> str:
     return (
-        f"{port.direction} wire {'signed ' * port.signed}{port.declared_range}{_escaped(port.name)}"
+        f"{port.direction} wire {'signed ' * port.signed}{port.declared_range}{escaped(port.name)}"
     )
 
 
@@ -81,13 +83,15 @@ def _constant(bits: Sequence[bool | None]) -> str:
 
 
 class _Writer:
-    def __init__(self, circuit: Circuit, design: Design, original: Elaborated) -> None:
+    def __init__(
+        self, circuit: Circuit, design: Design, ports: Sequence[Port], taken: Iterable[str]
+    ) -> None:
         self.circuit, self.design = circuit, design
-        self.taken = {design.top, *original.parameters, *(port.name for port in original.ports)}
+        self.taken = {design.top, *taken, *(port.name for port in ports)}
         self.text = {0: "1'b0"}
         """How to read each literal that has a name."""
-        for port in original.ports:
-            bits = port.bit_names(_escaped(port.name))
+        for port in ports:
+            bits = port.bit_names(escaped(port.name))
             self.text.update(zip(circuit.inputs.get(port.name, ()), bits, strict=False))
         self.words: dict[str, list[int]] = {}
         """Each declared register, with its nodes."""
@@ -104,7 +108,7 @@ class _Writer:
 
     def fresh(self, wanted: str) -> str:
         plain = re.sub(r"\W+_?", "_", wanted.rstrip("]"), flags=re.ASCII)
-        name = base = plain if _PLAIN.fullmatch(plain) else f"s{plain}"
+        name = base = plain if PLAIN_NAME.fullmatch(plain) else f"s{plain}"
         count = 0
         while name in self.taken:
             count += 1
@@ -212,6 +216,18 @@ class _Writer:
                 yield f"  {name} <= {_joined([self.read(register.d) for register in word])};"
             yield "end"
 
+    def unused(self, ports: Sequence[Port]) -> Iterator[str]:
+        """Reads the input bits that nothing else does, under the name that linters excuse."""
+        registers, reset, parts = self.circuit.registers.values(), self.design.reset, []
+        controls = [self.design.clock] if registers else []
+        controls += [reset.name] if reset and any(r.reset is not None for r in registers) else []
+        for port in ports:
+            word = () if port.name in controls else self.circuit.inputs.get(port.name, ())
+            unread = [self.text[signal] for signal in word if not self.uses[signal >> 1]]
+            parts += [escaped(port.name)] if word and len(unread) == len(word) else unread
+        if parts:
+            yield f"wire {self.fresh('unused')} = &{{1'b0, {', '.join(parts)}}};"
+
     def outputs(self) -> Iterator[str]:
         whole = {tuple(2 * node for node in nodes): name for name, nodes in self.words.items()}
         ports = dict(self.circuit.outputs)
@@ -224,4 +240,4 @@ class _Writer:
             ]
             position += len(word)
             value = whole[word] if bits == plain and word in whole else _joined(bits)
-            yield f"assign {_escaped(port)} = {value};"
+            yield f"assign {escaped(port)} = {value};"

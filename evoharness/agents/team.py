@@ -64,11 +64,11 @@ class Team:
     def budget(self, jobs_per_trial: int) -> Budget | None:
         return self.agent.budget(jobs_per_trial) if self.agent else None
 
-    def designer(self, *, thorough: bool = False) -> Designer:
+    def designer(self, *, thorough: bool = False, whole: bool = False) -> Designer:
         from evoharness.agents.designers.model_designer import ModelDesigner
         from evoharness.agents.designers.rewriter import Rewriter
 
-        return ModelDesigner(self.agent) if self.agent else Rewriter(thorough)
+        return ModelDesigner(self.agent) if self.agent else Rewriter(thorough, whole)
 
     def proposer(self, settings: ProposerSettings) -> Proposer | None:
         """The proposer, past its preflight, or None if it is off."""

@@ -21,11 +21,12 @@ from evoharness.runs.suite import Genome, StopRun, Task, text_id
 from evoharness.search.genome.space import Space
 from evoharness.search.summary import load
 from evoharness.suites.optimize.designs import KeptDesigns
+from evoharness.suites.optimize.handover import Handover
 from evoharness.suites.optimize.history import OptimizeHistory, header
 from evoharness.suites.optimize.migration import migrate
 from evoharness.suites.optimize.planner import OptimizePlanner
 from evoharness.suites.optimize.results import OUTPUTS, claim_results, update_best, write_results
-from evoharness.suites.optimize.subject import contracts, design_text, find_design
+from evoharness.suites.optimize.subject import contracts, design_texts, find_design
 from evoharness.suites.setup import OptimizeSetup
 from evoharness.suites.timing.attempt import make_attempt
 from evoharness.suites.timing.plateau import TYPICAL_ATTEMPTS
@@ -53,14 +54,16 @@ def _run(setup: OptimizeSetup, started_s: float) -> None:
     seed_genome = space.seed_genome
     route = _router(config.run, seed_genome)
     versions = setup.prepare_eda(design)
-    tools = versions() | {"design": text_id(design_text(design))}
+    texts = design_texts(design)
+    tools = versions() | {name: text_id(text) for name, text in texts.items()}
     first = header(config.model_dump(), tools, design.name, seed_genome)
     history = OptimizeHistory()
     with writing(setup.folder / JOURNAL, history.apply) as journal:
         if history.started:
             was, now = contracts(setup.folder, history.run, design)
             refuse_changes(was | _identity(history.run), now | _identity(first), "--out")
-        journal.store(design_text(design))
+        for text in texts.values():
+            journal.store(text)
         team.preflight(space, seed_only=config.run is None)
         if team.agent:
             say(team.agent.estimate(config.limits.trials, TYPICAL_ATTEMPTS))
@@ -85,23 +88,32 @@ def _run(setup: OptimizeSetup, started_s: float) -> None:
             status = f"{speed}, {len(history.trials)} attempts"
             setup.show_progress(status, history, len(history.rounds), elapsed_s)
 
-        attempt = partial(make_attempt, team.designer(thorough=True))
+        handover = Handover(designs, config.optimize.target_mhz)
+        attempt = partial(make_attempt, team.designer(thorough=True, whole=config.optimize.whole))
         with closing(setup.pool(attempt, versions)) as pool:
             planner = OptimizePlanner(
-                config, history, designs, route, pool.submit, remember_all=team.agent is None
+                config,
+                history,
+                designs,
+                handover,
+                route,
+                pool.submit,
+                is_rewriter=team.agent is None,
             )
             # Here limits.trials counts rounds, which only the planner knows of.
             others = config.limits.model_copy(update={"trials": None})
             budget, workers = team.budget(jobs_per_trial=1), config.workers
             loop = Loop(planner, journal, history, others, workers, started_s, show, say, budget)
             end = loop.run()
-        write_results(setup, history, designs, describe_end(end["reason"]))
+        write_results(setup, history, handover, describe_end(end["reason"]))
 
 
 def _identity(row: RunRow) -> dict[str, Any]:
     """All that must stay the same when `optimize` goes on, beside the design's contract."""
     config = row["config"]
-    tools = {name: version for name, version in row["tools"].items() if name != "design"}
+    tools = {
+        name: version for name, version in row["tools"].items() if name not in ("design", "origin")
+    }
     fixed = {"agent": config["agent"], "flow": config["flow"], "tools": tools}
     return fixed | {"optimize.max_area_um2": config["optimize"]["max_area_um2"]}
 

@@ -116,6 +116,7 @@ class Attempt(TypedDict, total=False):
     design_id: str
     """Equal for two sources that are one design. Set only where the gate accepted it."""
     certificate: str
+    changed_lines: int
     """The id of a text, as `source` is. Set only for a design that is kept."""
 
 

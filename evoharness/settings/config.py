@@ -88,6 +88,8 @@ class Goal(Declared):
     """Stop on reaching this."""
     patience: int = Field(ge=1)
     """Stop after this many designs in a row with no gain."""
+    whole: bool = False
+    """Let the rewriter replace all of a large design, as it does a small one."""
 
 
 class OptimizeConfig(Config):

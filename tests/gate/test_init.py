@@ -98,7 +98,7 @@ def test_a_block_with_no_clock_can_have_no_latency(tmp_path):
             r"(?s)m\.v:2: \$system.*m\.v:3: \$fopen",
         ),
         (module('`include "gone.vh"'), r"m\.v:2.*gone\.vh.*not found"),
-        (module("\nassign = ;\nwire w = ;"), r"(?s)m\.v:3.*expected expression.*m\.v:4"),
+        (module("\nwire v = ;\nwire w = ;"), r"(?s)m\.v:3.*expected expression.*m\.v:4"),
         (module("always @* y = a;") + "module n(output y); assign y = 0; endmodule", "--top.*m, n"),
         ("m\0o\0d\0", "UTF-16"),
         ("", "no module"),

@@ -127,3 +127,15 @@ def test_a_read_of_a_memory_cannot_feed_its_own_address(cache):
 def test_no_latency_can_be_allowed(cache):
     with pytest.raises(UsageError, match=r"`u` is an instance of sram.*cannot wait"):
         check_source(block(MACRO, latency=1), MACRO, cache)
+
+
+@pytest.mark.parametrize("driver", ["en ? a : 4'bz", "4'bz"])
+@pytest.mark.parametrize("more", ["", "wire unused = a inside {1};"], ids=["v", "sv"])
+def test_a_pad_is_read_as_the_outside_drives_it(cache, driver, more):
+    source = f"""module block (input clk, en, input [3:0] a, inout [3:0] pad, output reg [3:0] y);
+      assign pad = {driver}; {more}
+      always @(posedge clk) if (!en) y <= pad;
+    endmodule"""
+    design = block(source)
+    assert whole_gate(design, source, cache).accepted
+    assert "`y` is" in check_source(design, edit(source, "y <= pad", "y <= 0"), cache).reason

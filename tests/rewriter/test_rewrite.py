@@ -96,7 +96,7 @@ def test_retiming_alone_moves_registers_and_keeps_their_reset_values(body, cache
 
 def test_the_header_says_when_the_reset_had_to_be_pipelined(cache):
     design = design_of(f"reg [7:0] q; {ASYNC} q <= 7; else q <= a * b; assign y = q ^ a;", 2)
-    assert "// - pipeline_reset:" in made_from(design, ["all_stages"], cache).header
+    assert "// - pipeline_reset:" in made_from(design, ["all_stages"], cache).source
 
 
 def test_stages_that_would_gain_nothing_are_not_added(cache):
@@ -118,7 +118,7 @@ def test_the_text_depends_on_the_recipe_and_not_on_its_order(cache):
     made = made_from(design, moves, cache)
     assert made == made_from(design, moves[::-1], cache) == made_from(design, made.moves, cache)
     assert re.findall(r"^// - (\w+):", made.source, re.MULTILINE) == list(made.moves)
-    assert f"latency added: {made.latency['inputs']} for inputs" in made.header
+    assert f"latency added: {made.latency['inputs']} for inputs" in made.source
 
 
 def test_ports_parameters_and_names_are_kept_and_other_values_do_not_elaborate(cache, tmp_path):
@@ -193,10 +193,10 @@ def test_a_move_that_would_spread_an_x_is_refused(cache):
         made_from(design, ["flatten_muxes"], cache)
 
 
-def test_logic_that_the_rewriter_cannot_model_has_no_moves(cache):
+def test_a_design_with_cuts_is_not_rewritten_as_a_whole(cache):
     design = design_of("reg [7:0] q; always @(negedge clk) q <= a; assign y = q;")
     assert available_moves(design, design.baseline, {"inputs": 0}, cache) == []
-    with pytest.raises(NotApplicable, match="does not model"):
+    with pytest.raises(NotApplicable, match="falling edge, so moves need a place"):
         made_from(design, ["retime"], cache)
 
 

@@ -12,7 +12,7 @@ from evoharness.eda_flow.flows.builtin.buffering import add_buffers
 from evoharness.eda_flow.flows.builtin.logic import Logic, build_logic
 from evoharness.eda_flow.flows.builtin.mapping import map_logic
 from evoharness.eda_flow.flows.builtin.netlist import Netlist
-from evoharness.eda_flow.flows.builtin.paths import describe_paths, path_features
+from evoharness.eda_flow.flows.builtin.paths import describe_paths, path_features, periods_by_end
 from evoharness.eda_flow.flows.builtin.placement import place
 from evoharness.eda_flow.flows.builtin.sizing import size_gates, unsized_period_ns
 from evoharness.eda_flow.flows.builtin.sta import slowest_paths
@@ -28,6 +28,7 @@ from evoharness.eda_flow.technology.users import users_technology
 from evoharness.eda_flow.tools.versions import require_tools, tool_versions
 
 PLACED, UNPLACED = "builtin", "builtin-unplaced"
+_DESCRIBED_PATHS = 32
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,10 @@ class BuiltinFlow:
         return users_technology(design, self.cache) if design.liberty else self.technology
 
     def constraints_for(self, design: Design) -> Constraints:
-        return constraints_of(design, self.cache, self.technology_for(design).times)
+        try:
+            return constraints_of(design, self.cache, self.technology_for(design).times)
+        except Refusal as refusal:
+            raise DesignFault(f"Synthesis failed. {refusal}") from refusal
 
     def prepare(self) -> dict[str, str]:
         require_tools("yosys", "opensta")
@@ -59,11 +63,10 @@ class BuiltinFlow:
         return self.cache.get("tier1", self._key(design, source), Timing, measure)
 
     def tier2(self, design: Design, source: str, settings: FlowSettings) -> Timing:
-        if self.name == UNPLACED:
-            return self.tier1(design, source)
-
         def measure() -> Timing:
-            netlist = self._synthesis(design, source)
+            netlist = self._synthesis(design, source, settings.order)
+            if self.name == UNPLACED:
+                return self._repair_and_time(design, netlist, None)
             placed = place(netlist, settings, self.technology_for(design))
             return self._repair_and_time(design, netlist, placed)
 
@@ -78,7 +81,7 @@ class BuiltinFlow:
             source,
         ]
 
-    def _synthesis(self, design: Design, source: str) -> Netlist:
+    def _synthesis(self, design: Design, source: str, order: int = 0) -> Netlist:
         def synthesise() -> Netlist:
             technology = self.technology_for(design)
             library, modules = technology.library, re.findall(r"\bmodule\s+\\?([\w$]+)", source)
@@ -86,7 +89,7 @@ class BuiltinFlow:
             if technology.orfs_platform and (taken := library.names.intersection(modules)):
                 raise DesignFault(f"The module `{min(taken)}` has the name of a library cell.")
             try:
-                logic = build_logic(elaborate(design, source, self.cache), design.clock)
+                logic = build_logic(elaborate(design, source, self.cache), design.clock, order)
             except Refusal as refusal:
                 raise DesignFault(f"Synthesis failed. {refusal}") from refusal
             constraints = self.constraints_for(design)
@@ -96,7 +99,7 @@ class BuiltinFlow:
             certificate = certify_synthesis(design, logic.wiring, logic.stand_ins, registers)
             return replace(netlist, certificate=certificate)
 
-        return self.cache.get("synthesis", self._key(design, source), Netlist, synthesise)
+        return self.cache.get("synthesis", [self._key(design, source), order], Netlist, synthesise)
 
     def _exception_names(
         self, design: Design, source: str, logic: Logic, constraints: Constraints
@@ -132,7 +135,7 @@ class BuiltinFlow:
             netlist, centres, wires_ff = buffered(period_ns)
         netlist = size_gates(netlist, wires_ff, technology, constraints)
         paths = slowest_paths(netlist, wires_ff, technology, constraints)
-        described = describe_paths(netlist, paths, centres if placed else None)
+        described = describe_paths(netlist, paths[:_DESCRIBED_PATHS], centres if placed else None)
         placement = [(*xy, g.is_register) for xy, g in zip(centres, netlist.gates, strict=True)]
         return Timing(
             flow=PLACED if placed else UNPLACED,
@@ -147,4 +150,5 @@ class BuiltinFlow:
             placement=tuple(placement) if placed else (),
             technology=technology.name,
             notes=constraints.notes,
+            ends_ns=periods_by_end(netlist, paths),
         )

@@ -1,5 +1,6 @@
 """The registers and logic that the outputs depend on, in an order that names do not affect."""
 
+import random
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -48,7 +49,7 @@ class Logic:
         return [n for port, word in self.ports.items() if port.direction == direction for n in word]
 
 
-def build_logic(source: Elaborated, clock: str | None) -> Logic:
+def build_logic(source: Elaborated, clock: str | None, order: int = 0) -> Logic:
     source = replace(source, rtlil=_released_as_zero(source.rtlil))
     wiring = wiring_of(lower(source, Path(__file__).with_suffix(".ys"), CPU_LIMIT_S))
     expand_sums(wiring)
@@ -65,7 +66,7 @@ def build_logic(source: Elaborated, clock: str | None) -> Logic:
     # Removing a redundant register can make others so.
     stand_ins: dict[Bit, Bit] = {}
     while True:
-        logic, redundant = _build(wiring, stand_ins)
+        logic, redundant = _build(wiring, stand_ins, order)
         if not redundant:
             return logic
         stand_ins = {bit: redundant.get(other, other) for bit, other in stand_ins.items()}
@@ -83,10 +84,13 @@ def _released_as_zero(rtlil: str) -> str:
     return _COMPARISON_OR_VALUE.sub(driven, rtlil)
 
 
-def _build(wiring: Wiring, stand_ins: dict[Bit, Bit]) -> tuple[Logic, dict[Bit, Bit]]:
+def _build(wiring: Wiring, stand_ins: dict[Bit, Bit], order: int) -> tuple[Logic, dict[Bit, Bit]]:
     """The logic, and what could stand in for each of its redundant registers."""
     inputs, flops = bits_of(wiring.ports, "input"), wiring.flops
-    states, gates = _reach(wiring, stand_ins)
+    states, gates = _reach(wiring, stand_ins, ends := bits_of(wiring.ports, "output"))
+    if order:
+        random.Random(order).shuffle(ends := ends + states)
+        states, gates = _reach(wiring, stand_ins, ends)
     aig = Aig()
     literals = dict(zip(inputs + states, aig.variables(len(inputs + states)), strict=True))
     literals[ONE] = TRUE
@@ -118,13 +122,15 @@ def _pins(flop: Flop) -> list[Bit]:
     return [flop.data, controls.get(ZERO, ONE), controls.get(ONE, ONE)]
 
 
-def _reach(wiring: Wiring, stand_ins: dict[Bit, Bit]) -> tuple[list[Bit], list[Bit]]:
-    """The registers and gates behind the outputs, depth first, each gate after its operands."""
+def _reach(
+    wiring: Wiring, stand_ins: dict[Bit, Bit], ends: list[Bit]
+) -> tuple[list[Bit], list[Bit]]:
+    """The registers and gates behind `ends`, depth first, each gate after its operands."""
 
     def replaced(bits: Iterable[Bit]) -> list[Bit]:
         return [stand_ins.get(bit, bit) for bit in bits]
 
-    gates, roots, order = wiring.gates, replaced(bits_of(wiring.ports, "output")), []
+    gates, roots, order = wiring.gates, replaced(ends), []
     try:
         for bit in post_order(roots, lambda b: replaced(gates[b][1])[::-1] if b in gates else ()):
             order.append(bit)

@@ -44,6 +44,14 @@ def describe_paths(
     return tuple(map(describe, paths))
 
 
+def periods_by_end(netlist: Netlist, paths: Sequence[NetPath]) -> dict[str, float]:
+    """A register and the port that it drives may share a name, which then has the slower."""
+    periods: dict[str, float] = {}
+    for path in paths:
+        periods.setdefault(netlist.names.get(path.end, f"${path.end}"), path.period_ns)
+    return periods
+
+
 def path_features(
     netlist: Netlist, path: NetPath, described: TimingPath, library: Library
 ) -> dict[str, float]:

@@ -19,7 +19,7 @@ from evoharness.errors import UsageError
 
 _PERIOD_NS = 1.0
 """Any would do. OpenSTA times each path as one cycle, and its span then gives its period."""
-_PATHS = 32
+_PATHS = 256
 _POINT = re.compile(r"(-?\d+\.\d+) [v^] (?:g(\d+)/(\w+)|n(\d+)) \(")
 
 

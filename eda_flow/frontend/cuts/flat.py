@@ -4,11 +4,12 @@ import itertools
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.frontend.ports import Bit, Direction
 from evoharness.eda_flow.frontend.reading import readers
 from evoharness.eda_flow.frontend.reading.failures import check_run
@@ -60,6 +61,10 @@ class Part:
     def rising(self) -> bool:
         return bool(int(self.parameters["CLK_POLARITY"], 2))
 
+    def as_json(self) -> dict[str, Any]:
+        named = {"type": self.kind, "parameters": self.parameters, "attributes": self.attributes}
+        return named | {"connections": self.pins}
+
     def inputs(self, pins: Iterable[str] | None = None) -> list[Bit]:
         named = self.pins if pins is None else filter(self.pins.__contains__, pins)
         places = ((pin, i) for pin in named for i in range(len(self.pins[pin])))
@@ -69,17 +74,32 @@ class Part:
 Node = Bit | Part
 
 
+def flatten(whole: readers.Read, cache: Cache) -> "Flat":
+    def compute() -> str:
+        return run_on_design(whole, "script flatten.ys; write_json out.json")["out.json"].decode()
+
+    module = json.loads(cache.get("flat", whole.rtlil, str, compute))["modules"][whole.top]
+    module["ports"] = {port.name: module["ports"][port.name] for port in whole.ports}
+    for port in whole.ports:
+        module["ports"][port.name]["signed"] = module["netnames"][port.name]["signed"] = int(
+            port.signed
+        )
+    return Flat(whole, module)
+
+
+def run_on_design(whole: readers.Read, steps: str) -> Mapping[str, bytes]:
+    """The files that Yosys writes."""
+    files = {**scripts_beside(Path(readers.__file__)), "design.il": whole.rtlil}
+    run = run_yosys(f"read_rtlil design.il; {steps}", files, readers.CPU_LIMIT_S)
+    return check_run(run, whole.text, whole.top).written
+
+
 class Flat:
-    def __init__(self, whole: readers.Read) -> None:
-        files = {**scripts_beside(Path(readers.__file__)), "design.il": whole.rtlil}
-        steps = "read_rtlil design.il; script flatten.ys; write_json out.json"
-        run = check_run(run_yosys(steps, files, readers.CPU_LIMIT_S), whole.text, whole.top)
-        self.whole, self._module = whole, json.loads(run.written["out.json"])["modules"][whole.top]
-        self.wires: dict[str, Any] = self._module["netnames"]
-        self.memories: dict[str, Any] = self._module.setdefault("memories", {})
-        self.ports: dict[str, Any] = {p.name: self._module["ports"][p.name] for p in whole.ports}
-        for port in whole.ports:
-            self.ports[port.name]["signed"] = self.wires[port.name]["signed"] = int(port.signed)
+    def __init__(self, whole: readers.Read, module: dict[str, Any]) -> None:
+        self.whole, self._module = whole, module
+        self.wires: dict[str, Any] = module["netnames"]
+        self.memories: dict[str, Any] = module.setdefault("memories", {})
+        self.ports: dict[str, Any] = module["ports"]
         cells = sorted(self._module["cells"].items(), key=lambda item: _made_at(item[0]))
         self.parts = [_part(name, cell) for name, cell in cells]
         """In the order of the source, which an edit elsewhere does not change."""
@@ -172,16 +192,16 @@ class Flat:
         return describe_name(self.whole.text, name)
 
     def as_json(self) -> str:
+        """Yosys will number what it makes from 1 again, so no name of its own making is kept."""
         cells = {
-            part.name: {
-                "type": part.kind,
-                "parameters": part.parameters,
-                "attributes": part.attributes,
-                "connections": part.pins,
-            }
-            for part in self.parts
+            f"$cell${index}" if part.name.startswith("$") else part.name: part.as_json()
+            for index, part in enumerate(self.parts)
         }
-        module = self._module | {"ports": self.ports, "cells": cells}
+        wires = {
+            f"$wire{index}" if wire["hide_name"] else name: wire
+            for index, (name, wire) in enumerate(self.wires.items())
+        }
+        module = self._module | {"ports": self.ports, "cells": cells, "netnames": wires}
         return json.dumps({"modules": {self.whole.top: module}})
 
     def _find_macro_outputs(self) -> None:

@@ -28,6 +28,10 @@ class OutOfTime(Refusal):
     pass
 
 
+class TooManyGates(Refusal):
+    pass
+
+
 def check_run(run: ToolRun, text: str, top: str) -> ToolRun:
     """Raises `Refusal` or `ToolError` unless the run succeeded."""
     if run.returncode == 0:
@@ -36,6 +40,11 @@ def check_run(run: ToolRun, text: str, top: str) -> ToolRun:
         raise OutOfTime("limits", "The design is too large: Yosys runs out of time on it.")
     if re.search("bad_alloc|MemoryError", run.output):
         raise Refusal("limits", "The design is too large: Yosys runs out of memory on it.")
+    if most := re.search(
+        r"contains (\d+) elements, more than the maximum number (\d+)", run.output
+    ):
+        counts = f"it has {int(most[1]):,} gates, and the limit is {int(most[2]):,}"
+        raise TooManyGates("limits", f"The design is too large: {counts}.")
     for selection, limit in _ASSERTED_LIMITS.items():
         if re.search(f"Assertion failed: selection.*{selection}", run.output):
             raise Refusal("limits", f"The design is too large. {limit}")
@@ -55,9 +64,8 @@ def check_run(run: ToolRun, text: str, top: str) -> ToolRun:
             f"{place}A block waits on several edges, so it must test the reset first: "
             "`if (reset) ... else ...`.",
         )
-    if errors := re.findall(r"(?m)^(\w+)\.v:(\d+):\d+: error: (.*)", run.output):
-        places = {"design": lambda line: f"{quote_line(text, int(line))}: "}
-        faults = [places.get(file, lambda _: "")(line) + error for file, line, error in errors]
+    if len(errors := re.findall(r"(?m)^design\.v:([1-9]\d*)\S* ERROR: (.*)", run.output)) > 1:
+        faults = (f"{quote_line(text, int(line))}: {error}" for line, error in errors)
         raise SyntaxRefusal("source", listed(faults))
     error = re.search(r"(?m)^(?:design\.v:(\d+)\S* |\S+ )?ERROR: ?(.*)", run.output)
     if error is None:

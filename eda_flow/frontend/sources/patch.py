@@ -1,6 +1,7 @@
 """Turns a changed baseline into a patch for the files that the baseline was joined from."""
 
 import difflib
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -29,9 +30,10 @@ class Patch:
     removed: int
 
 
-def changed_lines(design: Design, source: str) -> int:
+@functools.lru_cache(maxsize=64)
+def changed_lines(before: str, after: str) -> int:
     """Those that are added and those that are removed."""
-    return sum(len(old) + len(new) for old, new in _hunks(design.baseline, source))
+    return sum(len(old) + len(new) for old, new in _hunks(before, after))
 
 
 def patch_for(design: Design, source: str) -> Patch:

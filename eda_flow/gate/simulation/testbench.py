@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,7 +27,7 @@ _CPU_LIMIT_S = 20
 _TESTBENCH = """
 module {name};
   reg [{last_input}:0] rows [0:{last_cycle}];
-  reg [{last_input}:0] row, late;
+  reg [{last_input}:0] row, step1, step2;
   reg clock = 0, reset;
   wire [{last_output}:0] shown;
   integer cycle, file;
@@ -40,7 +40,8 @@ module {name};
       #1000 row = rows[cycle];
       reset = (row[{last_input}] | row[{last_input} - 1]) ^ 1'b{active_low};
       #1000 reset = row[{last_input} - 1] ^ 1'b{active_low};
-      #1000 late = row;
+      #1000 step1 = row;
+      #1000 step2 = row;
       #1000 $fdisplay(file, "%b", shown);
       clock = 1;
       #1000 clock = 0;
@@ -52,19 +53,25 @@ endmodule
 
 
 def run_icarus(
-    design: Design, ports: Sequence[Port], text: str, inputs: Levels, late: Collection[str] = ()
+    design: Design,
+    ports: Sequence[Port],
+    text: str,
+    inputs: Levels,
+    steps: Mapping[str, int] | None = None,
 ) -> Levels:
     """The outputs just before each edge; fewer rows than `inputs` if the design stopped the run.
 
-    An `inout` port is driven weakly, and is an output too. The `late` inputs change after the rest.
+    An `inout` port is driven weakly, and is an output too. `steps` has the inputs that change
+    after the rest, in step 1 or 2.
     """
     name = "bench_" + hashlib.sha256(text.encode()).hexdigest()[:16]
     outputs = [port for port in ports if port.direction != "input"]
     width = sum(port.width for port in outputs)
     signals = {port.name: "clock" if port.name == design.clock else "reset" for port in ports}
     driven = [replace(port, direction="input") for port in ports if port.direction != "output"]
+    vectors = {name: f"step{step}" for name, step in (steps or {}).items()}
     given = {
-        name: f"{'late' if name in late else 'row'}[{bits.stop - 1}:{bits.start}]"
+        name: f"{vectors.get(name, 'row')}[{bits.stop - 1}:{bits.start}]"
         for name, bits in columns(data_ports(design, driven)).items()
     }
     seen = {name: f"shown[{bits.stop - 1}:{bits.start}]" for name, bits in columns(outputs).items()}

@@ -16,15 +16,16 @@ _CYCLES = 512
 def compare_whole(reference: Reference, read: Elaborated, text: str, stimulus: Words) -> None:
     """After a long reset it must show every value that the baseline shows.
 
-    Further clocks and resets are random inputs that change apart from the data.
+    Further resets are random inputs that change after the data, and further clocks after those.
     """
     design, baseline = reference.design, reference.baseline
-    late = {port for cut in read.cuts for port in cut.asynchronous}
+    steps = {port: 1 for cut in read.cuts for port in cut.asynchronous}
+    steps |= {cut.clock: 2 for cut in read.cuts if cut.clock}
     outputs = [port for port in read.own_ports if port.direction != "input"]
     for run in (VARIED_RUN, USER_RUN) if baseline.user_rows else (VARIED_RUN,):
         inputs = levels(three_valued(stimulus[:_CYCLES]), run)
         wanted, shown = (
-            run_icarus(design, read.own_ports, source, inputs, late)
+            run_icarus(design, read.own_ports, source, inputs, steps)
             for source in (baseline.simulator_text, text)
         )
         if len(shown) < len(wanted):

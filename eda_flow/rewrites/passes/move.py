@@ -53,3 +53,5 @@ class Request:
     """Those to make, by slot."""
     headroom: Headroom
     cache: Cache
+    quick: bool = False
+    """Whether ABC is to spend little, as on a region, which is rebuilt for many attempts."""

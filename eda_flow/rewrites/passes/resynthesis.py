@@ -69,7 +69,7 @@ def resynthesise(circuit: Circuit, move: Move, request: Request) -> Circuit:
     if not roots:
         return circuit
     leaves = [node for node in circuit.live() if node and not circuit.operands[node]]
-    blif, script = _write_blif(circuit, leaves, roots), _script(move, len(circuit))
+    blif, script = _write_blif(circuit, leaves, roots), _script(move, len(circuit), request.quick)
     mapped = cache.get("rewrites.abc", [blif, script], str, lambda: _mapped(blif, script))
     results = read_mapped_blif(mapped, [2 * n for n in leaves], functools.partial(_gate, circuit))
     made = {2 * node: signal for node, signal in zip(roots, results, strict=True)}
@@ -82,11 +82,13 @@ def resynthesise(circuit: Circuit, move: Move, request: Request) -> Circuit:
     return _rewired(circuit, {s: made[s] for i, s in enumerate(made) if not lost[:, i].any()})
 
 
-def _script(move: Move, gates: int) -> str:
+def _script(move: Move, gates: int, quick: bool) -> str:
     if move == CLEAN_UP:
         return "ifraig; resub" if gates > _LARGE_GATES else "ifraig; dc2 -b -l; resub -K 8; dch"
     if move == COLLAPSE_LOGIC:
         return f"collapse -B 20000; strash; dc2 -b; &get; {_BALANCE.format(6, 8) * 3} &put; dch"
+    if quick:
+        return f"&get; {'&st; &dch -C 50; &if -g -K 6 -C 8; ' * 3} &put"
     if gates > _LARGE_GATES:
         return f"&get; {_BALANCE.format(6, 8)} &put"
     return f"if -K 10; mfs2; strash; dc2 -b; &get; {_BALANCE.format(8, 16) * 3} &put; dch"

@@ -32,6 +32,8 @@ from evoharness.eda_flow.rewrites.statements.signals import (
     sensitivity_list,
 )
 
+_EXCUSE_WIDTHS = "/* verilator lint_save */ /* verilator lint_off WIDTH */"
+
 
 @dataclass(frozen=True)
 class Value:
@@ -162,7 +164,15 @@ class Shadowed:
         if write.timingControl:
             operator += f" {self.parsed.written(write.timingControl)}"
         lines = [f"{name} {operator} {value};" for name, value in zip(names, values, strict=True)]
+        if "(" in "".join(values) and self._is_resized(write.right):
+            lines = [_EXCUSE_WIDTHS, *lines, "/* verilator lint_restore */"]
         self.writer.add_beside(write.syntax.parent, lines)
+
+    def _is_resized(self, value: Node) -> bool:
+        """Whether a signal in it changes its width, of which a copy would repeat lint's warning."""
+        resized = (c.operand for c in find(value, Expression.Conversion) if c.isImplicit)
+        width = self.register.symbol.type.bitWidth
+        return any(operand.type.bitWidth != width and mentions(operand) for operand in resized)
 
     def _next_value_signal(self) -> Signal | None:
         """The `count_next` of `count <= count_next`, if it too can have shadows."""

@@ -7,6 +7,9 @@ from typing import Literal, Protocol
 from evoharness.eda_flow.judge import Judge, Judged
 from evoharness.runs.suite import Genome
 
+UNDO = "undo"
+"""The family of an attempt to do with fewer changes, at no less than the brief's target clock."""
+
 
 @dataclass(frozen=True)
 class Lesson:

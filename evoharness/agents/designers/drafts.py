@@ -106,7 +106,7 @@ class Drafts:
         try:
             made = rewrite(
                 judge.design,
-                verdict.screened,
+                start.source,
                 verdict.latency,
                 arguments["moves"],
                 judge.cache,

@@ -1,4 +1,4 @@
-"""The agent that needs no model: it adds one move of the drawn family to the best design's recipe.
+"""The agent that needs no model: it adds one move of the drawn family to the best design's plan.
 
 It draws no random numbers. Equal briefs give equal designs, so the cache answers most attempts.
 """
@@ -6,17 +6,20 @@ It draws no random numbers. Equal briefs give equal designs, so the cache answer
 import itertools
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from evoharness.agents.designers.designer import Brief, Submission
+from evoharness.agents.designers.designer import UNDO, Brief, Submission
+from evoharness.agents.designers.ideas import Idea, Ideas
 from evoharness.agents.designers.submitted import guarded_tier1
 from evoharness.eda_flow.flows.timing import Timing
+from evoharness.eda_flow.frontend.screen import screen
+from evoharness.eda_flow.refusal import Refusal
 from evoharness.eda_flow.rewrites.circuit import NotApplicable
-from evoharness.eda_flow.rewrites.passes.move import Move
-from evoharness.eda_flow.rewrites.recipes import MOVES, Recipe, extended, structure_of, untried
-from evoharness.eda_flow.rewrites.rewrite import Rewritten, rewrite, traits_of
+from evoharness.eda_flow.rewrites.plan import Plan
+from evoharness.eda_flow.rewrites.recipes import MOVES, untried
+from evoharness.eda_flow.rewrites.rewrite import Rewritten
 from evoharness.runs.suite import Genome
 
 MAX_DRAFTS = 2
@@ -25,7 +28,7 @@ BUSY_FANOUT = 8
 
 
 class _Draft(NamedTuple):
-    move: Move
+    idea: Idea
     design: Rewritten
 
 
@@ -36,6 +39,8 @@ class Rewriter:
 
     For `optimize`. A search runs many trials from one start, and can afford only a few designs.
     """
+    whole: bool = False
+    """Replace all of a design wherever that can be done, however large the patch."""
 
     inert_genes = frozenset(
         {"prompt", "guardrails", "reports.summary_slack", "reports.tier1_stats"}
@@ -45,20 +50,21 @@ class Rewriter:
         sighted = "critical_path" in genome["reports"]
         signs = symptoms(brief.best.timing) if sighted else frozenset[str]()
         allowed = [move for move in MOVES if self.thorough or not move.long_shot]
-        moves = [move for move in untried(brief.moves, allowed) if move.family == brief.family]
+        moves = [move for move in allowed if move.family == brief.family]
         moves.sort(key=lambda move: -len(signs.intersection(move.cures)))
         log: list[str] = []
-        base = brief.moves if self.thorough else structure_of(brief.moves)
-        drafts = _drafts(brief, base, moves, log)
         checks = "tier1_check" in genome["tools"]
-        draft = _checked(brief, drafts, log) if checks else next(drafts, None)
+        drafts = _drafts(brief, Ideas(brief, moves, self.thorough, self.whole), checks, log)
+        draft = (
+            _checked(brief, drafts, log) if checks and brief.family != UNDO else next(drafts, None)
+        )
         activation = json.dumps(
             {
                 "family": brief.family,
                 "critical_path": sorted(signs) if sighted else None,
                 "tier1_check": checks,
                 "lessons": len(brief.lessons),
-                "order": [move.name for move in moves],
+                "order": [move.name for move in untried(Plan.of(brief.moves).recipe, moves)],
             }
         )
         if draft is None:
@@ -67,10 +73,10 @@ class Rewriter:
         return Submission(
             "submitted",
             draft.design.source,
-            goal=draft.move.description,
+            goal=draft.idea.goal,
             diagnosis=_diagnosis(brief.best.timing, signs) if sighted else "",
             moves=draft.design.moves,
-            transcript="\n".join([*log, f"{draft.move.name}: submitted"]),
+            transcript="\n".join([*log, f"{draft.idea.name}: submitted"]),
             activation=activation,
             certificate=draft.design.certificate,
         )
@@ -97,25 +103,40 @@ def _diagnosis(timing: Timing, signs: frozenset[str]) -> str:
     return f"The slowest path{ends} shows: {', '.join(sorted(signs))}."
 
 
-def _drafts(brief: Brief, base: Recipe, moves: Sequence[Move], log: list[str]) -> Iterator[_Draft]:
-    """The design that each move leads to, unless it is no change, unproved, or in a lesson."""
-    start = (brief.judge.design, brief.start.verdict.screened, brief.start.verdict.latency)
-    cache, certificate = brief.judge.cache, brief.start.certificate
-    for move in moves:
-        try:
-            recipe = extended(base, move, traits_of(*start, cache))
-            if any(lesson.moves == recipe for lesson in brief.lessons):
-                raise NotApplicable("tried before")
-            design = rewrite(*start, recipe, cache, certificate)
-            if design.module == rewrite(*start, brief.moves, cache, certificate).module:
-                raise NotApplicable("changes nothing")
-            verdict = brief.judge.source(design.source, design.certificate).verdict
-            if verdict.stage == "proof" and verdict.proof != "proved":
-                raise NotApplicable("its certificate does not prove it")
-        except NotApplicable as reason:
-            log.append(f"{move.name}: {reason}")
-        else:
-            yield _Draft(move, design)
+def _drafts(brief: Brief, ideas: Ideas, checks: bool, log: list[str]) -> Iterator[_Draft]:
+    """The design that each idea leads to, unless it is no change, unproved, or in a lesson."""
+    try:
+        for idea in ideas:
+            try:
+                yield _Draft(idea, _draft(brief, ideas, idea, checks))
+            except NotApplicable as reason:
+                log.append(f"{idea.name}: {reason}")
+    except (NotApplicable, Refusal) as reason:
+        log.append(str(reason))
+
+
+def _draft(brief: Brief, ideas: Ideas, idea: Idea, checks: bool) -> Rewritten:
+    def code(plan: Plan) -> list[str]:
+        return screen(ideas.made(plan).source, synthesis=True).split()
+
+    def check_new(plan: Plan) -> None:
+        if any(lesson.moves == plan.names for lesson in brief.lessons):
+            raise NotApplicable("tried before")
+
+    check_new(plan := idea.plan)
+    if idea.instead_of is not None and code(plan) == code(idea.instead_of):
+        raise NotApplicable("changes nothing")
+    if brief.family == UNDO:
+        if (mhz := ideas.timed(plan, placed=True).fmax_mhz) < brief.target_mhz:
+            raise NotApplicable(f"it would then run at {mhz:,.0f} MHz")
+    elif plan.ends and checks:
+        plan = ideas.widened(plan)
+    design = ideas.made(plan)
+    check_new(Plan.of(design.moves))
+    verdict = brief.judge.source(design.source, design.certificate).verdict
+    if verdict.stage == "proof" and verdict.proof != "proved":
+        raise NotApplicable("its certificate does not prove it")
+    return design
 
 
 def _checked(brief: Brief, drafts: Iterator[_Draft], log: list[str]) -> _Draft | None:
@@ -123,11 +144,13 @@ def _checked(brief: Brief, drafts: Iterator[_Draft], log: list[str]) -> _Draft |
     to_beat_ns = (brief.best.tier1 or brief.best.timing).period_ns
     tested: list[tuple[float, _Draft]] = []
     for draft in itertools.islice(drafts, MAX_DRAFTS):
-        judged = guarded_tier1(brief.judge, draft.design.source, draft.design.certificate)
+        judged = guarded_tier1(
+            brief.judge, draft.design.source, draft.design.certificate, draft.design.moves
+        )
         period_ns = judged.tier1.period_ns if judged.tier1 else float("inf")
         tested.append((period_ns, draft))
         found = f"{period_ns:.3f} ns" if judged.tier1 else judged.verdict.reason
-        log.append(f"{draft.move.name}: tier 1 gives {found}")
+        log.append(f"{draft.idea.name}: tier 1 gives {found}")
         if period_ns < to_beat_ns:
             break
     return min(tested, key=lambda pair: pair[0])[1] if tested else None

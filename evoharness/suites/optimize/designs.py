@@ -71,10 +71,11 @@ class KeptDesigns:
 
     def _points(self) -> dict[DesignId, Point]:
         """Of the deep-checked designs, oldest first, so that a tie goes to the earlier one."""
-        points: dict[DesignId, Point] = {None: Point.of(self.original)}
+        points: dict[DesignId, Point] = {None: Point.of(self.judge.design, self.original)}
         for name, attempt in self._history.attempts.items():
             if attempt.get("proof") and name not in self.judged:
-                points[name] = Point(attempt["fmax_mhz"], attempt["area_um2"], attempt["latency"])
+                figures = attempt["fmax_mhz"], attempt["area_um2"], attempt["latency"]
+                points[name] = Point(*figures, attempt.get("changed_lines", 0))
             elif attempt.get("proof") and self.holds(name):
-                points[name] = Point.of(self.judged[name])
+                points[name] = Point.of(self.judge.design, self.judged[name])
         return points

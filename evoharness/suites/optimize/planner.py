@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 
-from evoharness.agents.designers.designer import Brief
+from evoharness.agents.designers.designer import UNDO, Brief
 from evoharness.eda_flow.rewrites.recipes import FAMILIES
 from evoharness.runs.loop import Plan
 from evoharness.runs.rows import Row
@@ -13,12 +13,15 @@ from evoharness.runs.suite import Genome, Result, Task
 from evoharness.runs.trial import fulfil, mapped
 from evoharness.settings.config import OptimizeConfig
 from evoharness.suites.optimize.designs import KeptDesigns
+from evoharness.suites.optimize.handover import Handover
 from evoharness.suites.optimize.history import Assignment, OptimizeHistory, as_result
 from evoharness.suites.timing.attempt import Made, design_ids, lesson_of, moves_of
 from evoharness.suites.timing.suite import task_features
 from evoharness.suites.timing.trial import draw_family, remembered
 
 _LAST_RESORT_WEIGHT = 1e-9
+_SEARCH_SHARE = 0.8
+"""Of the limits on time. After that, undoing comes before searching."""
 
 
 @dataclass(frozen=True)
@@ -26,11 +29,12 @@ class OptimizePlanner:
     config: OptimizeConfig
     history: OptimizeHistory
     designs: KeptDesigns
+    handover: Handover
     route: Callable[[Task], Genome]
     start_attempt: Callable[..., Future[Made]]
     """Runs `make_attempt` on a worker, with the designer filled in."""
-    remember_all: bool
-    """Ignore the genome's cap on lessons, for an agent to which they cost nothing."""
+    is_rewriter: bool
+    """Lessons cost it nothing, so it gets them all; and it can undo a move."""
     max_unscored: int = 5
 
     def plan(self, elapsed_s: float) -> Future[Plan] | None:
@@ -39,7 +43,12 @@ class OptimizePlanner:
             return None
         self.designs.update()
         plan = self._reason_to_stop() or self._next_step() or "no move is left to try"
-        return None if isinstance(plan, str) and running else fulfil(Future[Plan](), lambda: plan)
+        used = self.config.limits.share_used(0, elapsed_s, self.history.spent_cpu_s, 0)
+        if running and (isinstance(plan, str) or used > _SEARCH_SHARE):
+            return None
+        if isinstance(plan, str) or used > _SEARCH_SHARE:
+            plan = self._undo_step() or plan
+        return fulfil(Future[Plan](), lambda: plan)
 
     def submit(self, trial_id: int) -> Future[Result]:
         history, designs, goal = self.history, self.designs, self.config.optimize
@@ -48,14 +57,15 @@ class OptimizePlanner:
         ended = list(history.attempts)[: assignment["known"]]
         earlier = [history.attempts[name] for name in ended if self._counts(name)]
         lessons = [lesson_of(attempt) for attempt in earlier]
+        target_mhz = goal.target_mhz or designs.judge.design.target_mhz
         brief = Brief(
             designs.judge,
-            goal.target_mhz or designs.judge.design.target_mhz,
+            self.handover.least_mhz() if assignment["family"] == UNDO else target_mhz,
             designs.original,
             designs.judged[base],
             () if base is None else moves_of(history.attempts[base]),
             assignment["family"],
-            lessons if self.remember_all else remembered(lessons, genome),
+            lessons if self.is_rewriter else remembered(lessons, genome),
             history.orders[trial_id].seed,
         )
 
@@ -86,6 +96,21 @@ class OptimizePlanner:
         if most_rounds and history.plateaued and len(history.rounds) >= most_rounds:
             return "trials"
         return None
+
+    def _undo_step(self) -> list[Row]:
+        """Tries the design that would be handed over with less, until nothing more can go."""
+        history = self.history
+        if not self.is_rewriter or self.designs.best is None:
+            return []
+        base = next(iter(self.handover.front().values()))
+        done = any(
+            (assignment["family"], assignment["base"]) == (UNDO, base)
+            and not history.tried(trial_id)
+            for trial_id, assignment in enumerate(history.assignments)
+        )
+        if done or base is None or not history.attempts[base]["moves"]:
+            return []
+        return history.order_rows(Assignment(base=base, family=UNDO, known=len(history.trials)), 0)
 
     def _next_step(self) -> list[Row]:
         history, best, design = self.history, self.designs.best, self.designs.judge.design

@@ -7,6 +7,7 @@ from typing import Any
 
 from evoharness.display import command, short
 from evoharness.eda_flow.design import BUNDLED_PREFIX, Design, load_design
+from evoharness.eda_flow.frontend.sources.joined import origin_of
 from evoharness.errors import UsageError
 from evoharness.runs.history import read_history
 from evoharness.runs.journal import JOURNAL, first_row, read_text
@@ -23,7 +24,7 @@ def find_design(setup: OptimizeSetup) -> Design:
     if "design" not in header.get("tools", {}):
         return load_design(given)
     gone = not (Path(given).exists() or given.startswith(BUNDLED_PREFIX))
-    stored = _stored_design(setup.folder, header)
+    stored = _stored(setup.folder, header, "design")
     if gone and stored and given == read_history(setup.folder).config["design"]:
         if stored.get("liberty_sha256"):
             again = command("optimize", "FOLDER", "--out", short(setup.folder))
@@ -32,7 +33,9 @@ def find_design(setup: OptimizeSetup) -> Design:
                 f"Name the design's new place, with the run's settings: {again}"
             )
         setup.display.say(f"There is no folder {given}, so the run's own copy of it is used.")
-        return Design.model_validate(stored)
+        return Design.model_validate(
+            stored | {"origin": _stored(setup.folder, header, "origin") or None}
+        )
     return load_design(given).model_copy(update={"name": header["tasks"][0]["id"]})
 
 
@@ -41,11 +44,16 @@ def design_text(design: Design) -> str:
     return design.model_dump_json()
 
 
+def design_texts(design: Design) -> dict[str, str]:
+    """With the user's files, for which its patch is, under the header's names for them."""
+    return {"design": design_text(design), "origin": origin_of(design).model_dump_json()}
+
+
 def contracts(
     folder: Path, header: RunRow, design: Design
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """What the run's verdicts and figures rested on, and what they would now."""
-    if stored := _stored_design(folder, header):
+    if stored := _stored(folder, header, "design"):
         return _fixed(stored), _fixed(json.loads(design_text(design)))
     # Release 0.2.0 kept only the hash.
     return {"the design": header["tools"]["design"]}, {"the design": text_id(design_text(design))}
@@ -55,7 +63,7 @@ def _fixed(fields: dict[str, Any]) -> dict[str, Any]:
     return {"design": {key: value for key, value in fields.items() if key not in _FREE_TO_CHANGE}}
 
 
-def _stored_design(folder: Path, header: RunRow) -> dict[str, Any]:
+def _stored(folder: Path, header: RunRow, tool: str) -> dict[str, Any]:
     with suppress(KeyError):
-        return dict(json.loads(read_text(folder, header["tools"]["design"])))
+        return dict(json.loads(read_text(folder, header["tools"][tool])))
     return {}

@@ -45,7 +45,9 @@ def make_attempt(
             submission = designer.submit(genome, brief)
             found = Attempt(outcome=submission.outcome, reason=submission.diagnosis)
             if submission.outcome == "submitted":
-                judged = guarded_tier1(brief.judge, submission.source, submission.certificate)
+                judged = guarded_tier1(
+                    brief.judge, submission.source, submission.certificate, submission.moves
+                )
                 submission = replace(submission, source=judged.source)
                 if repeat := _repeat(judged, brief, known):
                     found = repeat
@@ -129,7 +131,7 @@ def _judge(
     judged = judge.tier2(judged)
     if not judged.verdict.accepted:
         return judged, Attempt(outcome="refused", reason=judged.verdict.reason)
-    timing, point = judged.timing, Point.of(judged)
+    timing, point = judged.timing, Point.of(judge.design, judged)
     if max_area_um2 is not None and timing.area_um2 > max_area_um2:
         reason = f"{timing.area_um2:,.0f} um2 is over the cap, {max_area_um2:,.0f}"
         return judged, Attempt(outcome="skipped", reason=reason)
@@ -147,6 +149,7 @@ def _judge(
         slack_ns=timing.slack_ns(brief.target_mhz),
         area_um2=timing.area_um2,
         cells=timing.cells,
-        latency=max(judged.verdict.latency.values()),
+        latency=point.latency,
+        changed_lines=point.changed_lines,
         proof=judged.verdict.proof if deep else None,
     )

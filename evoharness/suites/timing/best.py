@@ -18,6 +18,7 @@ from evoharness.runs.journal import JOURNAL, read_text, replay
 from evoharness.runs.rows import Attempt
 from evoharness.runs.suite import StopRun
 from evoharness.suites.setup import Setup
+from evoharness.suites.timing.attempt import moves_of
 from evoharness.suites.timing.certificates import write_certified
 from evoharness.suites.timing.wording import describe_gain
 
@@ -48,7 +49,7 @@ def judge_again(judge: Judge, folder: Path, attempt: Attempt) -> Judged:
         certificate = read_text(folder, attempt["certificate"]) if "certificate" in attempt else ""
     except KeyError as text:
         raise UsageError(f"{folder / 'texts'} has lost {text}") from None
-    return guarded_check(judge, source, certificate)
+    return guarded_check(judge, source, certificate, moves_of(attempt))
 
 
 def still_accepted(setup: Setup, judge: Judge, attempts: Iterable[Attempt]) -> Iterator[Judged]:
@@ -77,7 +78,7 @@ def write_design(outputs: Outputs, prefix: str, before: Judged, after: Judged) -
     write_certified(outputs, f"{prefix}best.v", after)
     for name, judged in (("before", before), ("after", after)):
         timing = asdict(judged.timing)
-        del timing["netlist"], timing["certificate"]
+        del timing["netlist"], timing["certificate"], timing["ends_ns"]
         outputs.write({f"{prefix}{name}.json": json.dumps(timing)})
     return {
         "fmax_mhz": after.timing.fmax_mhz,

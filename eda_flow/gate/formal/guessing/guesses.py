@@ -37,8 +37,10 @@ def by_name(comparison: Comparison, shift: int = 0) -> list[Match]:
 def _matches(reference: Reference, comparison: Comparison) -> Iterator[list[Match]]:
     latency, named = max(comparison.delays), by_name(comparison)
     loops = {index for index in comparison.old_loops if index < len(comparison.old.registers)}
-    all_named = loops <= {match.registers[0] for match in named}
-    if all_named and (not latency or not loops):
+    unnamed = loops - {match.registers[0] for match in named}
+    all_named = not unnamed
+    # Simpler logic may no longer read a few registers, which then may hold anything.
+    if 4 * len(unnamed) <= len(loops) and (not latency or not loops):
         yield named if not latency else []
     if comparison.old.registers:
         for far in (False, True) if loops else (False,):

@@ -1,0 +1,1 @@
+"""Rewrites a design as a whole, so that its registers can move and stages can be added."""
