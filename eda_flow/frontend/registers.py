@@ -17,7 +17,7 @@ from evoharness.eda_flow.frontend.module import Module
 from evoharness.eda_flow.frontend.ports import Bit, bits_of
 from evoharness.eda_flow.frontend.wiring import ONE, ZERO, wiring_of
 from evoharness.eda_flow.logic.aig import FALSE, TRUE, Aig
-from evoharness.eda_flow.logic.walks import CombinationalLoop, post_order
+from evoharness.eda_flow.logic.walks import CombinationalLoop
 from evoharness.eda_flow.refusal import Refusal
 from evoharness.eda_flow.tools.process import ToolError
 from evoharness.eda_flow.tools.yosys import run_yosys
@@ -73,11 +73,8 @@ class RegisterGraph:
         self.literals = defaultdict[Bit, int](lambda: self.aig.variables(1)[0])
         """Of each net. One that is undefined is a variable too."""
         self.literals.update({ZERO: FALSE, ONE: TRUE, **variables})
-        gates = {net: gate for net, gate in wiring.gates.items() if net not in self.literals}
         try:
-            for net in post_order(gates, lambda net: filter(gates.__contains__, gates[net][1])):
-                function, operands = gates[net]
-                self.literals[net] = function(self.aig, *(self.literals[n] for n in operands))
+            wiring.build_gates(self.aig, self.literals, self.literals.__getitem__)
         except CombinationalLoop:
             raise Refusal("structure", "The design has a combinational loop.") from None
         self.outputs = [self.literals[net] for net in bits_of(module.ports, "output")]
@@ -134,15 +131,7 @@ class RegisterGraph:
 
     def substituted(self, literal: int, values: Mapping[int, int]) -> int:
         """What `literal` becomes if each of these nodes, by its plain literal, has a new value."""
-        new = dict(values)
-
-        def lookup(old: int) -> int:
-            return new.get(old & ~1, old & ~1) ^ (old & 1)
-
-        for node in sorted(self.aig.cone([literal])):
-            if self.aig.operands[node] and 2 * node not in new:
-                new[2 * node] = self.aig.and_(*map(lookup, self.aig.operands[node]))
-        return lookup(literal)
+        return self.aig.copy_cone(literal, self.aig, values)
 
     @cached_property
     def resets(self) -> dict[int, int]:

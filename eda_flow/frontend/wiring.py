@@ -1,7 +1,7 @@
 """A flat netlist of single-bit gates and flip-flops. Each goes by the net that it drives."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
@@ -12,8 +12,11 @@ from evoharness.eda_flow.frontend.ports import Bit, Port
 from evoharness.eda_flow.frontend.tristates import with_release_flags
 from evoharness.eda_flow.logic.aig import FALSE, Aig, Function
 from evoharness.eda_flow.logic.linear import add_up, operation_terms
+from evoharness.eda_flow.logic.walks import post_order
 from evoharness.eda_flow.refusal import Refusal
 
+MAX_GATES = 250_000
+MAX_NODES = 4 * MAX_GATES
 ZERO, ONE = "0", "1"
 HINT, INVARIANT = "hint_", "invariant_"
 """How the names of wires that are meant for the proof begin."""
@@ -66,6 +69,17 @@ class Wiring:
     """The output bits that can be Z."""
     release_flags: Sequence[Bit] = ()
     """For each of those, the net that is high while it is."""
+
+    def build_gates(self, aig: Aig, literals: dict[Bit, int], read: Callable[[Bit], int]) -> None:
+        """Gives `literals` the nets that it lacks. Raises `CombinationalLoop`, or `Refusal`."""
+        gates = {net: gate for net, gate in self.gates.items() if net not in literals}
+        for net in post_order(gates, lambda net: filter(gates.__contains__, gates[net][1])):
+            function, operands = gates[net]
+            literals[net] = function(aig, *map(read, operands))
+            if len(aig) > MAX_NODES:
+                raise Refusal(
+                    "limits", f"The design is too large: the limit is {MAX_GATES:,} gates."
+                )
 
 
 def data_ports(design: Design, ports: Sequence[Port]) -> list[Port]:

@@ -6,7 +6,7 @@ Such a pin acts on a glitch, which no simulation by cycles shows, and passes it 
 from collections.abc import Mapping
 
 from evoharness.eda_flow.frontend.registers import RegisterGraph
-from evoharness.eda_flow.logic.aig import FALSE, Aig
+from evoharness.eda_flow.logic.aig import Aig
 from evoharness.eda_flow.refusal import Refusal
 
 
@@ -21,9 +21,9 @@ def check_controls(old: RegisterGraph, new: RegisterGraph, same: Mapping[int, in
     aig = Aig()
     variables = dict(zip(new.names, aig.variables(len(new.names)), strict=True))
     shared = {v: variables[other] for v, other in same.items()}
-    allowed = {_copied(old.aig, control, aig, shared) for control in driven_controls(old)}
+    allowed = {old.aig.copy_cone(control, aig, shared) for control in driven_controls(old)}
     for control, variable in driven_controls(new).items():
-        if _copied(new.aig, control, aig, variables) not in allowed:
+        if new.aig.copy_cone(control, aig, variables) not in allowed:
             drivers = {new.registers[v].word for v in new.support(control) if v in new.registers}
             raise Refusal(
                 "structure",
@@ -32,14 +32,3 @@ def check_controls(old: RegisterGraph, new: RegisterGraph, same: Mapping[int, in
                 "the reset, a synchroniser of it, or the baseline's own logic, on registers of "
                 "the same names, may drive such a pin.",
             )
-
-
-def _copied(source: Aig, literal: int, target: Aig, variables: Mapping[int, int]) -> int:
-    """A variable that `variables` lacks becomes a new one."""
-    copies = {0: FALSE}
-    for node in sorted(set(source.cone([literal])) - {0}):
-        if operands := source.operands[node]:
-            copies[node] = target.and_(*(copies[n >> 1] ^ (n & 1) for n in operands))
-        else:
-            copies[node] = variables.get(2 * node) or target.variables(1)[0]
-    return copies[literal >> 1] ^ (literal & 1)

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from evoharness.eda_flow.frontend.ports import Bit, Port
 from evoharness.eda_flow.frontend.verilog import COMMENT, ESCAPED_NAME
-from evoharness.eda_flow.frontend.wiring import GATES, ONE, ZERO, Flop, Override, Wiring
-from evoharness.eda_flow.gate.structure import MAX_GATES, Logic
+from evoharness.eda_flow.frontend.wiring import GATES, MAX_GATES, ONE, ZERO, Flop, Override, Wiring
+from evoharness.eda_flow.gate.structure import Logic
 from evoharness.eda_flow.refusal import Refusal
 from evoharness.eda_flow.technology.liberty import parse_function
 from evoharness.eda_flow.technology.library import Library

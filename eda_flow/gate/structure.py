@@ -10,13 +10,10 @@ from evoharness.eda_flow.frontend.ports import Bit, bits_of
 from evoharness.eda_flow.frontend.wiring import ONE, ZERO, Flop, Wiring, data_ports
 from evoharness.eda_flow.logic.aig import FALSE, TRUE, Aig, FrozenAig
 from evoharness.eda_flow.logic.machines import Pins, step_circuit
-from evoharness.eda_flow.logic.walks import CombinationalLoop, post_order
+from evoharness.eda_flow.logic.walks import CombinationalLoop
 from evoharness.eda_flow.refusal import Refusal
 
-MAX_GATES = 250_000
 MAX_FLOPS = 20_000
-TOO_MANY_GATES = f"The design is too large: the limit is {MAX_GATES:,} gates."
-MAX_NODES = 4 * MAX_GATES
 _LATCH = "a latch; assign it on every path through its block"
 
 
@@ -119,13 +116,8 @@ class Logic:
         return reached
 
     def _build_gates(self) -> None:
-        gates = {net: gate for net, gate in self.wiring.gates.items() if net not in self._literals}
         try:
-            for net in post_order(gates, lambda net: filter(gates.__contains__, gates[net][1])):
-                function, operands = gates[net]
-                self._literals[net] = function(self.aig, *map(self.literal, operands))
-                if len(self.aig) > MAX_NODES:
-                    raise Refusal("limits", TOO_MANY_GATES)
+            self.wiring.build_gates(self.aig, self._literals, self.literal)
         except CombinationalLoop as loop:
             named = self.describe(min(loop.args, key=lambda net: net not in self.wiring.names))
             raise Refusal("structure", f"{named} is on a combinational loop.") from None

@@ -208,6 +208,21 @@ class Aig:
         """The variables in the cone of `roots`, as literals."""
         return [2 * node for node in self.cone(roots, seen) if node and not self.operands[node]]
 
+    def copy_cone(self, literal: int, target: "Aig", values: Mapping[int, int]) -> int:
+        """`literal` in `target`, where each of `values`, by its plain literal, replaces a node.
+
+        Any other variable stays as it is, or in another graph becomes a new one.
+        """
+        made = {FALSE: FALSE, **values}
+        for node in sorted(self.cone([literal])):
+            if 2 * node in made:
+                continue
+            if operands := self.operands[node]:
+                made[2 * node] = target.and_(*(made[n & ~1] ^ (n & 1) for n in operands))
+            else:
+                made[2 * node] = 2 * node if target is self else target.variables(1)[0]
+        return made[literal & ~1] ^ (literal & 1)
+
     def freeze(
         self, inputs: Sequence[int], next_state: Mapping[int, int], outputs: Sequence[int]
     ) -> FrozenAig:

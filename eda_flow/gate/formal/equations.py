@@ -1,7 +1,8 @@
 """Checks a certificate's circuit: that it is well formed, and that its adders add."""
 
+from evoharness.eda_flow.frontend.wiring import MAX_NODES
 from evoharness.eda_flow.gate.formal.combinational.decision import Goal, decide
-from evoharness.eda_flow.gate.structure import MAX_FLOPS, MAX_NODES
+from evoharness.eda_flow.gate.structure import MAX_FLOPS
 from evoharness.eda_flow.logic.aig import FALSE, Aig, Equation, FrozenAig
 from evoharness.eda_flow.logic.linear import add_up
 from evoharness.eda_flow.logic.walks import cone
