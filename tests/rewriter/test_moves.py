@@ -6,12 +6,12 @@ import pytest
 
 from evoharness.eda_flow.rewrites.certifier import Certifier
 from evoharness.eda_flow.rewrites.circuit import GATE_DELAY_PS, Op
+from evoharness.eda_flow.rewrites.driver import run_passes
 from evoharness.eda_flow.rewrites.latency import Headroom
 from evoharness.eda_flow.rewrites.passes.gates import looping_nodes
 from evoharness.eda_flow.rewrites.passes.move import Request
 from evoharness.eda_flow.rewrites.reader import lower_to_words, read_circuit
 from evoharness.eda_flow.rewrites.recipes import MOVES
-from evoharness.eda_flow.rewrites.rewrite import run_passes
 from tests.rewriter.small import ASYNC, checked, design_of
 
 

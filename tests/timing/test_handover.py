@@ -9,7 +9,7 @@ import pytest
 
 import evoharness
 from evoharness import UsageError
-from evoharness.agents.designers import rewriter
+from evoharness.agents.designers import ideas
 from evoharness.analysis.report.page import run_page
 from evoharness.cli.check import main
 from evoharness.eda_flow.judge import Judge
@@ -37,7 +37,7 @@ def proofs(monkeypatch):
     """
     beyond_proof = []
 
-    def rewrite(*arguments, real=rewriter.rewrite):
+    def rewrite(*arguments, real=ideas.rewrite):
         made = real(*arguments)
         return replace(made, certificate=certificate_of(made.source))
 
@@ -56,7 +56,7 @@ def proofs(monkeypatch):
         judged = real(replace(judge, accept="simulated"), source)
         return ruled(judge, replace(judged, certificate=certificate))
 
-    monkeypatch.setattr(rewriter, "rewrite", rewrite)
+    monkeypatch.setattr(ideas, "rewrite", rewrite)
     monkeypatch.setattr(Judge, "tier1", tier1)
     monkeypatch.setattr(Judge, "deep", ruled)
     monkeypatch.setattr(setup, "LocalPool", InProcess)
@@ -130,11 +130,11 @@ def test_a_resumed_optimize_drops_what_is_not_proved_with_its_certificate(optimi
 
 
 def test_designs_that_were_stored_with_no_certificate_are_made_again(optimize, monkeypatch):
-    def uncertified(*arguments, real=rewriter.rewrite):
+    def uncertified(*arguments, real=ideas.rewrite):
         return replace(real(*arguments), certificate="")
 
     with monkeypatch.context() as patch:
-        patch.setattr(rewriter, "rewrite", uncertified)
+        patch.setattr(ideas, "rewrite", uncertified)
         old = set(optimize(accept="simulated").sql("FROM attempts WHERE improved")["source"])
     run = optimize(limits={"trials": 2})
     assert old & set(run.sql("FROM attempts WHERE proof = 'proved'")["source"])

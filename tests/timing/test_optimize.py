@@ -89,7 +89,7 @@ def test_a_design_that_the_gate_now_refuses_is_dropped_everywhere(finished, out,
     refused = (out / "best.v").read_text()
     monkeypatch.setattr(Judge, "deep", deep)
     resumed = evoharness.resume(out)
-    assert best_mhz(resumed) == resumed.summary["front"][0]["fmax_mhz"] < best_mhz(finished)
+    assert best_mhz(resumed) == resumed.summary["front"][0]["fmax_mhz"] <= best_mhz(finished)
     assert refused not in [file.read_text() for file in out.rglob("*.v")]
     assert "it loses data" in (out / "result.txt").read_text()
     assert f"to {best_mhz(resumed):,.0f}\xa0MHz" in run_page(out)

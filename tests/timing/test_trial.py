@@ -128,8 +128,9 @@ def test_the_router_is_told_how_much_latency_is_left(judge):
 
 
 def test_the_front_keeps_only_what_nothing_beats_in_every_way():
-    fast, small, prompt = Point(2000, 90, 2), Point(1000, 10, 2), Point(900, 50, 0)
-    assert front_of([small, Point(1500, 95, 2), prompt, fast, fast]) == [fast, small, prompt]
+    fast, small, prompt = Point(2000, 90, 2, 9), Point(1000, 10, 2, 9), Point(900, 50, 0, 9)
+    brief, beaten = Point(800, 95, 2, 8), Point(1500, 95, 2, 9)
+    assert front_of([small, beaten, brief, prompt, fast, fast]) == [fast, small, prompt, brief]
 
 
 @pytest.mark.parametrize("line", ["name: ../up", "starts: {baseline: tiny.v}"])

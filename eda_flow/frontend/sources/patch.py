@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.frontend.screen import screen
-from evoharness.eda_flow.frontend.sources.files import Line
+from evoharness.eda_flow.frontend.sources.files import Line, Source, choose_top
 from evoharness.eda_flow.frontend.sources.joined import baseline_source, rejoin, stored_files
 from evoharness.eda_flow.refusal import Refusal
 from evoharness.errors import UsageError
@@ -52,10 +52,8 @@ def patch_for(design: Design, source: str) -> Patch:
     names = [name for name in files if name in removed or name in added]
     patched = {name: _patched(files[name], removed[name], added[name]) for name in names}
     try:
-        views = (
-            screen(text, synthesis=True) for text in (rejoin(design, files | patched).text, source)
-        )
-        same = _modules(next(views)) <= _modules(next(views))
+        joined = rejoin(design, files | patched).text
+        same = _needed(joined, design.top) == _needed(source, design.top)
     except (Refusal, UsageError) as error:
         raise NoPatch(f"the patched files could not be read: {error}") from error
     if not same:
@@ -90,9 +88,11 @@ def _place(lines: list[Line], old: range) -> tuple[str, int]:
     return before.file, before.number
 
 
-def _modules(text: str) -> set[str]:
-    """Joining leaves out the modules that the top no longer uses."""
-    return {" ".join(part.split()) for part in re.split(r"\bendmodule\b(?:\s*:\s*\w+)?", text)}
+def _needed(text: str, top: str) -> list[str]:
+    """The words that synthesis reads, less the modules that the top no longer uses."""
+    plain = screen(text, synthesis=True)
+    source = Source([Line(line, "") for line in plain.split("\n")])
+    return source.without(choose_top(source.units(), top)[1]).text.split()
 
 
 def _patched(data: bytes, removed: set[int], added: dict[int, list[str]]) -> bytes:

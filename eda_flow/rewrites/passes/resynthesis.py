@@ -20,6 +20,7 @@ _LARGE_GATES = 3000
 _COLLAPSED_INPUTS = 24
 _SLOW_SHARE = 0.9
 _CPU_LIMIT_S = 30
+_QUICK_COLLAPSE_CPU_S = 3
 _COVERS = {
     Op.AND: ["11"],
     Op.XOR: ["01", "10"],
@@ -70,7 +71,10 @@ def resynthesise(circuit: Circuit, move: Move, request: Request) -> Circuit:
         return circuit
     leaves = [node for node in circuit.live() if node and not circuit.operands[node]]
     blif, script = _write_blif(circuit, leaves, roots), _script(move, len(circuit), request.quick)
-    mapped = cache.get("rewrites.abc", [blif, script], str, lambda: _mapped(blif, script))
+    limit_s = _QUICK_COLLAPSE_CPU_S if request.quick and move == COLLAPSE_LOGIC else _CPU_LIMIT_S
+    key = [blif, script, limit_s]
+    if not (mapped := cache.get("rewrites.abc", key, str, lambda: _mapped(blif, script, limit_s))):
+        raise NotApplicable(f"ABC needs over {limit_s} CPU-seconds for it")
     results = read_mapped_blif(mapped, [2 * n for n in leaves], functools.partial(_gate, circuit))
     made = {2 * node: signal for node, signal in zip(roots, results, strict=True)}
     new = _rewired(circuit, made)
@@ -133,7 +137,8 @@ def _write_blif(circuit: Circuit, leaves: list[int], roots: list[int]) -> str:
     return "\n".join([*lines, *(f".names i{n} o{n}\n1 1" for n in roots), ".end\n"])
 
 
-def _mapped(blif: str, script: str) -> str:
+def _mapped(blif: str, script: str, cpu_limit_s: int) -> str:
+    """Empty if time runs out, so that the cache keeps that too."""
     cells = [
         *((name, *cell, GATE_DELAY_PS[Op[name]]) for name, cell in _CELLS.items()),
         ("NOT", 0.01, "!a", 0.01),
@@ -147,10 +152,10 @@ def _mapped(blif: str, script: str) -> str:
         f"read_genlib gates.genlib; read_blif in.blif; strash; {script}; map; topo; "
         "write_blif out.blif",
         {"in.blif": blif, "gates.genlib": library},
-        _CPU_LIMIT_S,
+        cpu_limit_s,
     )
     if run.timed_out:
-        raise NotApplicable(f"ABC needs over {_CPU_LIMIT_S} CPU-seconds for it")
+        return ""
     if run.returncode < 0:
         raise ToolError(f"ABC failed with status {run.returncode}: {run.output[-500:]}")
     if "out.blif" not in run.written:

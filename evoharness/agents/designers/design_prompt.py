@@ -2,6 +2,8 @@
 
 from evoharness.agents.designers.designer import Brief, Lesson
 from evoharness.eda_flow.flows.timing import TimingPath
+from evoharness.eda_flow.frontend.cuts.cut import describe_cuts
+from evoharness.eda_flow.frontend.elaborate import elaborate_baseline
 from evoharness.eda_flow.frontend.synchronisers import protected_in_baseline
 from evoharness.eda_flow.judge import Judge
 from evoharness.runs.suite import Genome
@@ -57,6 +59,11 @@ def contract(judge: Judge) -> str:
         lines.append(
             f"Keep these registers with their names and attributes, and put nothing before or "
             f"between those of a synchroniser: {', '.join(kept)}."
+        )
+    if cuts := describe_cuts(elaborate_baseline(design, judge.cache).cuts):
+        lines.append(
+            "Whatever the rules above say, keep these as they are written, with the logic that "
+            f"makes their clocks and resets: {'; '.join(cuts)}. Their pins are named `cut_...`."
         )
     if design.keep_ports_registered:
         lines.append(
