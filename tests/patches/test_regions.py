@@ -151,6 +151,24 @@ def test_under_other_defines_the_statements_apply(define, cache):
     assert_right(other, f"{define}\n{result.source}", cache)
 
 
+@pytest.mark.parametrize(
+    ("head", "step"),
+    [
+        (
+            "package p; localparam S =\n`ifdef BIG\n9\n`else\n3\n`endif\n; endpackage",
+            "p::S",
+        ),
+        ("`ifdef BIG\n`define S start\n`else\n`define S count\n`endif\n`define STEP `S", "`STEP"),
+    ],
+    ids=["a package", "a macro that is no number"],
+)
+def test_a_define_counts_wherever_it_acts(head, step, cache):
+    source = f"{head}\n{edit(TIMER, 'start + 3', f'start + {step}')}"
+    result = made(block(source, reset="asynchronous"), cache, "count")
+    other = block(f"`define BIG\n{source}", reset="asynchronous")
+    assert_right(other, f"`define BIG\n{result.source}", cache)
+
+
 def test_an_end_with_too_little_logic_is_left_alone(cache):
     design = block(
         "module block (input clk, a, output reg y); always @(posedge clk) y <= ~a; endmodule"

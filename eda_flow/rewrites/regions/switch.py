@@ -1,15 +1,22 @@
 """The condition under which generated logic holds: the parameters and macros of its making."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
+from pyslang import syntax
+
 from evoharness.eda_flow.frontend.preprocess import preprocess
-from evoharness.eda_flow.frontend.slang import Node, value_of
+from evoharness.eda_flow.frontend.slang import Node, find, value_of
+from evoharness.eda_flow.frontend.sources.joined import origin_of
 from evoharness.eda_flow.frontend.verilog import escaped
+from evoharness.eda_flow.logic.walks import cone
 from evoharness.eda_flow.refusal import Refusal
 from evoharness.eda_flow.rewrites.source.parsed import Kind, Parsed, Scope
 
 _SET_BY_TOOLS = re.compile(r"SYNTHESIS|YOSYS|VERILATOR|FORMAL|SIM(ULATION)?|__ICARUS__")
+Syntax = syntax.SyntaxKind
+_DIRECTIVE = re.compile(r"`(ifn?def|elsif|endif|define)\b[ \t]*(\w*)(?=((?:.*\\\n)*.*))")
 _NUMBER = re.compile(
     r"[\s()+*/<>-]*(?:(?:\d*\s*'s?[bodh]\s*[0-9a-f_]+|\d[\d_]*)[\s()+*/<>-]*)+", re.I
 )
@@ -30,11 +37,11 @@ def condition_of(parsed: Parsed, module: Scope) -> list[str] | None:
                 return None
             public = (p for p in interface.body.parameters if not p.isLocalParam)
             terms += [_equality(parameter, f"{escaped(port.name)}.") for parameter in public]
-    if None in terms:
-        return None
     below = {m.symbol.syntax for path, m in parsed.modules.items() if path.startswith(module.path)}
-    texts = [parsed.code[slice(*parsed.span(declaration))] for declaration in below]
-    return [*_macro_terms(parsed, module, "\n".join(texts)), *filter(None, terms)]
+    shared = find(parsed.tree.root, Syntax.PackageDeclaration, Syntax.InterfaceDeclaration)
+    code = "\n".join(parsed.code[slice(*parsed.span(unit))] for unit in (*below, *shared))
+    terms = [*_macro_terms(parsed, module, code), *terms]
+    return None if None in terms else [*filter(None, terms)]
 
 
 def _equality(parameter: Node, owner: str = "") -> str | None:
@@ -47,33 +54,45 @@ def _equality(parameter: Node, owner: str = "") -> str | None:
     return f"{name} == {value}"
 
 
-def _macro_terms(parsed: Parsed, module: Scope, code: str) -> Iterator[str]:
-    tested = sorted(set(re.findall(r"`(?:ifn?def|elsif)\s+(\w+)", code)))
-    used = sorted(set(re.findall(r"`(\w+)", code)))
-    before = parsed.text[: parsed.span(module.symbol.syntax.header).end]
-    configurable = _configurable(parsed)
-    for name in tested:
+def _macro_terms(parsed: Parsed, module: Scope, code: str) -> Iterator[str | None]:
+    """None for a macro that can be set from outside, and whose text no expression can test."""
+    before, deciding = (
+        parsed.text[: parsed.span(module.symbol.syntax.header).end],
+        _deciding(parsed),
+    )
+    tested = set(re.findall(r"`(?:ifn?def|elsif)\s+(\w+)", code))
+    for name in sorted(set(re.findall(r"`(\w+)", code)) & deciding.keys()):
+        value = _expanded(before, name)
+        if value and _NUMBER.fullmatch(value):
+            yield f"(`{name}) == ({value})"
+        elif value and name in deciding[name] and not value.startswith("#"):
+            yield None
+        else:
+            tested |= deciding[name]
+    for name in sorted(tested):
         if not _SET_BY_TOOLS.fullmatch(name):
             other = "ifdef" if _expanded(before, name) is None else "ifndef"
             yield f"`{other} {name} 1'b0 && `endif"
-    for name in filter(configurable.__contains__, used):
-        if _NUMBER.fullmatch(value := _expanded(before, name) or ""):
-            yield f"(`{name}) == ({value})"
 
 
-def _configurable(parsed: Parsed) -> set[str]:
-    """The macros that a define on the command line can change, without an edit to the source."""
-    origin = parsed.design.origin
-    found, depth, definitions = set(origin.defines if origin else ()), 0, []
-    for directive, name, body in re.findall(
-        r"`(ifn?def|endif|define)\b[ \t]*(\w*)(.*)", parsed.code
-    ):
-        depth += (directive != "define") * (-1 if directive == "endif" else 1)
+def _deciding(parsed: Parsed) -> dict[str, set[str]]:
+    """For each macro that a command line can change, the defines that would change it."""
+    found = defaultdict(set, {name: {name} for name in origin_of(parsed.design).defines})
+    branches, uses = list[list[str]](), defaultdict[str, set[str]](set)
+    for directive, name, rest in _DIRECTIVE.findall(parsed.code):
         if directive == "define":
-            definitions.append((name, depth > 0, set(re.findall(r"`(\w+)", body))))
-    for _ in definitions:
-        found |= {name for name, guarded, uses in definitions if guarded or uses & found}
-    return found
+            found[name].update(*branches)
+            uses[name].update(re.findall(r"`(\w+)", rest))
+        elif directive in ("ifdef", "ifndef"):
+            branches.append([name])
+        elif branches and directive == "elsif":
+            branches[-1].append(name)
+        elif branches:
+            branches.pop()
+    deciding = {
+        n: set[str]().union(*map(found.__getitem__, cone([n], uses.__getitem__))) for n in [*found]
+    }
+    return {name: defines for name, defines in deciding.items() if defines}
 
 
 def _expanded(before: str, name: str) -> str | None:
