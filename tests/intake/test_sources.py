@@ -7,8 +7,10 @@ import pytest
 from evoharness.eda_flow.frontend.sources.file_lists import FileList
 from evoharness.eda_flow.frontend.sources.joined import baseline_source
 from evoharness.eda_flow.gate.checks import check_source
+from evoharness.eda_flow.gate.hazards import baseline_hazards
 from evoharness.eda_flow.intake.folder import init_design
 from evoharness.errors import UsageError
+from tests.gate.bench import block
 from tests.gate.test_init import write
 
 ROM = """module rom #(parameter FILE = "") (input clk, input [1:0] a, output reg [7:0] y);
@@ -67,8 +69,33 @@ def test_a_file_list_as_simulators_take_it(monkeypatch):
 
 
 @pytest.mark.parametrize(
+    ("text", "defines"),
+    [
+        ('+define+MODE="SUB"', {"MODE": '"SUB"'}),
+        (r"+define+MODE=\"SUB\"", {"MODE": '"SUB"'}),
+        ('+define+S="a // b+c+d"+T', {"S": '"a // b+c+d"', "T": "1"}),
+        ("-DSTEP=2+W", {"STEP": "2+W"}),
+        ("+define+W=8// width", {"W": "8"}),
+    ],
+)
+def test_a_define_in_a_list_keeps_its_text(text, defines):
+    assert listed({"a.f": text}) == FileList(defines=defines)
+
+
+def test_a_path_in_a_list_keeps_its_folders():
+    found = listed({"a.f": r"-I c++/inc +incdir+..\inc rtl\k.v rtl//m.v"})
+    assert found.include_dirs == [Path("c++/inc"), Path("../inc")]
+    assert found.files == [Path("rtl/k.v"), Path("rtl/m.v")]
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
-    [("-f a.f", "lists itself"), ("-pvalue+W=4", "-pvalue"), ("$NOT_SET/a.v", "NOT_SET")],
+    [
+        ('+define+A="b', "not closed"),
+        ("-f a.f", "lists itself"),
+        ("-pvalue+W=4", "-pvalue"),
+        ("$NOT_SET/a.v", "NOT_SET"),
+    ],
 )
 def test_a_list_that_cannot_be_followed_says_why(text, message):
     with pytest.raises(UsageError, match=message):
@@ -97,3 +124,9 @@ def test_what_cannot_be_made_self_contained_is_named(cache, data, parameters, me
     file, *_ = write(Path(), {"top.v": ROM, **data})
     with pytest.raises(UsageError, match=message):
         init_design([file], Path("design"), cache, parameters=parameters)
+
+
+def test_a_name_that_is_not_declared_is_pointed_out(cache):
+    source = "module block (input [3:0] a, output [3:0] y);\n  assign y = a + bb;\nendmodule\n"
+    [warning] = baseline_hazards(block(source, clock=None), cache)
+    assert "`bb` is not declared" in warning

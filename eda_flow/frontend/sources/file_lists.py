@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,7 +10,9 @@ from evoharness.eda_flow.frontend.sources.files import read_text
 from evoharness.eda_flow.frontend.verilog import masked
 from evoharness.errors import UsageError
 
-_COMMENT = re.compile(r"(?m)(?<!\S)(?:(?://|#).*|/\*(?s:.*?)\*/)")
+_COMMENT = re.compile(r'("[^"\n]*")|(?<!\S)(?:(?://|#).*|/\*(?s:.*?)\*/)|//(?!\S).*')
+_WORD = re.compile(r'(?:\\"|"[^"\n]*"|\S)+')
+_NEXT_DEFINE = re.compile(r'\+(?=[A-Za-z_]\w*(?:[=+]|$))(?=[^"]*(?:"[^"]*"[^"]*)*$)')
 _FOR_SIMULATORS = re.compile(r"-sv(erilog)?|\+v2k|[-+]+timescale[=+].*|-full64|\+notimingchecks?")
 
 
@@ -30,6 +31,7 @@ class FileList:
             raise UsageError(f"{listing} lists itself.")
 
         def path(name: str) -> Path:
+            name = name.replace('"', "").replace("\\", "/")
             return Path(name) if Path(name).exists() and not beside else listing.parent / name
 
         words = _words(listing)
@@ -38,11 +40,10 @@ class FileList:
             if option in ("-f", "-F"):
                 self.read(path(value), (*parents, listing.resolve()), beside=option == "-F")
             elif option in ("+incdir+", "-I"):
-                self.include_dirs += map(path, filter(None, value.split("+")))
+                folders = [value] if option == "-I" else value.split("+")
+                self.include_dirs += map(path, filter(None, folders))
             elif option in ("+define+", "-D"):
-                for setting in re.split(r"\+(?=[A-Za-z_]\w*(?:[=+]|$))", value.rstrip("+")):
-                    name, equals, text = setting.partition("=")
-                    self.defines[name] = text if equals else "1"
+                self._define([value] if option == "-D" else _NEXT_DEFINE.split(value.rstrip("+")))
             elif option == "-y":
                 self.libraries.append(path(value))
             elif option == "+libext+":
@@ -51,6 +52,11 @@ class FileList:
                 self.files.append(path(value))
             elif not _FOR_SIMULATORS.fullmatch(word):
                 raise UsageError(f"{listing} has the option {word}, which is not known. Remove it.")
+
+    def _define(self, settings: list[str]) -> None:
+        for setting in settings:
+            name, equals, text = setting.partition("=")
+            self.defines[name] = text.replace('\\"', '"') if equals else "1"
 
     def add_library_files(self) -> None:
         extensions = self.extensions or [".v", ".sv"]
@@ -74,13 +80,12 @@ def _words(listing: Path) -> Iterator[str]:
             raise UsageError(f"{listing} uses the environment variable {name}, which is not set.")
         return os.environ[name]
 
-    # A quote in a value such as 8'hff belongs to it.
-    lexer = shlex.shlex(_COMMENT.sub("", read_text(listing)).replace("\\\n", " "), posix=True)
-    lexer.whitespace_split, lexer.commenters, lexer.quotes = True, "", '"'
-    try:
-        return iter([re.sub(r"\$(?:\w+|\{\w+\}|\(\w+\))", expanded, word) for word in lexer])
-    except ValueError as error:
-        raise UsageError(f"Cannot read {listing}: {error}.") from None
+    # As in a simulator, and not in a shell: the quotes in a define's value belong to it.
+    text = _COMMENT.sub(lambda found: found[1] or " ", read_text(listing)).replace("\\\n", " ")
+    words = _WORD.findall(text)
+    if unclosed := [word for word in words if word.count('"') % 2]:
+        raise UsageError(f"Cannot read {listing}: the quote in {unclosed[0]} is not closed.")
+    return iter([re.sub(r"\$(?:\w+|\{\w+\}|\(\w+\))", expanded, word) for word in words])
 
 
 def _option(word: str, following: Iterator[str]) -> tuple[str, str]:
