@@ -51,7 +51,7 @@ class Reply:
     output_tokens: int | None = None
     fault: str | None = None
     """cut, dropped, overloaded or garbled in mid-stream; overloaded_at_start, before any content;
-    bad_json in a tool call; hang_up; or pings, until the client leaves."""
+    bad_json in a tool call; dropped_at_end; hang_up; or pings, until the client leaves."""
     streamed: bool = True
     stop_details: dict | None = None
 
@@ -67,6 +67,8 @@ class Error:
     message: str = "Something went wrong."
     code: str | None = None
     headers: dict = field(default_factory=dict)
+    body: str | None = None
+    """Sent in place of the error."""
 
 
 def say(text, **options):
@@ -325,7 +327,7 @@ class _Handler(BaseHTTPRequestHandler):
             text, headers = json.dumps(_error_body(response)), response.headers
             if response.status == 200 and "content-type" not in headers:
                 text, headers = _stream([{"type": "ping"}, _error_body(response)]), headers | STREAM
-            self._send(response.status, text, headers)
+            self._send(response.status, text if response.body is None else response.body, headers)
             return
         reply, message = response
         if not (reply.streamed and body.get("stream")):
@@ -336,7 +338,7 @@ class _Handler(BaseHTTPRequestHandler):
             text = _stream(_events(message, reply.fault))
             if reply.fault == "garbled":
                 text += 'event: message_delta\ndata: {"type": "mess\n\n'
-            promised = len(text) + (reply.fault == "dropped")
+            promised = len(text) + (reply.fault in ("dropped", "dropped_at_end"))
             self._send(200, text, STREAM | {"content-length": promised})
 
     def _ping(self, text):

@@ -17,7 +17,14 @@ from evoharness.runs.suite import LimitReached, StopRun
 from tests.models.jobs import SUBMITTED, job
 from tests.models.scripted_server import KEY, Error, ScriptedServer
 
+JSON = {"content-type": "application/json"}
+NOT_THE_API = [
+    Error(200, headers={"content-type": "text/html"}, body="<html>Sign in</html>"),
+    Error(200, headers=JSON, body='{"choices": []}'),
+    Error(200, body=""),
+]
 UNBILLED = [
+    *NOT_THE_API,
     Error(429, "rate_limit_error"),
     Error(429, "rate_limit_error", code="ramp_limit_exceeded"),
     Error(529, "overloaded_error"),
@@ -44,6 +51,7 @@ FATAL = [
     (Error(404, "not_found_error"), "no such model"),
     (Error(200, "billing_error"), "out of credit"),
     (Error(200, "authentication_error"), "refused the key"),
+    (Error(200, headers=JSON, body='{"error": {"type": "authentication_error"}}'), "the key"),
 ]
 
 
@@ -66,6 +74,20 @@ def test_a_passing_fault_is_retried_and_then_is_a_provider_error(tmp_path, fault
     assert spent.usd >= server.billed_usd - 1e-12
     assert (spent.assumed_usd > 0) == (fault in BROKEN)
     assert answered.cost_usd + failed.cost_usd == pytest.approx(spent.usd - spent.assumed_usd)
+
+
+@pytest.mark.parametrize("answer", [*NOT_THE_API, replace(SUBMITTED, fault="hang_up")])
+def test_the_preflight_stops_at_what_is_no_reply(tmp_path, answer):
+    server = ScriptedServer([answer], script_preflight=True)
+    with server, pytest.raises(UsageError, match="no reply"):
+        server.agent(tmp_path).preflight()
+
+
+def test_a_whole_reply_counts_however_its_connection_ends(tmp_path):
+    with ScriptedServer([replace(SUBMITTED, fault="dropped_at_end")]) as server:
+        agent = server.agent(tmp_path, retries=0)
+        assert agent.work(job()).outcome == "answered"
+    assert agent.account.spent().assumed_usd == 0
 
 
 def test_waits_double_unless_the_server_names_one(tmp_path, monkeypatch):

@@ -60,7 +60,7 @@ class Client:
         # A busy server has got past the key, and a run with no money left ends in the usual way.
         with suppress(OutOfMoney):
             result = self._try(request, key=None)
-            if isinstance(result, Failure) and (result.unreachable or not result.transient):
+            if isinstance(result, Failure) and not result.is_busy:
                 effort = request.get("output_config", {}).get("effort")
                 asked = request["model"] + (f" with effort={effort}" if effort else "")
                 raise FatalError(f"A first request to {asked} failed. {result.error}")

@@ -54,6 +54,12 @@ class Failure:
     """The tokens that may be billed all the same; None if there is no telling."""
     retry_after_s: float | None = None
     unreachable: bool = False
+    """Whether nothing answered, or something other than the API."""
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether the API itself asked for another try, at a known cost."""
+        return self.transient and not self.unreachable and self.usage is not None
 
 
 def open_sdk(settings: ClaudeSettings) -> anthropic.Anthropic:
@@ -114,14 +120,20 @@ def _read(sdk: anthropic.Anthropic, stream: MessageStream[None]) -> Reply | Fail
         if response.headers.get("content-type", "").startswith("application/json"):
             # Some gateways answer in one piece whatever was asked.
             message = dict(json.loads(response.read()))
-            if message.get("type") == "error":
+            if message.get("error"):
                 raise anthropic.APIStatusError(str(message), response=response, body=message)
+            if "stop_reason" not in message:
+                return _not_a_reply(sdk, response, None if "usage" in message else {})
         else:
             for event in stream:
                 started, usage = True, None
                 if event.type == "message_start":
                     usage = _as_json(event.message).get("usage")
-            message = _as_json(stream.current_message_snapshot) if started else {}
+                if event.type == "message_stop":
+                    break
+            if not started:
+                return _not_a_reply(sdk, response, {})
+            message = _as_json(stream.current_message_snapshot)
     except anthropic.APIStatusError as error:
         return replace(_status_failure(sdk, error), usage=usage)
     except anthropic.APIConnectionError as error:
@@ -167,6 +179,14 @@ def _connection_failure(sdk: anthropic.Anthropic, error: anthropic.APIConnection
     unsent = cause is None or isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout)
     text = _without_key(sdk, f"no reply from {sdk.base_url}: {cause or error}")
     return Failure(ProviderError(text), True, usage={} if unsent else None, unreachable=unsent)
+
+
+def _not_a_reply(
+    sdk: anthropic.Anthropic, response: httpx2.Response, usage: Json | None
+) -> Failure:
+    kind = response.headers.get("content-type", "with no content type")
+    text = f"what {sdk.base_url} sent ({kind}) is no reply of the Messages API. Is base_url right?"
+    return Failure(ProviderError(_without_key(sdk, text)), True, usage, unreachable=True)
 
 
 def _garbled(sdk: anthropic.Anthropic, error: Exception) -> Failure:
