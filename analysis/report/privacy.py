@@ -14,8 +14,8 @@ from evoharness.analysis.report.source import Source
 
 HIDDEN = "(not shown)"
 _SECRET_KEY = re.compile(
-    r"(?i)key|token(?!s\b)|secret|passw|pwd|\bpass\b|\bpin\b|auth|cred|cookie|licen[sc]e|header"
-    r"|command|arg[sv]|url|address|\benv\b"
+    r"(?i)key|token(?!s\b)|secret|pass(?!_rate|_set|e[sd]|ing)|auth|cred|cookie|licen[sc]e|header"
+    r"|(?<![a-z])(pwd?|pin|otp|salt)(?![a-z])|login|user|private|command|arg[sv]|url|address|\benv\b"
 )
 _PUBLIC_KEYS = frozenset(
     {
@@ -26,16 +26,20 @@ _PUBLIC_KEYS = frozenset(
 )
 _NAMES = re.compile(r"(?!.*://)[\w./:+\-\[\], '\"]*")
 _WORD_OR_NUMBER = re.compile(r"[a-z_]{0,12}|v\d{1,3}|[-+]?\d{0,9}(\.\d*)?(e[-+]?\d+)?")
+_API_KEY = r"\b(sk|key|ghp|hf)[-_][\w-]{16,}"
 _UNSAFE_PROSE = re.compile(
     r"""
     ```.*?(```|\Z)                                   # a block of code
     | `[^`\n]*[=;][^`\n]*`                           # quoted code
     | \b(module\s+\w+\s*[\#(;].*?\bendmodule\b)
     | (\b(assign\s|always\w*\s*@|if\s*\(|(wire|reg|logic|input|output)\s*\[)
+        | \b(local)?param(eter)?\s[^;\n=]*= | \b\w+\s+(\#\(.*?\)\s*)?\w+\s*\(\s*\.\w
         | (?<!\S)\S+\s?(<=|=\s))[^;\n]*;             # a statement
+    | (?<!\S)\S+=\S+;
+    | \b\d*'s?[hH][\da-fA-F_]{6,}                     # a long constant, which may be a key
     | \b\w+://\S+                                    # an address, which may hold a key
-    | \b(sk|key|ghp|hf)[-_][\w-]{16,}
-    """,
+    | """
+    + _API_KEY,
     re.VERBOSE | re.DOTALL,
 )
 
@@ -51,7 +55,9 @@ def public_settings(value: Any, keys: Sequence[str] = ()) -> Any:
     if any(_SECRET_KEY.search(key) for key in keys):
         return HIDDEN
     if isinstance(value, dict):
-        return {key: public_settings(item, (*keys, key)) for key, item in value.items()}
+        return {
+            public_prose(key): public_settings(item, (*keys, key)) for key, item in value.items()
+        }
     if isinstance(value, list):
         return [public_settings(item, keys) for item in value]
     return value if not isinstance(value, str) or _is_harmless(keys, value) else HIDDEN
@@ -98,9 +104,11 @@ def _is_public(override: str) -> bool:
 
 
 def _is_harmless(keys: Sequence[str], text: str) -> bool:
-    is_name = keys[-1] in _PUBLIC_KEYS and _NAMES.fullmatch(text)
+    # Deeper in a suite's settings, the keys are the user's own, and may stand for anything.
+    is_ours = keys[-1] in _PUBLIC_KEYS and (keys[0] != "suite" or len(keys) <= 2)
+    is_name = is_ours and _NAMES.fullmatch(text) and not re.search(_API_KEY, text)
     return bool(is_name or _WORD_OR_NUMBER.fullmatch(text))
 
 
 def _hidden(override: str, number: int | None = None) -> str:
-    return f"{override.partition('=')[0]}={f'(value {number})' if number else HIDDEN}"
+    return f"{public_prose(override.partition('=')[0])}={f'(value {number})' if number else HIDDEN}"

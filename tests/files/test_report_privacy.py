@@ -41,6 +41,9 @@ def test_a_page_with_no_scored_trial_quotes_no_error(tmp_path):
         "`y = hush_a ^ b`",
         "```\nwire hush;\n```",
         "assign y = hush;",
+        "localparam hush=128'hCAFEF00D;",
+        "sbox hush (.a(round_key), .y(mixed));",
+        "hush=a^b;",
         f"http://x/?k={SECRET}",
     ],
 )
@@ -61,6 +64,13 @@ def test_a_page_shows_only_the_harmless_settings(tmp_path):
         suite={"rig": SECRET, "password": "hush", "pin": 987123654, "mode": "fast"},
         working_dir="/home/hush",
     )
+    first["config"]["suite"] |= {
+        **dict.fromkeys(["passphrase", "login", "db_pw"], "hush"),
+        "otp": 987123654,
+        "db": {"name": "/home/hush"},
+        "name": "sk-ant-hush-0123456789abcdef",
+        "sk-ant-hush-0123456789abcdef": True,
+    }
     page = run_page(write_run(tmp_path, first))
     assert "hush" not in page and "987123654" not in page
     for shown in ("agent=command", "max_tokens: 32000", "claude-opus-5-6", "mode: fast", "2.1 at"):
