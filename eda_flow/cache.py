@@ -4,6 +4,7 @@ import functools
 import hashlib
 import json
 import os
+import re
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -79,7 +80,7 @@ class Cache:
         entries = []
         for path in shard.iterdir():
             with suppress(FileNotFoundError):
-                if not path.suffix:
+                if re.fullmatch(r"[0-9a-f]{64}", path.name):
                     stat = path.stat()
                     entries.append((stat.st_mtime_ns, stat.st_size, path))
         room = self.max_gb * 1e9 / _SHARDS

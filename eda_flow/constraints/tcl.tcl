@@ -51,6 +51,10 @@ while {[gets $file text] >= 0} {
   if {$pending eq ""} {
     set line $number
   }
+  if {[regexp {^\s*[^#\s].*\\[ \t]+$} $text]} {
+    log_words error [list "a space follows the backslash that should continue the line"]
+    set text [string trimright $text]
+  }
   append pending $text \n
   if {[info complete $pending]} {
     set ended [$child eval [list catch $pending ::_result]]

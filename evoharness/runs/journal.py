@@ -42,7 +42,8 @@ def replay(path: Path) -> Iterator[tuple[Row, range]]:
                 row = json.loads(line)
                 kind = row["kind"]
             except (ValueError, TypeError, KeyError):
-                if lines.read(1):
+                # A crash can leave zeros, or the start of a row. Other text is someone's own.
+                if lines.read(1) or not line.startswith((b"{", b"\0", b"\n")):
                     raise UsageError(f"{path} is damaged at line {number}") from None
                 break
             if number == 1 and row.get("format") != FORMAT:

@@ -165,6 +165,7 @@ def test_every_fault_is_named_with_its_line():
         (f"{CLOCK}set_max_delay 2 -from a", "line 2: set_max_delay"),
         (f"{CLOCK}set_input_delay -rise 2 a", "both -rise and -fall"),
         ("create_clock -period 1 tck", "clock port clk"),
+        (f"{CLOCK}set_input_delay 1 \\ \n  [all_inputs]", "a space follows the backslash"),
         (f"set_units -time ps\n{CLOCK}", "meant as nanoseconds"),
     ],
 )

@@ -148,6 +148,9 @@ def test_damage_in_the_middle_and_a_later_format_are_refused(copied):
     journal.write_bytes(b"".join([*lines[:9], lines[9][:20] + b"\n", *lines[10:]]))
     with pytest.raises(UsageError, match="damaged at line 10"):
         run(Flaky(), copied, **OPTIONS)
+    journal.write_bytes(b"".join([*lines[:9], b"my note\n"]))
+    with pytest.raises(UsageError, match="damaged at line 10"):
+        run(Flaky(), copied, **OPTIONS)
     journal.write_text(json.dumps(json.loads(lines[0]) | {"format": 2}) + "\n")
     with pytest.raises(UsageError, match="has format 2"):
         load(copied)

@@ -75,11 +75,14 @@ def test_a_damaged_entry_is_computed_again(tmp_path, damage):
 
 
 def test_the_cache_stays_under_its_cap_and_keeps_the_newest(tmp_path):
-    cache = Cache(tmp_path, max_gb=1e-4)
+    cache, theirs = Cache(tmp_path, max_gb=1e-4), tmp_path / "results/a/NOTES"
+    theirs.parent.mkdir(parents=True)
+    theirs.touch()
     for number in range(200):
         last = cache.get("s", number, str, lambda: os.urandom(2000).hex())
     assert sum(p.stat().st_size for p in tmp_path.rglob("*") if p.is_file()) <= 1e5
     assert cache.get("s", 199, str, lambda: "evicted") == last
+    assert theirs.exists()
 
 
 def test_the_default_cache_belongs_to_the_machine_that_unpickles_it(tmp_path, monkeypatch):

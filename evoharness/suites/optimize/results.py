@@ -26,7 +26,7 @@ from evoharness.suites.timing.certificates import write_certified
 from evoharness.suites.timing.wording import describe_gain, describe_path, describe_technology
 
 _FILES = (*DESIGN_FILES, PATCH, "constraints.sdc", "result.txt", "summary.json")
-OUTPUTS = (*_FILES, "front", "signoff")
+OUTPUTS = (*_FILES, "front/original.v", "signoff")
 _PATTERNS = (
     *_FILES,
     *(f"signoff/{file}" for file in DESIGN_FILES),
