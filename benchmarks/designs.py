@@ -76,12 +76,14 @@ def abc_retimed(design: Design, stages: int, side: str, retiming: str) -> str:
 
 
 def best_abc_mhz(flow: BuiltinFlow, design: Design, stages: int) -> float:
-    wrapped = design.model_copy(update={"top": "wrapped", "parameters": {}})
     speeds = []
     for side, retiming in itertools.product(("input", "output"), _RETIMINGS):
         # ABC's retiming aborts on some netlists.
         with suppress(YosysFailed):
             source = abc_retimed(design, stages, side, retiming)
+            wrapped = design.model_copy(
+                update={"top": "wrapped", "parameters": {}, "baseline": source}
+            )
             speeds.append(flow.tier2(wrapped, source, FlowSettings()).fmax_mhz)
     return max(speeds)
 
