@@ -86,6 +86,11 @@ def lower(source: Read, script: Path, cpu_limit_s: int) -> Module:
 def remainder_of(design: Design, screened: str, cache: Cache) -> Elaborated:
     whole = read_whole(design, screened, cache)
     cuts = cut_out(flat := flatten(whole, cache), design)
+    if any(cut.kind == "macro" for cut in cuts):
+        # Yosys rounds a macro's real parameters, and passes over a defparam of one that is set.
+        reader = choose_reader(design, cache).reader
+        settings = Compiled(f"{whole.text}\n{reader.stubs}", whole.top, reader.overrides).settings()
+        cuts = [replace(cut, form=cut.form + settings.get(cut.name, "")) for cut in cuts]
     script = Path(__file__).with_name("remainder.ys").read_text()
     run = check_run(
         run_yosys(script, {"in.json": flat.as_json()}, CPU_LIMIT_S), whole.text, whole.top

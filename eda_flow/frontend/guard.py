@@ -13,8 +13,8 @@ from evoharness.eda_flow.frontend.elaborate import read_whole
 from evoharness.eda_flow.frontend.preprocess import preprocess
 from evoharness.eda_flow.frontend.reading.choice import choose_reader
 from evoharness.eda_flow.frontend.screen import screen
-from evoharness.eda_flow.frontend.slang import Compiled, differs
-from evoharness.eda_flow.frontend.verilog import COMMENT, ESCAPED_NAME, PLAIN_NAME, STRING
+from evoharness.eda_flow.frontend.slang import Compiled, differs, type_terms
+from evoharness.eda_flow.frontend.verilog import COMMENT, ESCAPED_NAME, PLAIN_NAME, STRING, escaped
 from evoharness.eda_flow.refusal import Refusal
 
 _TOKEN = re.compile(rf"{COMMENT}|({STRING}|{ESCAPED_NAME}|`?[\w$]+|\S)")
@@ -34,15 +34,16 @@ def guard_parameters(design: Design, source: str, cache: Cache) -> str:
 def _guarded(design: Design, source: str, cache: Cache) -> str:
     text = read_whole(design, screen(source, synthesis=True), cache).text
     compiled = Compiled(text, design.top, choose_reader(design, cache).reader.overrides)
-    public = (parameter for parameter in compiled.top.parameters if not parameter.isLocalParam)
-    if not (changed := " || ".join(map(differs, public))):
+    public = [parameter for parameter in compiled.top.parameters if not parameter.isLocalParam]
+    types = (term for p in public for term in type_terms(p, escaped(p.name), design.baseline))
+    if not (changed := " || ".join([*map(differs, public), *(f"!({term})" for term in types)])):
         return source
     missing = f"{design.top}_was_checked_at_other_parameter_values"
     views = _views(source)
     while any(_modules(view, missing) for view in views):
         missing += "_"
     guard = [
-        f"generate if (({changed}) !== 1'b0) begin",
+        f"generate if (({changed}) !== 1'b0) begin : g_other_parameters",
         f"  {missing} stop ();",
         "end endgenerate",
     ]

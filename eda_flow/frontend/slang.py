@@ -68,6 +68,16 @@ class Compiled:
         """In their order, each with what an instance relies on."""
         return {port.name: _port_type(port) for port in self.top.portList}
 
+    def settings(self) -> dict[str, str]:
+        """By instance, its parameters' values after any `defparam`, with every digit of a real."""
+        return {
+            instance.hierarchicalPath.removeprefix(f"{self.top.hierarchicalPath}."): ", ".join(
+                f"{parameter.name}={_described(parameter)}"
+                for parameter in instance.body.parameters
+            )
+            for instance in find(self.top, ast.SymbolKind.Instance)
+        }
+
     def stubs(self, *, exact: bool) -> str:
         """A black box for each module that has no source, with the ports that its instances use.
 
@@ -158,6 +168,24 @@ def value_of(parameter: Node) -> str | None:
     if number < 0:
         return f"-{max(32, number.bit_length()) + 1}'sd{-number}"
     return str(number) if number < 2**31 else literal(number)
+
+
+def type_terms(parameter: Node, name: str, text: str) -> list[str]:
+    """Of an AND that fails if a parameter with no type of its own gets a value of another type.
+
+    Its sign counts only beside other signed values. Icarus widens a value that is computed.
+    """
+    if parameter.kind != ast.SymbolKind.Parameter or not parameter.type.isIntegral:
+        return []
+    declared, given = parameter.declaredType.typeSyntax, parameter.initializer
+    if (declared is not None and str(declared).strip()) or not given or given.isImplicitString:
+        return []
+    width, terms = parameter.type.bitWidth, []
+    if width >= 32 or given.kind == ast.ExpressionKind.IntegerLiteral:
+        terms.append(f"$bits({name}) {'>=' if width >= 32 else '=='} {min(width, 32)}")
+    if re.search(r"\bsigned\b", text):
+        terms.append(f"{name} - {name} - 1 {'<' if parameter.type.isSigned else '>'} 0")
+    return terms
 
 
 def differs(parameter: Node) -> str:

@@ -13,6 +13,7 @@ from evoharness.eda_flow.frontend.elaborate import default_parameters, elaborate
 from evoharness.eda_flow.frontend.reading.choice import choose_reader
 from evoharness.eda_flow.gate.exceptions import check_exceptions
 from evoharness.eda_flow.gate.formal.proof import prove
+from evoharness.eda_flow.gate.hazards import check_hazards
 from evoharness.eda_flow.gate.hunting.long_run import LongRun
 from evoharness.eda_flow.gate.hunting.rare import RareSearch
 from evoharness.eda_flow.gate.hunting.unknowns import find_unexplained
@@ -53,6 +54,7 @@ def check_source(design: Design, source: str, cache: Cache) -> Verdict:
             wanted = default_parameters(design, elaborate_baseline(design, cache).text)
             check_defaults(default_parameters(design, read.text), wanted)
         machine = reference.machine_of(read)
+        check_hazards(design, read.text, cache)
         program = Program(machine.circuit, cache)
         stimulus = reference.stimulus(rng)
         try:

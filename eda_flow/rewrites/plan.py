@@ -35,7 +35,7 @@ class Plan:
 
     @property
     def is_local(self) -> bool:
-        """Whether it leaves the statements in place, and so is right at any parameter values."""
+        """Whether it leaves the statements in place. Its design has any guard that it needs."""
         return bool(self.ends or (self.edits and not self.recipe))
 
     def smaller(self) -> Iterator["Plan"]:

@@ -7,6 +7,7 @@ from typing import cast
 
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design, Latency
+from evoharness.eda_flow.frontend.guard import guard_parameters
 from evoharness.eda_flow.frontend.screen import screen
 from evoharness.eda_flow.frontend.sources.joined import origin_of
 from evoharness.eda_flow.logic.certificate import Link, Step, read_certificate
@@ -17,6 +18,7 @@ from evoharness.eda_flow.rewrites.plan import Plan
 from evoharness.eda_flow.rewrites.reader import lower_to_words
 from evoharness.eda_flow.rewrites.recipes import MOVES, recipe_of
 from evoharness.eda_flow.rewrites.regions.rewriting import rewrite_regions
+from evoharness.eda_flow.rewrites.source.defines import guard_defines
 from evoharness.eda_flow.rewrites.source.parsed import Parsed
 from evoharness.eda_flow.rewrites.statements.moves import apply_move
 from evoharness.eda_flow.rewrites.traits import find_traits
@@ -104,6 +106,10 @@ def _rewritten(
         raise NotApplicable("no latency is left to add")
     if plan.edits:
         source, certificate = edited(design, source, plan, cache), ""
+    if stages and design.reset:
+        # Whether a design rests while a new stage fills after a reset depends on its constants.
+        guard_defines(parsed := Parsed(design, source, cache), edits := parsed.edits())
+        source = guard_parameters(design, edits.result(), cache)
     steps = _steps_to(design, source, total, certificate)
     if plan.ends:
         source, certificate = rewrite_regions(design, source, total, plan, steps, cache)

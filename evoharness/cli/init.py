@@ -13,6 +13,7 @@ from evoharness.eda_flow.frontend.reading.choice import sleeping_blocks
 from evoharness.eda_flow.frontend.sources.file_lists import FileList
 from evoharness.eda_flow.frontend.sources.joined import baseline_source
 from evoharness.eda_flow.frontend.synchronisers import protected_in_baseline
+from evoharness.eda_flow.gate.hazards import baseline_hazards
 from evoharness.eda_flow.intake.folder import init_design
 from evoharness.eda_flow.nangate45 import NANGATE45
 from evoharness.eda_flow.technology.users import users_technology
@@ -103,7 +104,7 @@ def main(argv: list[str]) -> int:
         print("No latency may be added, since the pins of what is left alone cannot wait.")
     else:
         print(f"Up to {design.max_latency} cycles of latency may be added.")
-    for warning in sleeping_blocks(design, cache):
+    for warning in sleeping_blocks(design, cache) + baseline_hazards(design, cache):
         print(f"Warning: {baseline_source(design).locate(warning)}")
     if args.testbench:
         rows = len(design.stimulus.strip().splitlines()) - 1

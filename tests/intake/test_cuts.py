@@ -114,7 +114,11 @@ def test_a_change_to_one_or_to_what_it_sees_is_refused(cache, changes, reason):
 def test_a_macro_with_no_source_keeps_its_parameters_and_its_pins(cache, source):
     design = block(source)
     assert whole_gate(design, edit(source, "a + 4'd1", "-(~a)"), cache).proof == "proved"
-    for changes in [("(16)", "(32)"), ("(clk)", "(~clk)"), ("4'd1", "4'd2"), ("q ^ a", "a")]:
+    settings = [
+        ("(16)", "(32)"),
+        ("  always", "  defparam u.WORDS = 8; always"),
+    ]
+    for changes in [*settings, ("(clk)", "(~clk)"), ("4'd1", "4'd2"), ("q ^ a", "a")]:
         assert not check_source(design, edit(source, *changes), cache).accepted, changes
 
 
@@ -139,3 +143,9 @@ def test_a_pad_is_read_as_the_outside_drives_it(cache, driver, more):
     design = block(source)
     assert whole_gate(design, source, cache).accepted
     assert "`y` is" in check_source(design, edit(source, "y <= pad", "y <= 0"), cache).reason
+
+
+def test_a_real_parameter_of_a_macro_keeps_every_digit(cache):
+    source = edit(MACRO, "(16)", "(1.0e-9)")
+    assert check_source(block(source), source, cache).accepted
+    assert not check_source(block(source), edit(source, "1.0e-9", "5.0e-8"), cache).accepted

@@ -51,6 +51,28 @@ def test_it_is_proved_and_timed(cache):
         (("extra [2]", "extra [1:0]"), "interface"),
         (("clk, rst,", "rst, clk,"), "interface"),
         (('initial $fopen("trace");', 'initial $system("true");'), "source"),
+        (("y <= larger", "y <= #12 larger"), "source"),
+        (("assign both =", "always @(in.data) both ="), "source"),
+        (
+            ("state <= state inside", "state = state inside", "state <= IDLE", "state = IDLE"),
+            "source",
+        ),
+        (
+            (
+                "assign both =",
+                "logic k; always @* begin both =",
+                "[in.valid]};",
+                "[k]}; k = in.valid; end",
+            ),
+            "source",
+        ),
+        (
+            (
+                "extra[in.valid]};",
+                "pick(in.valid)}; function T pick(logic v); return extra[v]; endfunction",
+            ),
+            "source",
+        ),
         (("  state_e state;", "`ifdef SYNTHESIS\n  state_e state;\n`endif"), "source"),
     ],
 )

@@ -8,6 +8,7 @@ from evoharness.eda_flow.frontend.sources.patch import patch_for
 from evoharness.eda_flow.gate.checks import check_source
 from evoharness.eda_flow.rewrites.circuit import NotApplicable
 from evoharness.eda_flow.rewrites.rewrite import rewrite
+from tests.elaborating import elaborates
 from tests.gate.bench import block, edit, proof_of
 
 TIMER = """// Copyright, as it was.
@@ -167,6 +168,39 @@ def test_a_define_counts_wherever_it_acts(head, step, cache):
     result = made(block(source, reset="asynchronous"), cache, "count")
     other = block(f"`define BIG\n{source}", reset="asynchronous")
     assert_right(other, f"`define BIG\n{result.source}", cache)
+
+
+def test_a_value_of_another_width_or_sign_is_another_value(cache, tmp_path):
+    source = """module block #(parameter K = 3)
+        (input clk, input signed [3:0] a, b, output reg [7:0] y);
+      always @(posedge clk) y <= a + b + K + (a >>> 1);
+    endmodule
+    module user (input clk, input [3:0] a, b, output [7:0] y);
+      block #(VALUE) u (clk, a, b, y);
+    endmodule
+    """
+    text = made(block(source.replace("VALUE", "3")), cache, "y").source
+    for value in ("4'd3", "32'd3"):
+        other = block(source.replace("VALUE", value)).model_copy(update={"top": "user"})
+        assert_right(other, text.replace("#(3)", f"#({value})"), cache)
+
+
+@pytest.mark.parametrize("moves", [["merge_sums"], ["pipeline_register:y"]])
+def test_what_holds_in_one_build_only_fails_to_elaborate_in_another(moves, cache, tmp_path):
+    source = """`ifndef K
+    `define K 0
+    `endif
+    module block #(parameter [15:0] BIAS = 0)
+        (input clk, rst, input [7:0] a, b, output reg [15:0] y);
+      wire [15:0] product = a * b + `K;
+      always @(posedge clk or posedge rst) if (rst) y <= 0; else y <= y + BIAS + product;
+    endmodule
+    """
+    design = block(source, reset="asynchronous", latency=1)
+    text = rewrite(design, source, {"inputs": 0}, moves, cache).source
+    assert elaborates(text, "block", ".BIAS(0)", tmp_path) == {"icarus", "yosys"}
+    assert not elaborates(text, "block", ".BIAS(3)", tmp_path)
+    assert not elaborates(f"`define K 5\n{text}", "block", ".BIAS(0)", tmp_path)
 
 
 def test_an_end_with_too_little_logic_is_left_alone(cache):

@@ -64,6 +64,11 @@ def check_run(run: ToolRun, text: str, top: str) -> ToolRun:
             f"{place}A block waits on several edges, so it must test the reset first: "
             "`if (reset) ... else ...`.",
         )
+    if "Assert `" in run.output and (
+        net := re.search(r"\b(tri[01]|w(and|or)|tri(and|or|reg))\b", text)
+    ):
+        place = quote_line(text, line_at(text, net.start()))
+        raise Refusal("source", f"{place}: synthesis has no gate for a {net[0]} net. Use a wire.")
     if len(errors := re.findall(r"(?m)^design\.v:([1-9]\d*)\S* ERROR: (.*)", run.output)) > 1:
         faults = (f"{quote_line(text, int(line))}: {error}" for line, error in errors)
         raise SyntaxRefusal("source", listed(faults))

@@ -16,6 +16,7 @@ from evoharness.eda_flow.frontend.verilog import escaped
 from evoharness.eda_flow.rewrites.regions.region import Region
 from evoharness.eda_flow.rewrites.regions.sinks import Sink, value_of
 from evoharness.eda_flow.rewrites.source.blocks import add_last
+from evoharness.eda_flow.rewrites.source.defines import conjunction
 from evoharness.eda_flow.rewrites.source.edits import Edits
 from evoharness.eda_flow.rewrites.source.parsed import Assignment, Kind, parts_of
 
@@ -99,18 +100,10 @@ class Splice:
         edits.add_after(parsed.span([opening, *public][-1]).end, lines, self._indent)
 
     def _switch_lines(self) -> list[str]:
-        guards = [term for term in self._region.condition if term.startswith("`if")]
-        terms = " && ".join(t.replace(" ", "\0") for t in self._region.condition if t not in guards)
-        rest = [
-            line.replace("\0", " ")
-            for line in textwrap.wrap(terms or "1'b1", _WIDTH, break_long_words=False)
-        ]
-        if not guards and len(rest) == 1:
-            return [f"localparam {self._switch} = {rest[0]};"]
-        return [
-            f"localparam {self._switch} =",
-            *(f"    {line}" for line in [*guards, *rest[:-1], f"{rest[-1]};"]),
-        ]
+        *lines, last = conjunction(self._region.condition, _WIDTH)
+        if not lines and len(self._switch + last) < _WIDTH - 10:
+            return [f"localparam {self._switch} = {last};"]
+        return [f"localparam {self._switch} =", *(f"    {line}" for line in [*lines, f"{last};"])]
 
     def _declared(self, sink: Sink) -> str:
         """By the sink's own range or type, so that it follows the parameters."""

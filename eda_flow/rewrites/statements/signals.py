@@ -7,6 +7,7 @@ from functools import cached_property
 from evoharness.eda_flow.frontend.slang import Node, find
 from evoharness.eda_flow.rewrites.circuit import NotApplicable
 from evoharness.eda_flow.rewrites.source.blocks import edges_of
+from evoharness.eda_flow.rewrites.source.defines import Defines
 from evoharness.eda_flow.rewrites.source.parsed import Parsed, Scope, parts_of
 from evoharness.eda_flow.rewrites.statements.expressions import (
     Expression,
@@ -19,7 +20,7 @@ from evoharness.eda_flow.rewrites.statements.expressions import (
 
 _SELECT = r"\[[^;]*?\]"
 _ASSIGNED = re.compile(rf"(?:{_SELECT}|[\w\s,.}}])*(?:<=|[-+*/&|^]?=(?!=)|<<=|>>=|\+\+|--)")
-_CONNECTED = re.compile(r"(?:\.\w+\s*\([\w\s,{]*|\.|\+\+|--)\s*$")
+_CONNECTED = re.compile(r"(?:[.`]\w+\s*\([\w\s,{]*|\.|\+\+|--)\s*$")
 
 
 class Signal:
@@ -42,6 +43,9 @@ class Signal:
             return " ".join(self.parsed.written(part) for part in parts if part)
         if written.kind not in (Syntax.RegType, Syntax.LogicType, Syntax.NamedType):
             raise NotApplicable(f"`{self.name}` has a type that cannot be copied")
+        named = self.symbol.type.syntax if written.kind == Syntax.NamedType else None
+        if named and Defines(self.parsed).around(self.parsed.span(named).start):
+            raise NotApplicable(f"an `ifdef chooses the type of `{self.name}`")
         return re.sub(r"^(reg|logic)\b ?", "", self.parsed.written(written))
 
     def declaration(self, keyword: str, name: str) -> str:

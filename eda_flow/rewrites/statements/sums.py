@@ -41,6 +41,9 @@ def reorder_sum(parsed: Parsed, subject: str) -> Change:
     terms = _terms(value)
     if len(terms) < 2 or depends_on_width(value) or calls_function(value):
         raise NotApplicable(f"`{shared.name}` is not a plain sum")
+    constants = (name.symbol for name in find(value, Expression.NamedValue))
+    if value.type.isSigned and any(symbol.kind == Kind.Parameter for symbol in constants):
+        raise NotApplicable(f"another value of a parameter could make `{shared.name}` unsigned")
     readers = _readers(shared, owner, value)
     if len(readers) == len(shared.mentions) - len(shared.writes):
         readers = readers[:-1]

@@ -10,6 +10,7 @@ from evoharness.eda_flow.frontend.slang import Node, find
 from evoharness.eda_flow.frontend.sources.joined import baseline_source
 from evoharness.eda_flow.frontend.verilog import PLAIN_NAME, escaped
 from evoharness.eda_flow.rewrites.circuit import NotApplicable
+from evoharness.eda_flow.rewrites.source.defines import guard_defines
 from evoharness.eda_flow.rewrites.source.edits import Span
 from evoharness.eda_flow.rewrites.source.parsed import Kind, Parsed, children
 
@@ -51,6 +52,7 @@ class Shell:
         """The source with `lines` at the end of the top module, and `after` behind it."""
         parsed, edits, module = self._parsed, self.edits, self._module
         start = parsed.span(module.header).end
+        guard_defines(parsed, edits)
         edits.add_after(start, ["// The original statements are kept as comments."], "  ")
         for item in [*self._members, module.endmodule]:
             self._comment_out(Span(start, parsed.span(item).start))
