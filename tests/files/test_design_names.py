@@ -20,7 +20,7 @@ class Began(Exception):
 
 @pytest.fixture(autouse=True)
 def project(tmp_path, monkeypatch):
-    def begin(_):
+    def begin(*_):
         raise Began
 
     monkeypatch.chdir(tmp_path)
