@@ -2,12 +2,14 @@
 
 import json
 import math
+import re
 from collections.abc import Iterable, Mapping
 from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     Field,
     SerializerFunctionWrapHandler,
     StrictBool,
@@ -33,7 +35,16 @@ Identifier = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_$]*$")]
 _ParameterName = Annotated[
     str, Field(pattern=r"^([A-Za-z_][A-Za-z0-9_$]*\.)?[A-Za-z_][A-Za-z0-9_$]*$")
 ]
-_Text = Annotated[str, Field(pattern=r"^[ !#-\[\]-_a-~]*$")]
+_NUMBER = re.compile(r"(?i)[-+]?[\d.][\d_:.e+-]*|\d*'s?[bodh]\w+")
+
+
+def _not_a_number(text: str) -> str:
+    if _NUMBER.fullmatch(text):
+        raise ValueError(f"{text} would be passed as a string. Write it as a plain integer")
+    return text
+
+
+_Text = Annotated[str, Field(pattern=r"^[ !#-\[\]-_a-~]*$"), AfterValidator(_not_a_number)]
 """Printable, with no quote, backslash or backtick."""
 Parameters = Mapping[str, int | str]
 Latency = Mapping[str, int]

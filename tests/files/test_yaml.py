@@ -58,6 +58,7 @@ def test_a_designs_numbers_are_decimal_and_its_keys_are_names(design):
     ("text", "message"),
     [
         ("parameters: {W: 1:30}", "parameters.W"),
+        ("parameters: {W: 8'hff}", "plain integer"),
         ("free_registers: a_q, b_q", r"must be a list, such as \[a, b\]"),
         ("reset: {name: on, active_low: no, asynchronous: no}", "reset.name.*in quotes"),
         ("description: Fixes bug #12 of the old block", "line 4.*YAML comment"),
