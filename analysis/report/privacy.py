@@ -35,7 +35,7 @@ _UNSAFE_PROSE = re.compile(
     | (\b(assign\s|always\w*\s*@|if\s*\(|(wire|reg|logic|input|output)\s*\[)
         | \b(local)?param(eter)?\s[^;\n=]*= | \b\w+\s+(\#\(.*?\)\s*)?\w+\s*\(\s*\.\w
         | (?<!\S)\S+\s?(<=|=\s))[^;\n]*;             # a statement
-    | (?<!\S)\S+=\S+;
+    | (?<!\S)[\w\[\]:.]+=[^\s";]+;
     | \b\d*'s?[hH][\da-fA-F_]{6,}                     # a long constant, which may be a key
     | \b\w+://\S+                                    # an address, which may hold a key
     | """

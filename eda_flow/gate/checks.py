@@ -66,8 +66,8 @@ def check_source(design: Design, source: str, cache: Cache) -> Verdict:
             raise Refusal(refusal.stage, f"{note} {refusal}") from refusal
         text = stand_in(design, read, cache) or read.text
         compare_in_icarus(reference.at(latency), text, program, stimulus)
-        check_exceptions(design, read, cache)
         warnings = check_surroundings(design, read, cache)
+        check_exceptions(design, read, cache)
         if read.cuts and choose_reader(design, cache).icarus_reads:
             compare_whole(reference, read, simulator_text, stimulus)
         if simulator_text.split() != read.text.split():

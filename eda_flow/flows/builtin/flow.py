@@ -70,7 +70,8 @@ class BuiltinFlow:
             placed = place(netlist, settings, self.technology_for(design))
             return self._repair_and_time(design, netlist, placed)
 
-        return self.cache.get("tier2", [self._key(design, source), settings], Timing, measure)
+        key = [self._key(design, source), settings, self.name]
+        return self.cache.get("tier2", key, Timing, measure)
 
     def _key(self, design: Design, source: str) -> object:
         contract = [design.top, design.parameters, design.clock, design.reset, [*design.latency]]
