@@ -57,7 +57,7 @@ def call(monkeypatch, tmp_path, capsys):
         (["check", "mac_array", "absent.v"], "absent.v"),
         (["optimize", "fir", "--out", "o", "optimize.patience=0"], "optimize.patience"),
         (["query", "nowhere", "SELECT 1"], "nowhere"),
-        (["init", "a.v", "--out", "o", "-P", "W=wide"], "NAME=INTEGER"),
+        (["init", "a.v", "--out", "o", "-P", "W=wide"], "needs an integer"),
     ],
 )
 def test_a_mistake_gets_one_message_and_leaves_nothing(call, tmp_path, words, cause):

@@ -13,11 +13,13 @@ from tests.flows.circuits import ACCUMULATOR, design_of
 
 
 def test_from_init_to_the_first_rewrite_a_baseline_is_parsed_once(tmp_path, monkeypatch):
-    scripts, run_yosys = [], readers.run_yosys
+    texts, run_yosys = [], readers.run_yosys
     monkeypatch.setattr(
         readers,
         "run_yosys",
-        lambda script, *rest: scripts.append(script) or run_yosys(script, *rest),
+        lambda script, files, *rest: (
+            texts.append(files["design.v"]) or run_yosys(script, files, *rest)
+        ),
     )
     preprocess.cache_clear()
     cache, file = Cache(tmp_path / "cache"), Path(tmp_path, "top.v")
@@ -27,8 +29,8 @@ def test_from_init_to_the_first_rewrite_a_baseline_is_parsed_once(tmp_path, monk
     verdict = Judge(design, BuiltinFlow(cache, NANGATE45), cache).check(design.baseline).verdict
     assert rewrite(design, verdict.screened, verdict.latency, ["sklansky_adders"], cache).moves
 
-    assert sum("read_verilog" in script for script in scripts) == 1
-    assert preprocess.cache_info().misses == 2, "once as synthesis reads it, once as a simulator"
+    assert sum("total + held" in text for text in texts) == 1
+    assert preprocess.cache_info().misses == 3, "for synthesis, for a simulator, and the rewrite"
 
 
 def test_ports_are_as_declared_and_parameters_in_their_order(cache):

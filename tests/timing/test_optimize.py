@@ -2,7 +2,9 @@
 
 import shutil
 import sys
+from concurrent.futures import Future
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
@@ -12,7 +14,9 @@ from evoharness.analysis.export import export
 from evoharness.analysis.report.page import run_page, write_report
 from evoharness.eda_flow.flows.builtin import BuiltinFlow
 from evoharness.eda_flow.judge import Judge
+from evoharness.runs.trial import fulfil
 from evoharness.suites import setup
+from evoharness.suites.setup import OptimizeSetup
 from tests.cli.running import rows
 from tests.cli.toy_suite import Toy
 from tests.models.scripted_server import KEY, ScriptedServer, call
@@ -86,8 +90,15 @@ def test_a_design_that_the_gate_now_refuses_is_dropped_everywhere(finished, out,
         refusal = replace(judged.verdict, accepted=False, reason="it loses data")
         return replace(judged, verdict=refusal) if judged.source == refused else judged
 
+    def pool(_, attempt, __):
+        """A worker's process would not have this gate."""
+        return SimpleNamespace(
+            submit=lambda *arguments: fulfil(Future(), lambda: attempt(*arguments)), close=list
+        )
+
     refused = (out / "best.v").read_text()
     monkeypatch.setattr(Judge, "deep", deep)
+    monkeypatch.setattr(OptimizeSetup, "pool", pool)
     resumed = evoharness.resume(out)
     assert best_mhz(resumed) == resumed.summary["front"][0]["fmax_mhz"] <= best_mhz(finished)
     assert refused not in [file.read_text() for file in out.rglob("*.v")]
