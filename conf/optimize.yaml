@@ -11,6 +11,8 @@ genome:
     reports: {seed: [summary_slack, critical_path, tier1_stats]}
     tools: {seed: [tier1_check, slow_paths, rewrite]}
     lessons: {seed: 8}
+    tries: {seed: 20}
+    region_share: {seed: 0.4}
     max_turns: {seed: 10}
     fix_families:
       seed:

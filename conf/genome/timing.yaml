@@ -44,6 +44,47 @@ genes:
     steps: 10
     optional: true
     seed: null
+  tries:
+    kind: integer
+    description: >-
+      How many variants the rewriter tries for each step on cells; fewer on a large design.
+      With 0 it takes no such step, and leaves all mapping to synthesis.
+    needs: rewriter
+    low: 0
+    high: 32
+    seed: 0
+  give_up_share:
+    kind: number
+    description: The share of a step's tries that may fail in a row before the step ends.
+    needs: rewriter
+    low: 0.25
+    high: 1.0
+    steps: 3
+    seed: 0.5
+  slow_share:
+    kind: number
+    description: A step works on the cells whose slack is under this share of the period.
+    needs: rewriter
+    low: 0.04
+    high: 0.28
+    steps: 3
+    seed: 0.12
+  region_share:
+    kind: number
+    description: The first regions are before the end points that need this share of the period.
+    needs: rewriter
+    low: 0.4
+    high: 0.85
+    steps: 3
+    seed: 0.85
+  area_weight:
+    kind: number
+    description: A step takes 1% more area only for so many per cent of the period.
+    needs: rewriter
+    low: 0.0
+    high: 1.2
+    steps: 3
+    seed: 0.4
   guardrails:
     kind: texts
     description: Rules that the agent is told to keep.

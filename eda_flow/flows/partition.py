@@ -33,7 +33,7 @@ def partition(
     through: Mapping[int, Sequence[int]],
     groups: PathGroups,
 ) -> Partition:
-    """`through` gives the literals that a variable depends on, if it is an adder's output.
+    """`through` gives the literals that a variable depends on, if it is the output of a cell.
 
     The variables must come before the gates, and be the keys of the starts.
     """

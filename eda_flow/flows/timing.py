@@ -64,7 +64,7 @@ class Timing:
     """Each cell's x and y in micrometres, and whether it is a flip-flop."""
     hold_slack_ns: float | None = None
     ends_ns: dict[str, float] = field(default_factory=dict)
-    """The period that each of the 256 slowest end points needs. The built-in flow gives these."""
+    """About the period that each end point needs, slowest first. The built-in flow gives these."""
     technology: str = ""
     """The name of its cell library. Figures of different ones are never compared either."""
     notes: tuple[str, ...] = ()

@@ -13,6 +13,7 @@ from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.frontend.cuts.cut import Cut
 from evoharness.eda_flow.frontend.cuts.cutter import cut_out
 from evoharness.eda_flow.frontend.cuts.flat import flatten
+from evoharness.eda_flow.frontend.kept_gates import as_expressions, table_of_cell
 from evoharness.eda_flow.frontend.module import Module, read_module
 from evoharness.eda_flow.frontend.ports import Port
 from evoharness.eda_flow.frontend.reading.choice import choose_reader
@@ -92,9 +93,9 @@ def remainder_of(design: Design, screened: str, cache: Cache) -> Elaborated:
         settings = Compiled(f"{whole.text}\n{reader.stubs}", whole.top, reader.overrides).settings()
         cuts = [replace(cut, form=cut.form + settings.get(cut.name, "")) for cut in cuts]
     script = Path(__file__).with_name("remainder.ys").read_text()
-    run = check_run(
-        run_yosys(script, {"in.json": flat.as_json()}, CPU_LIMIT_S), whole.text, whole.top
-    )
+    tables = {table_of_cell(part.parameters) for part in flat.parts if part.kind == "$lut"}
+    files = {"in.json": flat.as_json(), "gates.v": as_expressions(tables)}
+    run = check_run(run_yosys(script, files, CPU_LIMIT_S), whole.text, whole.top)
     ports = read_module(run.written["out.json"], whole.top, []).ports
     remainder = replace(whole, ports=ports, rtlil=run.written["design.il"].decode(errors="replace"))
     verilog = run.written["flat.v"].decode(errors="replace")

@@ -7,11 +7,13 @@ from functools import partial
 from typing import NamedTuple
 
 from evoharness.eda_flow.design import Design
+from evoharness.eda_flow.frontend.kept_gates import table_of_cell
 from evoharness.eda_flow.frontend.module import Cell, Module
 from evoharness.eda_flow.frontend.ports import Bit, Port
 from evoharness.eda_flow.frontend.tristates import with_release_flags
 from evoharness.eda_flow.logic.aig import FALSE, Aig, Function
 from evoharness.eda_flow.logic.linear import add_up, operation_terms
+from evoharness.eda_flow.logic.tables import function_of
 from evoharness.eda_flow.logic.walks import post_order
 from evoharness.eda_flow.refusal import Refusal
 
@@ -56,6 +58,8 @@ class Wiring:
     """Of the numbered nets that have one."""
     gates: dict[Bit, tuple[Function, Sequence[Bit]]] = field(default_factory=dict)
     flops: dict[Bit, Flop] = field(default_factory=dict)
+    kept: dict[Bit, str] = field(default_factory=dict)
+    """The truth table of each of the gates that synthesis must keep whole."""
     others: dict[Bit, Cell] = field(default_factory=dict)
     """Cells that are neither, such as latches."""
     initial: dict[Bit, int] = field(default_factory=dict)
@@ -116,6 +120,9 @@ def wiring_of(module: Module, *, overlaps_undefined: bool = False) -> Wiring:
                 wiring.gates[net] = (
                     (_one_or_undefined, ["x", *operands]) if free else (_one_hot, operands)
                 )
+            elif cell.kind == "$lut":
+                wiring.kept[net] = table_of_cell(cell.parameters)
+                wiring.gates[net] = (function_of(wiring.kept[net]), cell.pins["A"][::-1])
             elif cell.kind in GATES:
                 operands = [cell.pins[pin][0] for pin in "ABS" if pin in cell.pins]
                 wiring.gates[net] = (GATES[cell.kind], operands)

@@ -5,23 +5,23 @@ from dataclasses import replace
 
 from evoharness.eda_flow.design import Design, Latency
 from evoharness.eda_flow.logic.aig import FALSE, TRUE, Aig, FrozenAig
-from evoharness.eda_flow.logic.certificate import Link, Part, Relation, Step, write_certificate
+from evoharness.eda_flow.logic.certificate import Link, Part, Relation, Step
 from evoharness.eda_flow.logic.cycles import core_registers
 from evoharness.eda_flow.logic.linear import add_up
-from evoharness.eda_flow.rewrites.circuit import IN_AND_GATES, Circuit, Op, Word
+from evoharness.eda_flow.rewrites.circuit import Circuit, Op, Word
 from evoharness.eda_flow.rewrites.passes.resets import has_mixed_resets
 
 
 class Certifier:
     def __init__(self, design: Design, latency: Latency, earlier: Sequence[Link]) -> None:
-        """`earlier` leads from the baseline to the start, which has added `latency`."""
-        self._design, self._latency, self._links = design, latency, list(earlier)
-        self.machines: list[tuple[str, FrozenAig]] = []
-        """Each move that was recorded, with its circuit as the gate will see it."""
+        """`latency` is what the start had added."""
+        self._design, self._latency, self.links = design, latency, list(earlier)
+        self.last = FrozenAig(0, [], [], [])
+        """The circuit that it recorded last, as the gate will see it."""
 
     def record(self, move: str, circuit: Circuit, *, retimed: bool = False) -> None:
         """End a step at `circuit`, whose relations then start afresh."""
-        relations = self._relations(circuit, retimed)
+        relations = self.after_retiming(circuit) if retimed else circuit.relations
         literals = [part.signal for relation in relations for part in relation.parts]
         machine, probes = as_machine(circuit, self._design, map(int, literals))
         found = iter(probes)
@@ -30,28 +30,21 @@ class Certifier:
             for registers, parts in relations
         ]
         self._add(move, circuit, Step(relations, machine))
-        self.machines.append((move, machine))
-        circuit.relations = [
-            Relation((index,), (Part(2 * node),)) for index, node in enumerate(circuit.registers)
-        ]
+        self.last = machine
+        circuit.restart_relations()
 
-    def finish(
-        self, move: str, circuit: Circuit, names: Mapping[int, str], *, retimed: bool
-    ) -> str:
+    def finish(self, move: str, circuit: Circuit, names: Mapping[int, str]) -> None:
         """The last step leads to the Verilog, in which each register's node has a name."""
         relations = []
-        for registers, (part,) in self._relations(circuit, retimed):
+        for registers, (part,) in circuit.relations:
             signal = int(part.signal)
             parts = (Part(names[signal >> 1]),) if signal > TRUE else ()
             relations.append(Relation(registers, parts + (Part(TRUE),) * (signal & 1)))
         self._add(move, circuit, Step(relations))
-        return write_certificate(self._links)
 
-    def _relations(self, circuit: Circuit, retimed: bool) -> list[Relation]:
+    def after_retiming(self, circuit: Circuit) -> list[Relation]:
         """Where registers have moved or multiplied, the gate had better unroll the pipelines."""
-        if not retimed:
-            return circuit.relations
-        core = core_registers(self.machines[-1][1])
+        core = core_registers(self.last)
         # A register that outlasts a reset cannot be worked out from those that do not.
         lasting = {
             2 * node for node, register in circuit.registers.items() if register.reset is None
@@ -67,7 +60,7 @@ class Certifier:
     def _add(self, move: str, circuit: Circuit, step: Step) -> None:
         added = circuit.added_latency
         latency = {g: n + added.get(g, 0) + circuit.runs_late for g, n in self._latency.items()}
-        self._links.append(Link.of(move, latency, step))
+        self.links.append(Link.of(move, latency, step))
 
 
 def as_machine(
@@ -141,7 +134,7 @@ def _logic(
                 aig.mux(selects[0], *values) if two else aig.any_of(map(aig.and_, selects, values))
             )
         elif operands:
-            made[node] = (Aig.mux if op is Op.MUX else IN_AND_GATES[op])(
+            made[node] = (Aig.mux if op is Op.MUX else circuit.function(node))(
                 aig, *map(literal, operands)
             )
         else:

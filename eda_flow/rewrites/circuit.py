@@ -3,6 +3,7 @@
 Those keep whole what a pass restructures or retimes: exclusive ors, multiplexers and sums.
 """
 
+import copy
 import heapq
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -14,6 +15,7 @@ from evoharness.eda_flow.design import Latency
 from evoharness.eda_flow.logic.aig import FALSE, TRUE, Aig, FrozenAig, Function
 from evoharness.eda_flow.logic.certificate import Part, Relation
 from evoharness.eda_flow.logic.linear import Linear
+from evoharness.eda_flow.logic.tables import function_of
 from evoharness.eda_flow.logic.walks import CombinationalLoop, post_order
 
 Word = tuple[int, ...]
@@ -37,6 +39,8 @@ class Op(Enum):
     MUX = auto()
     """Select, then the value for 1, then the value for 0."""
     MAJORITY = auto()
+    CELL = auto()
+    """A gate of the cell library. An inverted argument passes through an inverter."""
     SELECT = auto()
     """Selects, of which exactly one is high, and then as many values."""
     SUM = auto()
@@ -46,6 +50,8 @@ class Op(Enum):
 
 GATE_DELAY_PS = {Op.AND: 17, Op.XOR: 42, Op.MUX: 38, Op.MAJORITY: 38}
 """Typical of Nangate45 once neighbours have merged into compound cells. Inverters are free."""
+
+GATE_TABLES = {Op.AND: "0001", Op.XOR: "0110", Op.MUX: "01010011", Op.MAJORITY: "00010111"}
 
 IN_AND_GATES: dict[Op, Function] = {
     Op.AND: Aig.and_,
@@ -94,6 +100,8 @@ class Circuit(Aig):
         self.ops = [Op.CONSTANT]
         self.columns: dict[int, int] = {}
         """Of each BIT within its sum."""
+        self.tables: dict[int, str] = {}
+        """The truth table of each CELL."""
         self.arrival_ps = [0]
         self.inputs: dict[str, Word] = {}
         self.outputs: dict[str, Word] = {}
@@ -160,6 +168,18 @@ class Circuit(Aig):
         if a <= TRUE:
             return self.or_(b, c) if a else self.and_(b, c)
         return self._make(Op.MAJORITY, (a, b, c))
+
+    def cell(self, table: str, args: Word) -> int:
+        if (table, args) not in self.literals:
+            self.tables[len(self)] = table
+            self.literals[table, args] = self._append(args, Op.CELL)
+        return self.literals[table, args]
+
+    def function(self, node: int) -> Function:
+        """Of a gate. It passes X on as that gate does in Verilog."""
+        return (
+            function_of(self.tables[node]) if node in self.tables else IN_AND_GATES[self.ops[node]]
+        )
 
     def tree(self, gate: Callable[[int, int], int], signals: Iterable[int], empty: int) -> int:
         """Join signals with an associative gate, so that the latest passes through the fewest."""
@@ -291,6 +311,28 @@ class Circuit(Aig):
                 new.relations.append(Relation(registers, tuple(Part(s, *p[1:]) for s, p in moved)))
         return new
 
+    def restart_relations(self) -> None:
+        """Each register stands for itself, by its index."""
+        self.relations = [
+            Relation((i,), (Part(2 * node),)) for i, node in enumerate(self.registers)
+        ]
+
+    def fork(self) -> "Circuit":
+        """One to edit in place of this, with the same nodes."""
+        new = copy.copy(self)
+        vars(new).update({k: v.copy() for k, v in vars(self).items() if isinstance(v, list | dict)})
+        return new
+
+    def reconnect(self, reader: int, moved: Mapping[int, int]) -> None:
+        """Has a gate, a register or the `OUTPUTS` read other literals. It must then be rebuilt."""
+        if reader == OUTPUTS:
+            self.outputs = {p: tuple([moved.get(s, s) for s in w]) for p, w in self.outputs.items()}
+        elif reader in self.registers:
+            if (d := self.registers[reader].d) in moved:
+                self.connect(2 * reader, moved[d])
+        else:
+            self.operands[reader] = tuple([moved.get(s, s) for s in self.operands[reader]])
+
     def copy(self, new: "Circuit", node: int, args: Word) -> Word:
         """What `rebuilt` makes of a node when no rule speaks."""
         op = self.ops[node]
@@ -298,20 +340,22 @@ class Circuit(Aig):
             return (new.register(self.registers[node], self.names.get(node)),)
         if op is Op.SUM:
             return new.sum(self.sums[node].over(args))
+        if op is Op.CELL:
+            return (new.cell(self.tables[node], args),)
         return (FALSE if op is Op.WIRE else new.gate(op, args),)
 
     def freeze(
         self, inputs: Sequence[int], next_state: Mapping[int, int], outputs: Sequence[int]
     ) -> FrozenAig:
-        """For a circuit with no SELECT or SUM. Each gate passes X on as it does in Verilog."""
+        """For a circuit with no SELECT or SUM."""
         aig = Aig()
         made = [FALSE]
 
         def mapped(signals: Iterable[int]) -> list[int]:
             return [made[signal >> 1] ^ (signal & 1) for signal in signals]
 
-        for op, args in zip(self.ops[1:], self.operands[1:], strict=True):
-            made += [IN_AND_GATES[op](aig, *mapped(args))] if args else aig.variables(1)
+        for node, args in enumerate(self.operands[1:], 1):
+            made += [self.function(node)(aig, *mapped(args))] if args else aig.variables(1)
         registers = dict(zip(mapped(next_state), mapped(next_state.values()), strict=True))
         return aig.freeze(mapped(inputs), registers, mapped(outputs))
 

@@ -15,7 +15,7 @@ from evoharness.eda_flow.rewrites.passes.registers import copy_registers, merge_
 from evoharness.eda_flow.rewrites.passes.resynthesis import resynthesise
 from evoharness.eda_flow.rewrites.passes.retiming import LATENCY_SHARE, retime
 from evoharness.eda_flow.rewrites.passes.sums import merge_sums
-from evoharness.eda_flow.rewrites.simulation import loses_known_outputs
+from evoharness.eda_flow.rewrites.simulation import loses_known_outputs, resets_of
 
 
 def run_passes(circuit: Circuit, request: Request, certifier: Certifier) -> Circuit:
@@ -23,7 +23,7 @@ def run_passes(circuit: Circuit, request: Request, certifier: Certifier) -> Circ
     moves, design, record = request.moves, request.headroom.design, certifier.record
     meets_unknowns = resets.reads_unreset_registers(circuit)
     record("read", circuit)
-    _, start = certifier.machines[-1]
+    start = certifier.last
     if "reset" in moves and design.reset:
         record(moves["reset"].name, circuit := resets.pipeline_reset(circuit, design.reset))
         circuit = circuit.rebuilt()
@@ -39,7 +39,7 @@ def run_passes(circuit: Circuit, request: Request, certifier: Certifier) -> Circ
         circuit = flatten_muxes(circuit)
     record("gates", circuit := to_gates(circuit, request))
     circuit = merge_registers(circuit)
-    if plain and loses_known_outputs(plain, circuit, design.reset, request.cache):
+    if plain and loses_known_outputs(plain, circuit, resets_of(design), request.cache):
         raise NotApplicable("the X of a register with no reset would reach an output")
     if move := moves.get("collapse"):
         record(move.name, circuit := resynthesise(circuit, move, request))
@@ -60,4 +60,5 @@ def run_passes(circuit: Circuit, request: Request, certifier: Certifier) -> Circ
             record("flush", circuit := flushed, retimed=True)
     if "fanout" in moves:
         circuit = copy_registers(circuit)
+        circuit.relations = certifier.after_retiming(circuit)
     return circuit

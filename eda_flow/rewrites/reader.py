@@ -92,6 +92,8 @@ class _Reader:
         """The register behind each flip-flop's output."""
         self.wires: defaultdict[Bit, int] = defaultdict(lambda: self.circuit.leaf(Op.WIRE))
         self.drivers: dict[int, int] = {}
+        self.foreign: set[int] = set()
+        """Stand-ins for the registers on other clocks, which nothing may read."""
 
     def read(self, protected: Sequence[ProtectedRegister]) -> Circuit:
         circuit = self.circuit
@@ -113,6 +115,8 @@ class _Reader:
         self.name_signals()
         self.set_initial_values()
         self.protect(protected)
+        if self.foreign and not self.foreign.isdisjoint(circuit.live(self.drivers)):
+            raise NotApplicable("a register is not on the rising edge of the design's clock")
         circuit = circuit.rebuilt(replaced=self.drivers)
         if circuit.depends(circuit.outputs.pop(_DERIVED, ()), circuit.input_signals()):
             raise NotApplicable("an asynchronous reset comes from an input through logic")
@@ -192,7 +196,8 @@ class _Reader:
     def flip_flop(self, flop: Flop, net: Bit) -> int:
         circuit, inputs, reset = self.circuit, self.circuit.inputs, self.design.reset
         if self.word([flop.clock]) != inputs.get(self.design.clock or ""):
-            raise NotApplicable("a register is not on the rising edge of the design's clock")
+            self.foreign.add((q := circuit.leaf(Op.WIRE)) >> 1)
+            return q
         (d,) = self.word([flop.data])
         if not flop.overrides:
             return self.register(net, Register(d))

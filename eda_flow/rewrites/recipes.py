@@ -81,18 +81,14 @@ def untried(recipe: Recipe, moves: Sequence[Move]) -> list[Move]:
     return [move for move in moves if MOVES.index(move) > reached.get(move.slot, -1)]
 
 
-def structure_of(recipe: Recipe) -> Recipe:
-    """The moves that set the design's shape, without those that tune it."""
-    return tuple(name for name in recipe if _BY_NAME[name].slot in _STRUCTURAL_SLOTS)
-
-
 def extended(recipe: Recipe, move: Move, traits: frozenset[Trait]) -> Recipe:
     """The recipe with one more move, which with its companions displaces milder ones.
 
     A change of structure drops the tuning that suited the old structure. That also leads many
     histories to one design, which the cache then has.
     """
-    kept = structure_of(recipe) if move.family in _STRUCTURAL_FAMILIES else recipe
+    structure = tuple(name for name in recipe if _BY_NAME[name].slot in _STRUCTURAL_SLOTS)
+    kept = structure if move.family in _STRUCTURAL_FAMILIES else recipe
     slots = {_BY_NAME[name].slot: name for name in kept}
     slots |= {new.slot: new.name for new in untried(kept, [move, *_companions(move, traits)])}
     return recipe_of(slots.values(), traits)

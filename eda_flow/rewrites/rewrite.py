@@ -1,28 +1,33 @@
 """Makes a design from its start and a plan."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import cast
+from typing import TypeVar, cast
 
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design, Latency
 from evoharness.eda_flow.frontend.guard import guard_parameters
 from evoharness.eda_flow.frontend.screen import screen
 from evoharness.eda_flow.frontend.sources.joined import origin_of
-from evoharness.eda_flow.logic.certificate import Link, Step, read_certificate
+from evoharness.eda_flow.logic.certificate import Link, Step, read_certificate, write_certificate
+from evoharness.eda_flow.rewrites.cells.steps import CellStep, take_step
 from evoharness.eda_flow.rewrites.circuit import NotApplicable
 from evoharness.eda_flow.rewrites.latency import Headroom
 from evoharness.eda_flow.rewrites.passes.move import Move, Trait
 from evoharness.eda_flow.rewrites.plan import Plan
+from evoharness.eda_flow.rewrites.progress import Figures, Progress
 from evoharness.eda_flow.rewrites.reader import lower_to_words
 from evoharness.eda_flow.rewrites.recipes import MOVES, recipe_of
-from evoharness.eda_flow.rewrites.regions.rewriting import rewrite_regions
+from evoharness.eda_flow.rewrites.regions.rewriting import Regions
 from evoharness.eda_flow.rewrites.source.defines import guard_defines
 from evoharness.eda_flow.rewrites.source.parsed import Parsed
 from evoharness.eda_flow.rewrites.statements.moves import apply_move
 from evoharness.eda_flow.rewrites.traits import find_traits
-from evoharness.eda_flow.rewrites.whole.rewriting import rewrite_whole
+from evoharness.eda_flow.rewrites.whole.rewriting import Whole
+from evoharness.eda_flow.technology.technology import Technology
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -64,31 +69,44 @@ def rewrite(
     moves: Sequence[str],
     cache: Cache,
     certificate: str = "",
+    technology: Technology | None = None,
 ) -> Rewritten:
     """`source` after `moves`, which are the names of a `Plan`, and their companions.
 
-     Raises `NotApplicable`.
-
-    `certificate` is that of `source`, if it has one.
+    `certificate` is that of `source`, if it has one. Steps on cells need the `technology`.
+    Raises `NotApplicable`.
     """
-    plan = Plan.of(moves)
-    if not plan.is_local:
-        plan = replace(
-            plan, recipe=recipe_of(plan.recipe, traits_of(design, source, latency, cache))
-        )
+    plan = _completed(design, source, latency, Plan.of(moves), cache)
 
-    def make() -> Rewritten | str:
-        try:
-            return _rewritten(design, source, latency, plan, cache, certificate)
-        except NotApplicable as reason:
-            return str(reason)
+    def make() -> Rewritten:
+        text, total = _edited_start(design, source, latency, plan, cache)
+        if plan.is_local and not plan.ends:
+            return Rewritten(text, total, plan.names, "")
+        earlier = _steps_to(design, text, total, "" if plan.edits else certificate)
+        subject = _subject(design, text, total, plan, technology, cache)
+        text, total, links = subject.write(_progress(subject, plan.steps))
+        return Rewritten(text, total, plan.names, write_certificate([*earlier, *links]))
 
-    outcome = cast(type[Rewritten | str], Rewritten | str)
-    key = [design.contract, origin_of(design), source, latency, plan, certificate]
-    made = cache.get("rewrites.rewrite", key, outcome, make)
-    if isinstance(made, str):
-        raise NotApplicable(made)
-    return made
+    cells = technology.fingerprint if technology and plan.steps else None
+    key = [design.contract, origin_of(design), source, latency, plan, certificate, cells]
+    return _or_reason(cache, "rewrites.rewrite", key, Rewritten, make)
+
+
+def estimated(
+    design: Design, source: str, latency: Latency, plan: Plan, technology: Technology, cache: Cache
+) -> Figures:
+    """Of a plan that has steps on cells, at none of the cost of writing, proving or placing it."""
+    plan = _completed(design, source, latency, plan, cache)
+
+    def find() -> Figures:
+        text, total = _edited_start(design, source, latency, plan, cache)
+        subject = _subject(design, text, total, plan, technology, cache)
+        figures = _progress(subject, plan.steps).figures
+        assert figures
+        return figures
+
+    key = [design.contract, origin_of(design), source, latency, plan, technology.fingerprint]
+    return _or_reason(cache, "rewrites.estimate", key, Figures, find)
 
 
 def edited(design: Design, source: str, plan: Plan, cache: Cache) -> str:
@@ -98,24 +116,67 @@ def edited(design: Design, source: str, plan: Plan, cache: Cache) -> str:
     return source
 
 
-def _rewritten(
-    design: Design, source: str, latency: Latency, plan: Plan, cache: Cache, certificate: str
-) -> Rewritten:
+def _completed(design: Design, source: str, latency: Latency, plan: Plan, cache: Cache) -> Plan:
+    if plan.is_local:
+        return plan
+    return replace(plan, recipe=recipe_of(plan.recipe, traits_of(design, source, latency, cache)))
+
+
+def _edited_start(
+    design: Design, source: str, latency: Latency, plan: Plan, cache: Cache
+) -> tuple[str, dict[str, int]]:
     stages = sum(kind == "pipeline_register" for kind, _ in plan.edits)
     if not design.allows(total := {group: n + stages for group, n in latency.items()}):
         raise NotApplicable("no latency is left to add")
-    if plan.edits:
-        source, certificate = edited(design, source, plan, cache), ""
+    source = edited(design, source, plan, cache)
     if stages and design.reset:
         # Whether a design rests while a new stage fills after a reset depends on its constants.
         guard_defines(parsed := Parsed(design, source, cache), edits := parsed.edits())
         source = guard_parameters(design, edits.result(), cache)
-    steps = _steps_to(design, source, total, certificate)
-    if plan.ends:
-        source, certificate = rewrite_regions(design, source, total, plan, steps, cache)
-    elif not plan.is_local:
-        source, total, certificate = rewrite_whole(design, source, total, plan.recipe, steps, cache)
-    return Rewritten(source, total, plan.names, certificate)
+    return source, total
+
+
+def _subject(
+    design: Design,
+    source: str,
+    latency: Latency,
+    plan: Plan,
+    technology: Technology | None,
+    cache: Cache,
+) -> Regions | Whole:
+    if plan.steps and not technology:
+        raise NotApplicable(f"{plan.steps[0].move} needs a technology")
+    kind = Regions if plan.ends else Whole
+    return kind(design, source, latency, plan, technology if plan.steps else None, cache)
+
+
+def _progress(subject: Regions | Whole, steps: Sequence[CellStep]) -> Progress:
+    """Each step is cached, so a plan that goes on from another pays only for its last."""
+    if not steps:
+        return subject.gates()
+
+    def take() -> Progress:
+        before = _progress(subject, steps[:-1])
+        certifier = subject.certifier(before.links)
+        return take_step(before, steps[-1], subject.around(), certifier, subject.cache)
+
+    key = [subject.key, subject.plan.recipe, steps]
+    return _or_reason(subject.cache, "rewrites.step", key, Progress, take)
+
+
+def _or_reason(cache: Cache, step: str, key: object, kind: type[T], make: Callable[[], T]) -> T:
+    """The cache keeps a `NotApplicable` too."""
+
+    def attempt() -> T | str:
+        try:
+            return make()
+        except NotApplicable as reason:
+            return str(reason)
+
+    made = cache.get(step, key, cast(type[T | str], kind | str), attempt)
+    if isinstance(made, str):
+        raise NotApplicable(made)
+    return made
 
 
 def _steps_to(design: Design, source: str, latency: Latency, certificate: str) -> list[Link]:

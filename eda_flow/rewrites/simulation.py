@@ -1,18 +1,25 @@
 """Simulates a circuit of gates after a reset: for the values that it takes, and for X."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evoharness.eda_flow.cache import Cache
-from evoharness.eda_flow.design import Reset
+from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.logic.simulator import Program, Simulation
 from evoharness.eda_flow.logic.words import ALL_RUNS, Words, random_words, three_valued
 from evoharness.eda_flow.rewrites.circuit import Circuit
 
 _BATCHES = 4
 _POWER_UP_CYCLES = 12
+
+Resets = Mapping[str, bool]
+"""The input ports that are the design's reset, each with whether it is active low."""
+
+
+def resets_of(design: Design) -> Resets:
+    return {design.reset.name: design.reset.active_low} if design.reset else {}
 
 
 def after_reset(circuit: Circuit, cycles: int, cache: Cache) -> NDArray[np.bool_]:
@@ -26,22 +33,19 @@ def after_reset(circuit: Circuit, cycles: int, cache: Cache) -> NDArray[np.bool_
 
 
 def known_after_power_up(
-    circuit: Circuit, signals: Iterable[int], reset: Reset | None, cache: Cache
+    circuit: Circuit, signals: Iterable[int], resets: Resets, cache: Cache
 ) -> Words:
     """By cycle and signal, the runs in which it is not X.
 
     The registers start at X, the reset is one cycle or a pulse, and the other inputs are random.
     """
     program, rng = _program(circuit, list(signals), cache), np.random.default_rng(0)
-    is_reset = [
-        reset is not None and port == reset.name for port, w in circuit.inputs.items() for _ in w
-    ]
+    is_reset = [port in resets for port, word in circuit.inputs.items() for _ in word]
     known = []
     for batch in range(_BATCHES):
         simulation = Simulation(program)
         for cycle, row in enumerate(random_words(rng, _POWER_UP_CYCLES, len(is_reset))):
-            if reset:
-                row[is_reset] = ALL_RUNS * (reset.active_low == (cycle > 0))
+            row[is_reset] = ALL_RUNS * (any(resets.values()) == (cycle > 0))
             for state, register in zip(simulation.state, circuit.registers.values(), strict=True):
                 if cycle <= batch % 2 and register.reset is not None:
                     state[:] = [[ALL_RUNS * register.reset], [ALL_RUNS * (not register.reset)]]
@@ -52,9 +56,9 @@ def known_after_power_up(
     return np.stack(known)
 
 
-def loses_known_outputs(old: Circuit, new: Circuit, reset: Reset | None, cache: Cache) -> bool:
+def loses_known_outputs(old: Circuit, new: Circuit, resets: Resets, cache: Cache) -> bool:
     """Equal functions can differ in X: `s ? a : b` hides an unknown `b`, its XOR form does not."""
-    before, after = (known_after_power_up(c, c.output_signals(), reset, cache) for c in (old, new))
+    before, after = (known_after_power_up(c, c.output_signals(), resets, cache) for c in (old, new))
     return bool((before & ~after).any())
 
 

@@ -3,12 +3,14 @@
 import re
 import textwrap
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from evoharness.eda_flow.design import Design
+from evoharness.eda_flow.frontend.kept_gates import kind_of, write_gate
 from evoharness.eda_flow.frontend.ports import Port
 from evoharness.eda_flow.frontend.tristates import RELEASED
-from evoharness.eda_flow.frontend.verilog import PLAIN_NAME, escaped
+from evoharness.eda_flow.frontend.verilog import PLAIN_NAME, escaped, masked
 from evoharness.eda_flow.logic.aig import TRUE
 from evoharness.eda_flow.rewrites.circuit import Circuit, Name, Op, Register
 
@@ -16,16 +18,34 @@ _INLINE_CHARACTERS = 40
 _WORDS_PER_BLOCK = 32
 _MAX_SAMPLED_NODES = 800
 """These two keep blocks short, since Yosys takes time by the square of their length."""
+_ALLOW_OTHER_NAMES = "/* verilator lint_save */ /* verilator lint_off DECLFILENAME */"
+_LINT_AS_BEFORE = "/* verilator lint_restore */"
+
+
+class Body(NamedTuple):
+    lines: list[str]
+    gates: list[str]
+    """The modules that those instantiate."""
+    registers: dict[int, str]
+    """The name of each one's node."""
 
 
 def write_body(
-    circuit: Circuit, design: Design, ports: Sequence[Port], taken: Iterable[str] = ()
-) -> tuple[list[str], dict[int, str]]:
-    """The lines of a module with these ports, and the name of each register's node."""
-    writer = _Writer(circuit, design, ports, taken)
+    circuit: Circuit, design: Design, ports: Sequence[Port], source: str, taken: Iterable[str] = ()
+) -> Body:
+    """Of a module with these ports, which will be part of `source`."""
+    writer, prefix = _Writer(circuit, design, ports, taken), design.top
+    kinds = {table: kind_of(table) for table in sorted(set(circuit.tables.values()))}
+    while any(f"{prefix}_{kind}" in source for kind in kinds.values()):
+        prefix += "_"
+    names: dict[str, str] = {}
+    for table, kind in kinds.items():
+        names[table] = f"{prefix}_{kind}"
+        while [*names.values()].count(names[table]) > 1:
+            names[table] += "_"
     sections = (
         writer.declarations(),
-        writer.wires(),
+        writer.cells(names) if names else writer.wires(),
         writer.outputs(),
         writer.updates(),
         writer.unused(ports),
@@ -36,7 +56,24 @@ def write_body(
         if (part := list(section))
         for line in ("", *map(_wrapped, part))
     ]
-    return lines, {node: writer.text[2 * node] for node in circuit.registers}
+    gates = [write_gate(name, table) for table, name in names.items()]
+    return Body(lines, gates, {node: writer.text[2 * node] for node in circuit.registers})
+
+
+def filled(text: str, mark: str, body: Body) -> str:
+    """With the body in place of the line `mark`, and its gates after that module."""
+    before, _, after = text.partition(mark)
+    end = re.search(r"\bendmodule\b([ \t]*:[ \t]*\w+)?", masked(after))
+    assert end
+    note = "// One cell each. Synthesis must keep them whole, or it maps them again for less speed."
+    gates = ["", note, _ALLOW_OTHER_NAMES, *body.gates, _LINT_AS_BEFORE, ""] if body.gates else []
+    return (
+        before
+        + "\n".join(body.lines)
+        + after[: end.end()]
+        + "\n".join(gates).rstrip()
+        + after[end.end() :]
+    )
 
 
 def write_module(
@@ -46,13 +83,13 @@ def write_module(
     return [
         "",
         *(f"// {line}".rstrip() for line in comment),
-        "/* verilator lint_save */ /* verilator lint_off DECLFILENAME */",
+        _ALLOW_OTHER_NAMES,
         f"{'(* blackbox *) ' * (body is None)}module {name} (",
         _listed([*map(_declared, ports)]),
         ");",
         *(body or ()),
         "endmodule",
-        "/* verilator lint_restore */",
+        _LINT_AS_BEFORE,
     ]
 
 
@@ -103,7 +140,7 @@ class _Writer:
                 self.uses[signal >> 1] += 2 if op is Op.MAJORITY or not args else 1
             if any(arg >> 1 in self.from_inputs for arg in args):
                 self.from_inputs.add(node)
-        if len(self.from_inputs) > _MAX_SAMPLED_NODES:
+        if len(self.from_inputs) > _MAX_SAMPLED_NODES or circuit.tables:
             self.from_inputs = set()
 
     def fresh(self, wanted: str) -> str:
@@ -151,6 +188,20 @@ class _Writer:
         needed = set(self.circuit.cone(self.circuit.output_signals()))
         nodes = [n for n in range(len(self.circuit)) if n in needed or n not in self.from_inputs]
         return (f"wire {name} = {expression};" for name, expression in self.defined(nodes))
+
+    def cells(self, modules: Mapping[str, str]) -> Iterator[str]:
+        """An instance for each, with its output first. Synthesis makes the inverters."""
+        circuit = self.circuit
+        self.text |= {2 * node: self.scalar(node, "n") for node in circuit.tables}
+        wires = [self.text[2 * node] for node in circuit.tables]
+        yield from (f"wire {', '.join(wires[n : n + 12])};" for n in range(0, len(wires), 12))
+        for signal in sorted({a for args in circuit.operands for a in args if a & 1 and a > TRUE}):
+            inverse, name = self.read(signal), self.fresh(f"not{signal >> 1}")
+            self.text[signal] = name
+            yield f"wire {name} = {inverse};"
+        for node, table in circuit.tables.items():
+            pins = ", ".join(map(self.read, (2 * node, *circuit.operands[node])))
+            yield f"{modules[table]} {self.fresh(f'g{node}')} ({pins});"
 
     def defined(self, nodes: Iterable[int]) -> Iterator[tuple[str, str]]:
         """A gate with one reader and no name is written inside that reader, while it is short."""

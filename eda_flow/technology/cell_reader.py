@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from evoharness.eda_flow.technology.cells import Arc, Cell, FlipFlop, Role, role_of
+from evoharness.eda_flow.technology.cells import Arc, Cell, FlipFlop, Line, Role, role_of
 from evoharness.eda_flow.technology.functions import read_flip_flop, truth_table
 from evoharness.eda_flow.technology.liberty import (
     Group,
@@ -107,9 +107,9 @@ class CellReader:
         arcs, setup_ns = [], 0.0
         for i, o in [(len(self.inputs) - 1, 0)] if self._flip_flop else ends:
             related = [t for t in timings[self._outputs[o]] if t.related_pin == self.inputs[i]]
-            if (line := _delay_line(related, slew_ns)) is None:
+            if (lines := _delay_lines(related, slew_ns)) is None:
                 return None
-            arcs.append(Arc(i, o, *line))
+            arcs.append(Arc(i, o, *lines))
         if self._flip_flop:
             setups = [t for t in timings[self.inputs[0]] if t.kind == "setup_rising"]
             if not setups:
@@ -177,18 +177,22 @@ class CellReader:
         yield "}\n"
 
 
-def _delay_line(timings: list[_Timing], slew_ns: float) -> tuple[float, float] | None:
-    """The mean of a rising and a falling output, each under its slowest condition."""
-    intrinsic_ns = ns_per_ff = 0.0
-    for delay, slew in (("cell_rise", "rise_transition"), ("cell_fall", "fall_transition")):
+def _delay_lines(timings: list[_Timing], slew_ns: float) -> list[Line] | None:
+    """Of a falling and a rising output, each under its slowest condition."""
+    found = []
+    for delay, slew in (("cell_fall", "fall_transition"), ("cell_rise", "rise_transition")):
         lines = [
-            (*timing.tables[delay].line(slew_ns), timing.tables[slew].line(slew_ns)[1])
+            (*timing.tables[delay].line(slew_ns), *timing.tables[slew].line(slew_ns))
             for timing in timings
             if timing.tables.keys() >= {delay, slew}
         ]
         if not lines:
             return None
-        delay_ns, delay_slope, slew_slope = max(lines)
-        intrinsic_ns += delay_ns / 2
-        ns_per_ff += (delay_slope + _DELAY_PER_SLEW * slew_slope) / 2
-    return intrinsic_ns, ns_per_ff
+        delay_ns, delay_slope, own_slew_ns, slew_slope = max(lines)
+        found.append(
+            Line(
+                delay_ns + _DELAY_PER_SLEW * (own_slew_ns - slew_ns),
+                delay_slope + _DELAY_PER_SLEW * slew_slope,
+            )
+        )
+    return found

@@ -1,5 +1,6 @@
 """A library cell. Its role is found from what it computes, never from its name."""
 
+import itertools
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
@@ -7,6 +8,8 @@ from typing import NamedTuple
 
 from evoharness.eda_flow.logic.aig import Function
 from evoharness.eda_flow.technology.liberty import parse_function
+
+_MOST_SWAPPED = 6
 
 
 class Role(Enum):
@@ -45,13 +48,38 @@ def role_of(truth_tables: tuple[str, ...]) -> Role:
     return _BY_TRUTH_TABLES.get(truth_tables, other)
 
 
+class Line(NamedTuple):
+    """A straight line through a delay table, with what the output's slew adds to the next cell."""
+
+    intrinsic_ns: float
+    ns_per_ff: float
+
+
 class Arc(NamedTuple):
-    """A straight line through the delay table from one input pin to one output pin."""
+    """From one input pin to one output pin. Its own two figures are the means of both edges."""
 
     input: int
     output: int
-    intrinsic_ns: float
-    ns_per_ff: float
+    falling: Line
+    rising: Line
+
+    @property
+    def intrinsic_ns(self) -> float:
+        return (self.falling.intrinsic_ns + self.rising.intrinsic_ns) / 2
+
+    @property
+    def ns_per_ff(self) -> float:
+        return (self.falling.ns_per_ff + self.rising.ns_per_ff) / 2
+
+
+class Transition(NamedTuple):
+    """One edge at an input that causes one at an output. 1 is a rising edge."""
+
+    input: int
+    input_edge: int
+    output: int
+    output_edge: int
+    line: Line
 
 
 class Control(NamedTuple):
@@ -108,6 +136,39 @@ class Cell:
     def functions(self) -> tuple[Function, ...]:
         operands = self.flip_flop.variables if self.flip_flop else self.inputs
         return tuple(parse_function(text, operands) for text in self.expressions)
+
+    @cached_property
+    def transitions(self) -> list[Transition]:
+        """In the same order for every size of a cell."""
+        return [
+            Transition(arc.input, 1 if self.flip_flop else edge ^ inverts, arc.output, edge, line)
+            for arc in self.arcs
+            for inverts in ([0] if self.flip_flop else self._senses(arc))
+            for edge, line in enumerate((arc.falling, arc.rising))
+        ]
+
+    @cached_property
+    def symmetries(self) -> list[tuple[int, ...]]:
+        """The orders of its inputs that give the same outputs, its own order first."""
+        count = len(self.inputs)
+        if self.flip_flop or count > _MOST_SWAPPED:
+            return [tuple(range(count))]
+        rows = {row: n for n, row in enumerate(itertools.product((0, 1), repeat=count))}
+        return [
+            order
+            for order in itertools.permutations(range(count))
+            if all(
+                table[n] == table[rows[tuple([row[pin] for pin in order])]]
+                for table in self.truth_tables
+                for row, n in rows.items()
+            )
+        ]
+
+    def _senses(self, arc: Arc) -> list[int]:
+        """0 if the output can follow the input, and 1 if it can oppose it."""
+        table, step = self.truth_tables[arc.output], 1 << (len(self.inputs) - 1 - arc.input)
+        lows = (row for row in range(len(table)) if not row & step)
+        return sorted({int(table[row]) for row in lows if table[row] != table[row + step]})
 
     @cached_property
     def behaviour(self) -> object:

@@ -1,5 +1,6 @@
 """A cell library: which cell to use for what."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from fnmatch import fnmatchcase
@@ -27,6 +28,8 @@ class Library:
         buffers = [cell for cell in allowed if cell.role is Role.BUFFER]
         self.usable = [cell for cell in allowed if not _is_delay_cell(cell, buffers)]
         """Those that the built-in flow may choose, the smallest first."""
+        self._gates: dict[str, tuple[Cell, tuple[int, ...]] | None] = {}
+        self._flip_flops: dict[tuple[int, ...], tuple[Cell, bool] | None] = {}
         self._alike = defaultdict(list)
         for cell in self.usable:
             self._alike[cell.behaviour].append(cell)
@@ -39,6 +42,23 @@ class Library:
         """The usable cells that can replace this one, the smallest first."""
         return self._alike[self.cells[name].behaviour]
 
+    def gate(self, table: str) -> tuple[Cell, tuple[int, ...]] | None:
+        """The smallest with this truth table, and which input of the table each pin takes."""
+        if table not in self._gates:
+            rows = list(itertools.product((0, 1), repeat=len(table).bit_length() - 1))
+            cells = [c for c in self.usable if c.role in _MAPPED and len(c.inputs) == len(rows[0])]
+            found = (
+                (cell, order)
+                for order in itertools.permutations(range(len(rows[0])))
+                for cell in cells
+                if all(
+                    cell.truth_tables[0][rows.index(tuple(row[i] for i in order))] == value
+                    for row, value in zip(rows, table, strict=True)
+                )
+            )
+            self._gates[table] = next(found, None)
+        return self._gates[table]
+
     def tie(self, value: int) -> Cell | None:
         return next((c for c in self.with_role(Role.TIE) if str(value) in c.truth_tables), None)
 
@@ -47,6 +67,11 @@ class Library:
 
         A clear serves as a preset between two inverters. Any further pins are to be tied.
         """
+        if (key := tuple(forced)) not in self._flip_flops:
+            self._flip_flops[key] = self._flip_flop(key)
+        return self._flip_flops[key]
+
+    def _flip_flop(self, forced: Collection[int]) -> tuple[Cell, bool] | None:
         inverters_um2 = 2 * self.with_role(Role.INVERTER)[0].area_um2
         options = [
             (cell, inverse)

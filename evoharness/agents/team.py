@@ -64,11 +64,11 @@ class Team:
     def budget(self, jobs_per_trial: int) -> Budget | None:
         return self.agent.budget(jobs_per_trial) if self.agent else None
 
-    def designer(self, *, thorough: bool = False, whole: bool = False) -> Designer:
+    def designer(self, *, small_patches: bool = False, whole: bool = False) -> Designer:
         from evoharness.agents.designers.model_designer import ModelDesigner
         from evoharness.agents.designers.rewriter import Rewriter
 
-        return ModelDesigner(self.agent) if self.agent else Rewriter(thorough, whole)
+        return ModelDesigner(self.agent) if self.agent else Rewriter(small_patches, whole)
 
     def proposer(self, settings: ProposerSettings) -> Proposer | None:
         """The proposer, past its preflight, or None if it is off."""
@@ -92,7 +92,7 @@ class Team:
         provides: Collection[str] = (),
     ) -> Space:
         """The genomes that this agent can have, in a suite that `provides` some needs itself."""
-        met = {*provides, "model_agent"} if self.agent else {*provides}
+        met = {*provides, "model_agent" if self.agent else "rewriter"}
         if isinstance(self.settings, ClaudeSettings):
             declaration = self.settings.with_model_gene(declaration)
             met.add("paid_model")

@@ -89,7 +89,9 @@ def _run(setup: OptimizeSetup, started_s: float) -> None:
             setup.show_progress(status, history, len(history.rounds), elapsed_s)
 
         handover = Handover(designs, config.optimize.target_mhz)
-        attempt = partial(make_attempt, team.designer(thorough=True, whole=config.optimize.whole))
+        attempt = partial(
+            make_attempt, team.designer(small_patches=True, whole=config.optimize.whole)
+        )
         with closing(setup.pool(attempt, versions)) as pool:
             planner = OptimizePlanner(
                 config,

@@ -8,6 +8,7 @@ import sys
 from importlib import metadata, resources
 
 from evoharness.errors import UsageError
+from evoharness.garbage import collect_rarely
 
 # Each is a module here with a `main(argv)`, imported only when called so that --help is quick.
 COMMANDS = {
@@ -77,6 +78,7 @@ def experiments() -> dict[str, str]:
 
 
 def _dispatch(argv: list[str]) -> int:
+    collect_rarely()
     if argv and argv[0] in COMMANDS:
         status: int = importlib.import_module(f"evoharness.cli.{argv[0]}").main(argv[1:])
         return status

@@ -5,14 +5,14 @@ from collections import Counter
 
 import pytest
 
-from evoharness.eda_flow.flows.builtin.buffering import add_buffers
-from evoharness.eda_flow.flows.builtin.netlist import Gate, Netlist
-from evoharness.eda_flow.flows.builtin.sizing import size_gates
 from evoharness.eda_flow.flows.builtin.sta import slowest_paths
-from evoharness.eda_flow.flows.builtin.wires import wire_loads_ff
 from evoharness.eda_flow.frontend.ports import Port
 from evoharness.eda_flow.logic.aig import Aig
 from evoharness.eda_flow.nangate45 import NANGATE45
+from evoharness.eda_flow.netlists.buffering import add_buffers
+from evoharness.eda_flow.netlists.netlist import Gate, Netlist
+from evoharness.eda_flow.netlists.sizing import size_gates
+from evoharness.eda_flow.netlists.wires import wire_loads_ff
 from tests.flows.circuits import CONSTRAINTS
 
 A, B, DRIVEN = 2, 3, 4

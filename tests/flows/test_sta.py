@@ -1,9 +1,9 @@
 import pytest
 
-from evoharness.eda_flow.flows.builtin.netlist import Gate, Netlist
 from evoharness.eda_flow.flows.builtin.sta import slowest_paths
 from evoharness.eda_flow.frontend.ports import Port
 from evoharness.eda_flow.nangate45 import NANGATE45
+from evoharness.eda_flow.netlists.netlist import Gate, Netlist
 from evoharness.eda_flow.tools import opensta
 from evoharness.eda_flow.tools.process import ToolError, ToolRun
 from tests.flows.circuits import CONSTRAINTS

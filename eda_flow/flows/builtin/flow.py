@@ -1,6 +1,5 @@
 """The built-in flow's steps, in order. None of them sees the clock target."""
 
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,27 +7,26 @@ from dataclasses import dataclass, replace
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.constraints.constraints import Constraints
 from evoharness.eda_flow.design import Design
-from evoharness.eda_flow.flows.builtin.buffering import add_buffers
 from evoharness.eda_flow.flows.builtin.logic import Logic, build_logic
 from evoharness.eda_flow.flows.builtin.mapping import map_logic
-from evoharness.eda_flow.flows.builtin.netlist import Netlist
 from evoharness.eda_flow.flows.builtin.paths import describe_paths, path_features, periods_by_end
 from evoharness.eda_flow.flows.builtin.placement import place
-from evoharness.eda_flow.flows.builtin.sizing import size_gates, unsized_period_ns
 from evoharness.eda_flow.flows.builtin.sta import slowest_paths
-from evoharness.eda_flow.flows.builtin.wires import Point, wire_loads_ff
 from evoharness.eda_flow.flows.certificate import certify_synthesis
 from evoharness.eda_flow.flows.timing import DesignFault, FlowSettings, Timing
 from evoharness.eda_flow.frontend.constrained import constraints_of, names_in_exceptions
 from evoharness.eda_flow.frontend.elaborate import elaborate
 from evoharness.eda_flow.frontend.registers import read_registers
+from evoharness.eda_flow.netlists.graph import Graph
+from evoharness.eda_flow.netlists.netlist import Netlist
+from evoharness.eda_flow.netlists.repair import repair
+from evoharness.eda_flow.netlists.wires import Point
 from evoharness.eda_flow.refusal import Refusal
 from evoharness.eda_flow.technology.technology import Technology
 from evoharness.eda_flow.technology.users import users_technology
 from evoharness.eda_flow.tools.versions import require_tools, tool_versions
 
 PLACED, UNPLACED = "builtin", "builtin-unplaced"
-_DESCRIBED_PATHS = 32
 
 
 @dataclass(frozen=True)
@@ -90,7 +88,9 @@ class BuiltinFlow:
             if technology.orfs_platform and (taken := library.names.intersection(modules)):
                 raise DesignFault(f"The module `{min(taken)}` has the name of a library cell.")
             try:
-                logic = build_logic(elaborate(design, source, self.cache), design.clock, order)
+                logic = build_logic(
+                    elaborate(design, source, self.cache), design.clock, library, order
+                )
             except Refusal as refusal:
                 raise DesignFault(f"Synthesis failed. {refusal}") from refusal
             constraints = self.constraints_for(design)
@@ -120,23 +120,10 @@ class BuiltinFlow:
         self, design: Design, mapped: Netlist, placed: Sequence[Point] | None
     ) -> Timing:
         technology, constraints = self.technology_for(design), self.constraints_for(design)
-        library, places = technology.library, placed or [(0.0, 0.0)] * len(mapped.gates)
-        outputs = mapped.named_nets("output")
-        loads_ff = {
-            outputs[bit]: load_ff for bit, load_ff in constraints.loads_ff.items() if bit in outputs
-        }
-
-        def buffered(period_ns: float) -> tuple[Netlist, list[Point], dict[int, float]]:
-            netlist, centres = add_buffers(mapped, places, technology, constraints, period_ns)
-            return netlist, centres, wire_loads_ff(netlist, centres, technology) | loads_ff
-
-        netlist, centres, wires_ff = buffered(0.0)
-        if mapped.path_groups(constraints).cycles - {1, math.inf}:
-            period_ns = unsized_period_ns(netlist, wires_ff, technology, constraints)
-            netlist, centres, wires_ff = buffered(period_ns)
-        netlist = size_gates(netlist, wires_ff, technology, constraints)
+        library = technology.library
+        netlist, centres, wires_ff = repair(mapped, placed, technology, constraints)
         paths = slowest_paths(netlist, wires_ff, technology, constraints)
-        described = describe_paths(netlist, paths[:_DESCRIBED_PATHS], centres if placed else None)
+        described = describe_paths(netlist, paths, centres if placed else None)
         placement = [(*xy, g.is_register) for xy, g in zip(centres, netlist.gates, strict=True)]
         return Timing(
             flow=PLACED if placed else UNPLACED,
@@ -151,5 +138,7 @@ class BuiltinFlow:
             placement=tuple(placement) if placed else (),
             technology=technology.name,
             notes=constraints.notes,
-            ends_ns=periods_by_end(netlist, paths),
+            ends_ns=periods_by_end(
+                netlist, Graph(netlist, wires_ff, technology, constraints), paths[0].period_ns
+            ),
         )

@@ -14,6 +14,8 @@ from evoharness.eda_flow.frontend.ports import Bit, Direction, Port, bits_of
 from evoharness.eda_flow.frontend.wiring import ONE, ZERO, Flop, Wiring, wiring_of
 from evoharness.eda_flow.logic.aig import FALSE, TRUE, Aig
 from evoharness.eda_flow.logic.walks import CombinationalLoop, post_order
+from evoharness.eda_flow.netlists.netlist import Gate
+from evoharness.eda_flow.technology.library import Library
 
 _COMPARISON_OR_VALUE = re.compile(
     r"(?m)^ *cell \$(?:eq|ne)x? (?s:.*?)^ *end$|^( *(?:assign|connect|update|memwr) .*'[01x]*z.*)"
@@ -31,12 +33,14 @@ class Register:
 
 @dataclass(frozen=True)
 class Logic:
-    """The graph's inputs are the input ports' bits, then the registers."""
+    """The graph's inputs are the input ports' bits, the registers, then the kept gates."""
 
     aig: Aig
     ports: dict[Port, list[int]]
     """Each with a literal for each of its bits."""
     registers: tuple[Register, ...]
+    kept: tuple[Gate, ...]
+    """The cells that the source has chosen for itself, on literals."""
     names: dict[int, str]
     """The source's name for each literal that has one."""
     wiring: Wiring
@@ -49,7 +53,7 @@ class Logic:
         return [n for port, word in self.ports.items() if port.direction == direction for n in word]
 
 
-def build_logic(source: Elaborated, clock: str | None, order: int = 0) -> Logic:
+def build_logic(source: Elaborated, clock: str | None, library: Library, order: int = 0) -> Logic:
     source = replace(source, rtlil=_released_as_zero(source.rtlil))
     wiring = wiring_of(lower(source, Path(__file__).with_suffix(".ys"), CPU_LIMIT_S))
     expand_sums(wiring)
@@ -66,7 +70,7 @@ def build_logic(source: Elaborated, clock: str | None, order: int = 0) -> Logic:
     # Removing a redundant register can make others so.
     stand_ins: dict[Bit, Bit] = {}
     while True:
-        logic, redundant = _build(wiring, stand_ins, order)
+        logic, redundant = _build(wiring, stand_ins, library, order)
         if not redundant:
             return logic
         stand_ins = {bit: redundant.get(other, other) for bit, other in stand_ins.items()}
@@ -84,7 +88,9 @@ def _released_as_zero(rtlil: str) -> str:
     return _COMPARISON_OR_VALUE.sub(driven, rtlil)
 
 
-def _build(wiring: Wiring, stand_ins: dict[Bit, Bit], order: int) -> tuple[Logic, dict[Bit, Bit]]:
+def _build(
+    wiring: Wiring, stand_ins: dict[Bit, Bit], library: Library, order: int
+) -> tuple[Logic, dict[Bit, Bit]]:
     """The logic, and what could stand in for each of its redundant registers."""
     inputs, flops = bits_of(wiring.ports, "input"), wiring.flops
     states, gates = _reach(wiring, stand_ins, ends := bits_of(wiring.ports, "output"))
@@ -92,21 +98,33 @@ def _build(wiring: Wiring, stand_ins: dict[Bit, Bit], order: int) -> tuple[Logic
         random.Random(order).shuffle(ends := ends + states)
         states, gates = _reach(wiring, stand_ins, ends)
     aig = Aig()
-    literals = dict(zip(inputs + states, aig.variables(len(inputs + states)), strict=True))
+    cells = {
+        bit: c for bit in gates if bit in wiring.kept and (c := library.gate(wiring.kept[bit]))
+    }
+    leaves = [*inputs, *states, *cells]
+    literals = dict(zip(leaves, aig.variables(len(leaves)), strict=True))
     literals[ONE] = TRUE
 
     def lookup(bits: Iterable[Bit]) -> list[int]:
         """What is undefined or has no driver is zero, as in OpenROAD-flow-scripts."""
         return [literals.get(stand_ins.get(bit, bit), FALSE) for bit in bits]
 
+    kept = []
     for bit in gates:
         function, operands = wiring.gates[bit]
-        literals[bit] = function(aig, *lookup(operands))
+        if bit in cells:
+            cell, pins = cells[bit]
+            kept.append(
+                Gate(cell.name, tuple(lookup([operands[i] for i in pins])), (literals[bit],))
+            )
+        else:
+            literals[bit] = function(aig, *lookup(operands))
     registers = {bit: Register(literals[bit], *lookup(_pins(flops[bit]))) for bit in states}
     logic = Logic(
         aig,
         {port: lookup(port.bits) for port in wiring.ports},
         tuple(registers.values()),
+        tuple(kept),
         {literals[bit]: name for bit, name in reversed(wiring.names.items()) if bit in literals},
         wiring,
         {bit: register.state for bit, register in registers.items()},

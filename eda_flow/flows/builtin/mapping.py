@@ -1,9 +1,8 @@
 """Maps logic to library cells for speed. Buffers and sizes are chosen later, with the wires."""
 
-import functools
 import graphlib
 import itertools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,12 +13,12 @@ from evoharness.eda_flow.flows.builtin.adders import cut_adders
 from evoharness.eda_flow.flows.builtin.faults import CPU_LIMIT_S, tool_failure
 from evoharness.eda_flow.flows.builtin.logic import Logic, Register
 from evoharness.eda_flow.flows.builtin.names import net_names
-from evoharness.eda_flow.flows.builtin.netlist import Gate, Netlist
 from evoharness.eda_flow.flows.partition import partition
 from evoharness.eda_flow.flows.timing import DesignFault
 from evoharness.eda_flow.frontend.ports import bit_names
-from evoharness.eda_flow.logic.aig import FALSE, TRUE, Aig, FrozenAig
+from evoharness.eda_flow.logic.aig import FALSE, TRUE, FrozenAig
 from evoharness.eda_flow.logic.formats import read_mapped_blif, write_aiger
+from evoharness.eda_flow.netlists.netlist import Gate, Netlist
 from evoharness.eda_flow.technology.cells import Cell, Role
 from evoharness.eda_flow.technology.library import Library
 from evoharness.eda_flow.tools.abc import run_abc
@@ -53,8 +52,7 @@ def map_logic(
 
     `exception_names` has what the exceptions call each register, by its literal.
     """
-    choose = functools.cache(library.flip_flop)
-    registers = [_stored(register, choose) for register in logic.registers]
+    registers = [_stored(register, library) for register in logic.registers]
     named_as = {r.state: exception_names.get(r.state & ~1, ()) for r in registers}
     roots = [(End("port", place), bit) for place, bit in enumerate(logic.port_literals("output"))]
     for _, pins, state in registers:
@@ -62,7 +60,7 @@ def map_logic(
     inputs = dict(zip(logic.port_literals("input"), bit_names(logic.ports, "input"), strict=True))
     outputs = dict(enumerate(bit_names(logic.ports, "output")))
     groups = group_paths(constraints, inputs, outputs, named_as)
-    gates, nets, fresh = _map_roots(logic.aig, roots, groups, library)
+    gates, nets, fresh = _map_roots(logic, roots, groups, library)
     buffers = [cell.name for cell in library.with_role(Role.BUFFER)[:_INPUT_BUFFER_SIZE]]
     ports = tuple(replace(port, bits=tuple(next(fresh) for _ in port.bits)) for port in logic.ports)
     named = {port.name: int(port.bits[0]) for port in ports}
@@ -89,12 +87,10 @@ def map_logic(
     return replace(netlist, names=net_names(logic, netlist, library))
 
 
-def _stored(
-    register: Register, choose: Callable[[tuple[int, ...]], tuple[Cell, bool] | None]
-) -> _Stored:
+def _stored(register: Register, library: Library) -> _Stored:
     active = {0: register.clear_n ^ 1, 1: register.preset_n ^ 1}
     forced = tuple(value for value, control in active.items() if control != FALSE)
-    if (found := choose(forced)) is None:
+    if (found := library.flip_flop(forced)) is None:
         pins = " and ".join(("clear", "preset")[value] for value in forced)
         kind = f" with an asynchronous {pins}" if pins else ""
         raise DesignFault(f"The library has no rising-edge flip-flop{kind}; the design needs one.")
@@ -106,17 +102,24 @@ def _stored(
 
 
 def _map_roots(
-    aig: Aig, ends: list[tuple[End, int]], groups: PathGroups, library: Library
+    logic: Logic, ends: list[tuple[End, int]], groups: PathGroups, library: Library
 ) -> tuple[list[Gate], dict[int, int], Iterator[int]]:
     """The gates, the net of each root, and the net numbers that are still free."""
     full, half = library.with_role(Role.FULL_ADDER), library.with_role(Role.HALF_ADDER)
-    roots = [bit for _, bit in ends]
-    cut, adders, cut_roots = cut_adders(aig, roots, full=bool(full), half=bool(half))
+    roots = [bit for _, bit in ends] + [bit for gate in logic.kept for bit in gate.inputs]
+    cut, adders, cut_roots = cut_adders(logic.aig, roots, full=bool(full), half=bool(half))
+    moved = dict(zip(roots, cut_roots, strict=True))
+    cells = [
+        gate._replace(inputs=tuple(map(moved.__getitem__, gate.inputs))) for gate in logic.kept
+    ]
+    for adder in adders:
+        cell = (full if len(adder.inputs) == 3 else half)[0]
+        cells.append(Gate(cell.name, adder.inputs, (adder.carry, adder.sum)))
     split = partition(
         cut,
         list(dict.fromkeys(itertools.chain(cut_roots, *(adder.inputs for adder in adders)))),
-        [(end, bit) for (end, _), bit in zip(ends, cut_roots, strict=True)],
-        {bit: adder.inputs for adder in adders for bit in (adder.carry, adder.sum)},
+        [(end, moved[bit]) for end, bit in ends],
+        {bit: gate.inputs for gate in cells for bit in gate.outputs},
         groups,
     )
     variables = split.aig.all_variables()
@@ -128,15 +131,15 @@ def _map_roots(
             made, mapped = _map_with_abc(split.aig.freeze(variables, {}, outputs), library, fresh)
             nets.update(zip(outputs, mapped, strict=True))
             gates += made
-    for adder in adders:
-        cell = (full if len(adder.inputs) == 3 else half)[0]
-        inputs = tuple(nets[split.wanted[bit]] for bit in adder.inputs)
-        gates.append(Gate(cell.name, inputs, (adder.carry, adder.sum)))
+    gates += [
+        g._replace(inputs=tuple([nets[split.wanted[bit]] for bit in g.inputs])) for g in cells
+    ]
 
     def joined(net: int) -> int:
         return joined(nets[split.crossings[net]]) if net in split.crossings else net
 
-    gates = [gate._replace(inputs=tuple(map(joined, gate.inputs))) for gate in gates]
+    if split.crossings:
+        gates = [gate._replace(inputs=tuple(map(joined, gate.inputs))) for gate in gates]
     at_roots = [joined(nets[split.wanted[bit]]) for bit in cut_roots]
     return gates, dict(zip(roots, at_roots, strict=True)), fresh
 

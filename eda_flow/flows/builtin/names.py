@@ -1,8 +1,8 @@
 """Finds the source's names again after mapping: nets that compute the same thing share a name."""
 
 from evoharness.eda_flow.flows.builtin.logic import Logic
-from evoharness.eda_flow.flows.builtin.netlist import Netlist
 from evoharness.eda_flow.logic.simulator import PATTERNS, signatures
+from evoharness.eda_flow.netlists.netlist import Netlist
 from evoharness.eda_flow.technology.library import Library
 
 _RAREST = 8
@@ -11,7 +11,7 @@ _RAREST = 8
 
 def net_names(logic: Logic, netlist: Netlist, library: Library) -> dict[int, str]:
     """Ports by position; other nets by their response to random patterns."""
-    sources = {state: state for state in netlist.states}
+    sources = {net: net for net in (*netlist.states, *(gate.outputs[0] for gate in logic.kept))}
     sources.update(zip(netlist.port_nets("input"), logic.port_literals("input"), strict=True))
     nets = netlist.literals(logic.aig, sources, library)
     named = {literal ^ 1: f"~{name}" for literal, name in logic.names.items()}

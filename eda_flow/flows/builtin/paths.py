@@ -4,12 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from evoharness.eda_flow.flows.builtin.netlist import Netlist
+import numpy as np
+
 from evoharness.eda_flow.flows.builtin.sta import NetPath
-from evoharness.eda_flow.flows.builtin.wires import Point
 from evoharness.eda_flow.flows.timing import PORT, PathStep, TimingPath
 from evoharness.eda_flow.logic.aig import Aig
 from evoharness.eda_flow.logic.simulator import signatures
+from evoharness.eda_flow.netlists.graph import Graph
+from evoharness.eda_flow.netlists.netlist import Netlist
+from evoharness.eda_flow.netlists.wires import Point
 from evoharness.eda_flow.technology.cells import Role
 from evoharness.eda_flow.technology.library import Library
 
@@ -44,11 +47,19 @@ def describe_paths(
     return tuple(map(describe, paths))
 
 
-def periods_by_end(netlist: Netlist, paths: Sequence[NetPath]) -> dict[str, float]:
-    """A register and the port that it drives may share a name, which then has the slower."""
+def periods_by_end(netlist: Netlist, graph: Graph, period_ns: float) -> dict[str, float]:
+    """Slowest first, scaled so that it has `period_ns`. Ends with one name have the slower."""
+    delays_ns, needs_ns = graph.delays_ns(graph.first_sizes), np.zeros(graph.nets)
+    for paths in graph.paths:
+        np.maximum.at(
+            needs_ns, paths.ends >> 1, paths.periods_ns(graph.arrivals_ns(paths, delays_ns))
+        )
+    needs = (needs_ns * period_ns / (needs_ns.max() or 1)).round(4).tolist()
+    ends = [(needs[net], net) for net in netlist.port_nets("output")]
+    ends += [(needs[netlist.gates[index].inputs[0]], net) for net, index in netlist.states.items()]
     periods: dict[str, float] = {}
-    for path in paths:
-        periods.setdefault(netlist.names.get(path.end, f"${path.end}"), path.period_ns)
+    for ns, net in sorted(ends, reverse=True):
+        periods.setdefault(netlist.names.get(net, f"${net}"), ns)
     return periods
 
 

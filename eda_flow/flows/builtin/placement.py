@@ -6,9 +6,9 @@ import sys
 
 from evoharness.eda_flow.flows.builtin import placer
 from evoharness.eda_flow.flows.builtin.faults import CPU_LIMIT_S, tool_failure
-from evoharness.eda_flow.flows.builtin.netlist import Netlist
-from evoharness.eda_flow.flows.builtin.wires import Point, gates_on_nets
 from evoharness.eda_flow.flows.timing import FlowSettings
+from evoharness.eda_flow.netlists.netlist import Netlist
+from evoharness.eda_flow.netlists.wires import Point, gates_on_nets
 from evoharness.eda_flow.technology.technology import Technology
 from evoharness.eda_flow.tools.process import run_on_files
 

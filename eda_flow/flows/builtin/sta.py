@@ -9,8 +9,8 @@ from pathlib import Path
 from evoharness.eda_flow.constraints.constraints import Constraints
 from evoharness.eda_flow.constraints.paths import End, Span
 from evoharness.eda_flow.flows.builtin.faults import CPU_LIMIT_S, tool_failure
-from evoharness.eda_flow.flows.builtin.netlist import Netlist
 from evoharness.eda_flow.flows.timing import DesignFault
+from evoharness.eda_flow.netlists.netlist import Netlist
 from evoharness.eda_flow.technology.library import Library
 from evoharness.eda_flow.technology.technology import Technology
 from evoharness.eda_flow.tools.opensta import run_opensta
@@ -19,7 +19,7 @@ from evoharness.errors import UsageError
 
 _PERIOD_NS = 1.0
 """Any would do. OpenSTA times each path as one cycle, and its span then gives its period."""
-_PATHS = 256
+_PATHS = 32
 _POINT = re.compile(r"(-?\d+\.\d+) [v^] (?:g(\d+)/(\w+)|n(\d+)) \(")
 
 

@@ -205,14 +205,20 @@ class Flat:
         return json.dumps({"modules": {self.whole.top: module}})
 
     def _find_macro_outputs(self) -> None:
-        """A macro's ports may be guessed, so it is taken to drive whatever nothing else does."""
+        """A macro's ports may be guessed, as inputs, so it drives whatever nothing else does."""
         driven = {"0", "1", "x", "z", *self.port_bits("input", "inout")}
         driven.update(p.pins[pin][i] for p in self.parts if not p.is_macro for pin, i in p.outputs)
         for part in filter(lambda part: part.is_macro, self.parts):
             places = (
                 (pin, i, bit) for pin, bits in part.pins.items() for i, bit in enumerate(bits)
             )
-            part.outputs = {(pin, index) for pin, index, bit in places if bit not in driven}
+            declared = self._module["cells"][part.name].get("port_directions", {})
+            read = {
+                p for p, way in declared.items() if way == "input" and "output" in declared.values()
+            }
+            part.outputs = {
+                (pin, i) for pin, i, bit in places if bit not in driven and pin not in read
+            }
 
 
 def _part(name: str, cell: dict[str, Any]) -> Part:

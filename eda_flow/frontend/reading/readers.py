@@ -7,6 +7,7 @@ from pathlib import Path
 
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Parameters
+from evoharness.eda_flow.frontend.kept_gates import take_kept_gates
 from evoharness.eda_flow.frontend.module import read_module
 from evoharness.eda_flow.frontend.ports import Port
 from evoharness.eda_flow.frontend.reading.failures import SyntaxRefusal, check_run
@@ -68,10 +69,12 @@ def _read(reader: Reader, text: str) -> Read:
     if reader.slang:
         with suppress(Refusal):
             wrapper = Compiled(text, top, reader.overrides).wrapper
-    files |= {"design.v": text + "\n", "wrapper.v": reader.stubs + wrapper}
-    script = files["slang.ys" if reader.slang else "verilog.ys"] + files["finish.ys"].format(
-        top=top
-    )
+    kept = take_kept_gates(text)
+    files |= {"design.v": kept.text + "\n", "wrapper.v": kept.boxes + reader.stubs + wrapper}
+    script = files["slang.ys" if reader.slang else "verilog.ys"]
+    if kept.cell_map:
+        files["gates.v"], script = kept.cell_map, f"{script}techmap -map gates.v\n"
+    script += files["finish.ys"].format(top=top)
     run = check_run(run_yosys(script, files, CPU_LIMIT_S), text, top)
     if len(rtlil := run.written["design.il"].decode(errors="replace")) > _MAX_RTLIL_BYTES:
         raise Refusal("limits", f"The design is too large: over {_MAX_RTLIL_BYTES:,} bytes.")

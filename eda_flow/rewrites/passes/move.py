@@ -42,7 +42,7 @@ class Move:
     brings: tuple[str, ...] = ()
     """Companions without which it would not pay. Those that do not apply are left out."""
     long_shot: bool = False
-    """A variant that seldom gains much, worth an attempt only in a thorough search."""
+    """A variant that seldom gains much, and so is tried last."""
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,11 @@ from evoharness.eda_flow.logic.aig import FALSE
 from evoharness.eda_flow.logic.formats import read_mapped_blif
 from evoharness.eda_flow.rewrites.circuit import GATE_DELAY_PS, Circuit, NotApplicable, Op
 from evoharness.eda_flow.rewrites.passes.move import Move, Request
-from evoharness.eda_flow.rewrites.simulation import known_after_power_up, loses_known_outputs
+from evoharness.eda_flow.rewrites.simulation import (
+    known_after_power_up,
+    loses_known_outputs,
+    resets_of,
+)
 from evoharness.eda_flow.tools.abc import run_abc
 from evoharness.eda_flow.tools.process import ToolError
 
@@ -59,7 +63,7 @@ COLLAPSE_LOGIC = Move(
 
 def resynthesise(circuit: Circuit, move: Move, request: Request) -> Circuit:
     """ABC maps onto this package's own gates and delays, so retiming can follow."""
-    reset, cache = request.headroom.design.reset, request.cache
+    reset, cache = resets_of(request.headroom.design), request.cache
     ends = {*circuit.output_signals(), *(r.d for r in circuit.registers.values())}
     roots = sorted({signal >> 1 for signal in ends if circuit.operands[signal >> 1]})
     if move == COLLAPSE_LOGIC:

@@ -1,143 +1,142 @@
 """A certificate for generated modules: each of their steps, set into the rest of the design."""
 
 import itertools
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from evoharness.eda_flow.cache import Cache
-from evoharness.eda_flow.design import Design, Latency
-from evoharness.eda_flow.frontend.elaborate import Elaborated, remainder_of
-from evoharness.eda_flow.frontend.ports import Port
-from evoharness.eda_flow.frontend.screen import screen
-from evoharness.eda_flow.frontend.wiring import data_ports
+from evoharness.eda_flow.frontend.ports import Direction, Port
 from evoharness.eda_flow.logic.aig import FALSE, TRUE, Aig, FrozenAig
-from evoharness.eda_flow.logic.certificate import Link, Part, Relation, Step, write_certificate
-from evoharness.eda_flow.refusal import Refusal
-from evoharness.eda_flow.rewrites.certifier import as_machine
+from evoharness.eda_flow.logic.certificate import Part, Relation, Step
+from evoharness.eda_flow.rewrites.cells.estimate import Pin
 from evoharness.eda_flow.rewrites.circuit import NotApplicable
-from evoharness.eda_flow.rewrites.reader import read_circuit, words_of
+from evoharness.eda_flow.rewrites.regions.outline import Outer
 
 
-@dataclass(frozen=True)
-class Chain:
-    instance: str
-    """The name that the generated module's instance has in its own scope."""
-    ports: Sequence[Port]
-    machines: Sequence[tuple[str, FrozenAig]]
-    """Each move, with the module's logic after it."""
+def embedded(
+    outer: Outer, ports: Sequence[Port], inner: Step, lost: Mapping[int, int] | None
+) -> Step:
+    """The registers of the rest come first.
+
+    `lost` has those of them that become the regions' own in this step, each with its index there.
+    It is None for the first step, which starts from a source.
+    """
+    assert inner.circuit and inner.relations is not None
+    count = len(outer.machine.next_state)
+    probes = [int(part.signal) for relation in inner.relations for part in relation.parts]
+    machine, found = _joined(outer, ports, inner.circuit, probes)
+    if lost is None:
+        shift = machine.register(0) - outer.machine.register(0)
+        named = ((label, n + shift * (n > TRUE)) for label, n in outer.labels)
+        return Step([Relation((label,), (Part(n),)) for label, n in named], machine)
+    places = (count + lost[index] if index in lost else index for index in range(count))
+    relations = [Relation((i,), (Part(machine.register(at)),)) for i, at in enumerate(places)]
+    for registers, parts in inner.relations:
+        moved = tuple(part._replace(signal=next(found)) for part in parts)
+        relations.append(Relation(tuple(count + int(index) for index in registers), moved))
+    return Step(relations, machine)
 
 
-@dataclass(frozen=True)
-class _Socket:
-    """Where one instance of a generated module meets the machine of the rest."""
+@dataclass
+class _Copy:
+    """Of a machine, in the joined graph."""
 
-    chain: Chain
-    reads: list[int]
-    """Indices among that machine's outputs."""
-    drives: list[int]
-    """Indices among its inputs."""
+    machine: FrozenAig
+    reads: dict[int, tuple["_Copy", int]] = field(default_factory=dict)
+    """For an input's node, the machine and the literal that it is wired to."""
+    made: dict[int, int] = field(default_factory=lambda: {0: FALSE})
 
+    def literal(self, old: int) -> int:
+        return self.made[old >> 1] ^ (old & 1)
 
-def certify_regions(
-    design: Design,
-    outline: str,
-    latency: Latency,
-    chains: Sequence[Chain],
-    earlier: Sequence[Link],
-    cache: Cache,
-) -> str:
-    """`outline` has the generated modules as black boxes. Empty if none can be made."""
+    def build(self, aig: Aig, wanted: Sequence[int] | None) -> None:
+        """Those of these literals whose inputs are there, or else every gate that can be made.
 
-    def cut() -> Elaborated:
-        return remainder_of(design, screen(outline, synthesis=True), cache)
-
-    try:
-        rest = cache.get("rewrites.outline", [design.contract, outline], Elaborated, cut)
-        circuit = read_circuit(design, module := words_of(design, rest, cache), cache)
-        outer, _ = as_machine(circuit, design)
-        index = {2 * node: position for position, node in enumerate(circuit.registers)}
-        names = [(label, int(part.signal)) for (label,), (part,) in circuit.relations]
-        # The reader gives every register a first value if one has it, but none moves here.
-        given, nets = module.initial_values(), module.register_names()
-        valued = {index.get(signal) for label, signal in names if nets[str(label)] in given}
-        outer = replace(outer, initial={i: v for i, v in outer.initial.items() if i in valued})
-        sockets = list(_sockets(design, rest, chains))
-        moves = list(dict.fromkeys(move for chain in chains for move, _ in chain.machines))
-        machines = [
-            _joined(outer, sockets, step) for step in range(max(len(c.machines) for c in chains))
-        ]
-    except (Refusal, NotApplicable):
-        return ""
-
-    def literal(signal: int) -> int:
-        return signal if signal <= TRUE else machines[0].register(index[signal & ~1]) ^ (signal & 1)
-
-    first = [Relation((label,), (Part(literal(signal)),)) for label, signal in names]
-    same = [Relation((i,), (Part(machines[0].register(i)),)) for i in index.values()]
-    last = [
-        Relation((index[signal],), (Part(label),)) for label, signal in names if signal in index
-    ]
-    steps = [Step(same if number else first, machine) for number, machine in enumerate(machines)]
-    links = [Link.of(move, latency, step) for move, step in zip(moves, steps, strict=False)]
-    return write_certificate([*earlier, *links, Link.of("write", latency, Step(last))])
+        Gates keep their order as far as they can, so that each adder stays in one piece.
+        """
+        machine, made = self.machine, self.made
+        made |= {n: of.literal(s) for n, (of, s) in self.reads.items() if s >> 1 in of.made}
+        ready, gates = set(made), list(enumerate(machine.gates, machine.first_gate))
+        if wanted is not None:
+            for node, (a, b) in gates:
+                if a >> 1 in ready and b >> 1 in ready:
+                    ready.add(node)
+            ready.intersection_update(literal >> 1 for literal in wanted)
+            for node, (a, b) in reversed(gates):
+                if node in ready:
+                    ready.update((a >> 1, b >> 1))
+        for node, (a, b) in gates:
+            if (
+                node not in made
+                and a >> 1 in made
+                and b >> 1 in made
+                and (wanted is None or node in ready)
+            ):
+                made[node] = aig.and_(made[a >> 1] ^ (a & 1), made[b >> 1] ^ (b & 1))
 
 
-def _sockets(design: Design, rest: Elaborated, chains: Sequence[Chain]) -> Iterator[_Socket]:
-    positions: dict[str, range] = {}
-    for ports in (
-        data_ports(design, rest.ports),
-        [p for p in rest.ports if p.direction == "output"],
-    ):
-        ends = itertools.accumulate(port.width for port in ports)
-        positions |= {p.name: range(end - p.width, end) for p, end in zip(ports, ends, strict=True)}
-    for cut, chain in itertools.product(rest.cuts, chains):
-        if cut.kind == "macro" and cut.name.rpartition(".")[2] == chain.instance:
-            # A macro's ports are those that it drives, and then those that it reads, each by name.
-            pins = sorted(chain.ports, key=lambda port: (port.direction == "input", port.name))
-            found = dict(zip(pins, map(positions.__getitem__, cut.ports), strict=False))
-            if [len(bits) for bits in found.values()] != [pin.width for pin in pins]:
-                raise NotApplicable("a signal that it reads has no driver")
-            reads, drives = (
-                [bit for port in chain.ports if port.direction == direction for bit in found[port]]
-                for direction in ("input", "output")
-            )
-            yield _Socket(chain, reads, drives)
-
-
-def _joined(outer: FrozenAig, sockets: Sequence[_Socket], step: int) -> FrozenAig:
-    """Gates keep their order as far as they can, so that each adder stays in one piece."""
-    aig, driven = Aig(), {index for socket in sockets for index in socket.drives}
-    kept = [index for index in range(outer.first_gate - 1) if index not in driven]
-    variables = aig.variables(len(kept))
-    made = {0: FALSE} | {index + 1: v for index, v in zip(kept, variables, strict=True)}
-
-    def literal(old: int) -> int:
-        return made[old >> 1] ^ (old & 1)
-
-    waiting = list(sockets)
-    while True:
-        for node, (a, b) in enumerate(outer.gates, outer.first_gate):
-            if node not in made and a >> 1 in made and b >> 1 in made:
-                made[node] = aig.and_(literal(a), literal(b))
-        if not waiting:
-            break
-        ready = [s for s in waiting if all(outer.outputs[i] >> 1 in made for i in s.reads)]
-        if not ready:
-            raise NotApplicable("a generated module reads what it drives")
-        for socket in ready:
-            waiting.remove(socket)
-            _, inner = socket.chain.machines[min(step, len(socket.chain.machines) - 1)]
-            values = [*(literal(outer.outputs[index]) for index in socket.reads), FALSE, FALSE]
-            made |= zip(
-                (index + 1 for index in socket.drives), aig.step(inner, values)[0], strict=True
-            )
-    aig.equations += [equation.renamed(literal) for equation in outer.equations]
-    aig.equations.sort(key=lambda equation: max(equation.bits))
-    read = {index for socket in sockets for index in socket.reads}
-    inputs = outer.inputs - len(driven)
-    machine = aig.freeze(
-        variables[:inputs],
-        dict(zip(variables[inputs:], map(literal, outer.next_state), strict=True)),
-        [literal(output) for index, output in enumerate(outer.outputs) if index not in read],
+def _joined(
+    outer: Outer, ports: Sequence[Port], inner: FrozenAig, probes: Sequence[int]
+) -> tuple[FrozenAig, Iterator[int]]:
+    """The first copy of `inner` is the first instance of every region, and has the registers."""
+    rest, copies, met = _Copy(outer.machine), list[_Copy](), set[int]()
+    inputs, outputs = (_places(_pins(ports, direction)) for direction in ("input", "output"))
+    outer_inputs, outer_outputs, seen = (
+        _places(outer.inputs),
+        _places(outer.outputs),
+        Counter[int](),
     )
-    return replace(machine, initial=outer.initial)
+    for region, _, pins in outer.sockets:
+        copies += [_Copy(inner)] * (seen[region] == len(copies))
+        copy = copies[seen[region]]
+        seen[region] += 1
+        for port in (port for port in ports if port.name in pins):
+            for index in range(port.width):
+                own, other = (port.name, index), (pins[port.name], index)
+                if port.direction == "input":
+                    met.add(at := outer_outputs[other])
+                    copy.reads[1 + inputs[own]] = rest, outer.machine.outputs[at]
+                else:
+                    rest.reads[1 + outer_inputs[other]] = copy, inner.outputs[outputs[own]]
+    if not copies:
+        raise NotApplicable("no output depends on it")
+
+    aig, first = Aig(), copies[0]
+    free = [node for node in range(1, outer.machine.first_gate) if node not in rest.reads]
+    rest.made |= zip(free, variables := aig.variables(len(free)), strict=True)
+    data = outer.machine.inputs - len(rest.reads)
+    state = [*variables[data - 2 : data], *aig.variables(len(inner.next_state))]
+    first.made |= enumerate(state, inner.inputs - 1)
+    while any(copy.reads.keys() - copy.made.keys() for copy in (rest, *copies)):
+        before = sum(len(copy.made) for copy in (rest, *copies))
+        rest.build(aig, None)
+        for copy in copies:
+            copy.build(aig, [*inner.outputs, *inner.next_state])
+        if before == sum(len(copy.made) for copy in (rest, *copies)):
+            raise NotApplicable("a generated module reads what it drives")
+    for copy in (rest, *copies):
+        copy.build(aig, None)
+        whole = (e for e in copy.machine.equations if all(n >> 1 in copy.made for n in e.literals))
+        aig.equations += [equation.renamed(copy.literal) for equation in whole]
+    aig.equations.sort(key=lambda equation: max(equation.bits))
+    loaded = itertools.chain(
+        map(rest.literal, outer.machine.next_state), map(first.literal, inner.next_state)
+    )
+    shown = [rest.literal(n) for index, n in enumerate(outer.machine.outputs) if index not in met]
+    machine = aig.freeze(
+        variables[:data],
+        dict(zip(variables[data:] + state[2:], loaded, strict=True)),
+        [*shown, *map(first.literal, probes)],
+    )
+    count = len(outer.machine.next_state)
+    initial = outer.machine.initial | {count + i: value for i, value in inner.initial.items()}
+    found = iter(machine.outputs[len(shown) :])
+    return replace(machine, outputs=machine.outputs[: len(shown)], initial=initial), found
+
+
+def _pins(ports: Sequence[Port], direction: Direction) -> list[Pin]:
+    return [(p.name, i) for p in ports if p.direction == direction for i in range(p.width)]
+
+
+def _places(pins: Sequence[Pin]) -> dict[Pin, int]:
+    return {pin: index for index, pin in enumerate(pins)}

@@ -1,8 +1,7 @@
 """The logic of one module that computes some of its signals, cut at the signals that are early."""
 
-import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -96,21 +95,27 @@ class Region:
             max(map(delays.__getitem__, roots)),
         )
 
-    def netlist(self, name: str) -> tuple[str, dict[str, str], dict[str, Sink]]:
-        """As Yosys's JSON; with what each input port is connected to, and each output's sink."""
-        flat, found = self.flat, self.cone(self.sinks.values())
+    @cached_property
+    def connections(self) -> tuple[dict[str, str], dict[str, Sink]]:
+        """What each input port is connected to, and each output's sink."""
+        _, inputs, outputs = self._ports_of_module
+        return {port: self.visible[signal] for port, signal in inputs.items()}, outputs
+
+    @cached_property
+    def _ports_of_module(self) -> tuple[Cone, dict[str, str], dict[str, Sink]]:
+        found, taken = self.cone(self.sinks.values()), set[str]()
         assert found
-        taken: set[str] = set()
-        inputs = {_port_name(self.visible[n], taken): n for n in found.inputs}
+        inputs = {port_name(self.visible[n], taken): n for n in found.inputs}
         outputs = {
-            _port_name(sink.signal.name + "_next" * sink.is_register, taken): sink
+            port_name(sink.signal.name + "_next" * sink.is_register, taken): sink
             for sink in self.sinks.values()
         }
-        inside, numbers = set(found.nodes), dict[object, int]()
+        return found, inputs, outputs
 
-        def number(key: object) -> int:
-            return numbers.setdefault(key, len(numbers) + 2)
-
+    def netlist(self, number: Callable[[object], int]) -> tuple[dict[str, object], list[object]]:
+        """Its ports and cells as in Yosys's JSON. `number` gives a net for whatever it is given."""
+        flat, (found, inputs, outputs) = self.flat, self._ports_of_module
+        inside = set(found.nodes)
         given = {
             bit: number((port, index))
             for port, signal in inputs.items()
@@ -132,16 +137,14 @@ class Region:
             marks = {"parallel_case": 1} if "parallel_case" in part.attributes else {}
             return replace(part, pins=pins, attributes=marks)
 
-        ports: dict[str, dict[str, object]] = {}
+        ports: dict[str, object] = {}
         for port, signal in inputs.items():
             width = len(flat.wires[signal]["bits"])
-            ports[port] = {"direction": "input", "bits": [numbers[port, i] for i in range(width)]}
+            ports[port] = {"direction": "input", "bits": [number((port, i)) for i in range(width)]}
         for port, sink in outputs.items():
             ports[port] = {"direction": "output", "bits": [*map(read, self.computed(sink))]}
         parts = dict.fromkeys(part for node in found.nodes for part in flat.parts_behind(node))
-        cells = {f"${index}": copied(part).as_json() for index, part in enumerate(parts)}
-        text = json.dumps({"modules": {name: {"ports": ports, "cells": cells}}})
-        return text, {port: self.visible[signal] for port, signal in inputs.items()}, outputs
+        return ports, [copied(part).as_json() for part in parts]
 
     def _set_with(self, sink: Sink) -> Iterator[str]:
         """A block that read the generated module and also fed it would look like a loop."""
@@ -171,7 +174,7 @@ def _is_interface(member: object) -> bool:
     )
 
 
-def _port_name(wanted: str, taken: set[str]) -> str:
+def port_name(wanted: str, taken: set[str]) -> str:
     name = flattened(wanted)
     name = name if name[:1].isalpha() else f"s{name}"
     while name in taken:

@@ -18,16 +18,20 @@ _LEAST_DELAY_PS = 100
 
 
 def select_regions(
-    parsed: Parsed, modules: Modules, slowness: Slowness, ends: Iterable[str]
+    parsed: Parsed, modules: Modules, slowness: Slowness, ends: Iterable[str], *, whole_cones: bool
 ) -> list[Region]:
-    selection = _Selection(parsed, modules, slowness)
+    """With `whole_cones`, the early logic before an end is taken too."""
+    selection = _Selection(parsed, modules, slowness, whole_cones)
     for end in ends:
         selection.cover(end)
     return [region for region in selection.regions.values() if region.sinks]
 
 
 class _Selection:
-    def __init__(self, parsed: Parsed, modules: Modules, slowness: Slowness) -> None:
+    def __init__(
+        self, parsed: Parsed, modules: Modules, slowness: Slowness, whole_cones: bool
+    ) -> None:
+        self._share, self._least_ps = (0.0, 1) if whole_cones else (_SLOW_SHARE, _LEAST_DELAY_PS)
         self.parsed, self.modules, self.slowness = parsed, modules, slowness
         self.regions: dict[tuple[Span, tuple[str, ...]], Region] = {}
         self._conditions: dict[Scope, list[str] | None] = {}
@@ -35,7 +39,7 @@ class _Selection:
     def cover(self, end: str) -> None:
         """From the end back, a region at a time, for as long as the inputs of one are slow."""
         slowness, feeding = self.slowness, self.slowness.feeding(end)
-        slow = slowness.slow_nodes(feeding, _SLOW_SHARE)
+        slow = slowness.slow_nodes(feeding, self._share)
         names = {n for bit in slow if not isinstance(bit, Part) for n in slowness.names(bit)}
         own = dict.fromkeys(n for bit in slowness.bits(end) for n in slowness.names(bit))
         waiting = self.take(own, names, registers=True)
@@ -75,7 +79,7 @@ class _Selection:
             cone = region.cone(sinks)
             if (
                 cone
-                and cone.delay_ps >= _LEAST_DELAY_PS
+                and cone.delay_ps >= self._least_ps
                 and region.cone([*region.sinks.values(), *sinks])
             ):
                 region.sinks |= {sink.name: sink for sink in sinks}

@@ -6,7 +6,7 @@ from pyslang import ast, syntax
 
 from evoharness.eda_flow.frontend.slang import Node
 from evoharness.eda_flow.rewrites.circuit import NotApplicable
-from evoharness.eda_flow.rewrites.source.blocks import body_of, edges_of
+from evoharness.eda_flow.rewrites.source.blocks import clocked_part, edges_of
 from evoharness.eda_flow.rewrites.source.parsed import Assignment, Kind, Parsed, Scope, parts_of
 
 _VECTORS = ("ImplicitType", "RegType", "LogicType", "BitType")
@@ -107,7 +107,7 @@ def _can_be_overridden(parsed: Parsed, sink: Sink) -> bool:
             for a in assignments
         )
     try:
-        body = body_of(parsed, sink.block)
+        body = clocked_part(sink.block)
     except NotApplicable:
         return False
     return (

@@ -18,7 +18,7 @@ _DELAYS_PS = {
     r"eqx?|nex?|reduce_xn?or": (25, 20),
     r"reduce_\w+|logic_\w+": (5, 15),
     r"pmux": (30, 5),
-    r"mux|xn?or|bwmux": (35, 0),
+    r"mux|xn?or|bwmux|lut": (35, 0),
     r"and|or": (18, 0),
 }
 """By the kind of cell: a fixed part, and a part for each doubling of its widest operand."""

@@ -26,14 +26,14 @@ _WIDTH = 92
 
 
 class Splice:
-    def __init__(self, region: Region, edits: Edits) -> None:
+    def __init__(self, region: Region, sinks: Sequence[Sink], edits: Edits) -> None:
         self._region, self._parsed, self._edits = region, region.parsed, edits
-        self._sinks = list(region.sinks.values())
+        self._sinks = sinks
         self._scope, self._declaration = (
             region.scope.symbol.syntax,
             region.scope.module.symbol.syntax,
         )
-        first = self._sinks[0].signal.name
+        first = next(iter(region.sinks.values())).signal.name
         self.module = edits.fresh(f"{region.scope.module.symbol.name}_{first}_gates")
         self.instance = edits.fresh(f"u_{first}_gates")
         self._switch = edits.fresh(f"FAST_{first.upper()}")

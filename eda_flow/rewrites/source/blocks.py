@@ -1,4 +1,4 @@
-"""Finds the place in an `always` block where a statement has the last word, resets aside."""
+"""Finds the place in an `always` block where a statement has the last word."""
 
 import re
 
@@ -23,6 +23,20 @@ def edges_of(block: Node) -> list[Node]:
 
 def body_of(parsed: Parsed, block: Node) -> Node:
     """The statement that runs when no reset is active, whether that is asynchronous or not."""
+    statement = clocked_part(block)
+    test = _alone(statement)
+    if (
+        len(edges_of(block)) == 1
+        and _tests_reset(parsed, test)
+        and test.elseClause
+        and _is_flat(test)
+    ):
+        return test.elseClause.clause
+    return statement
+
+
+def clocked_part(block: Node) -> Node:
+    """The statement that runs when no asynchronous reset is active."""
     statement, edges = block.statement, len(edges_of(block))
     if statement.kind == Syntax.TimingControlStatement:
         statement = statement.statement
@@ -31,15 +45,12 @@ def body_of(parsed: Parsed, block: Node) -> Node:
         if test.kind != Syntax.ConditionalStatement or not test.elseClause:
             raise NotApplicable("a block does not begin with its reset")
         statement = test.elseClause.clause
-    test = _alone(statement)
-    if edges == 1 and _tests_reset(parsed, test) and test.elseClause and _is_flat(test):
-        return test.elseClause.clause
     return statement
 
 
 def add_last(parsed: Parsed, edits: Edits, block: Node, lines: list[str]) -> None:
-    """At the end of a block's body, but before a synchronous reset that ends it."""
-    body = body_of(parsed, block)
+    """After all that a clock edge runs, a synchronous reset included."""
+    body = clocked_part(block)
     if not parsed.is_written(body):
         raise NotApplicable("a macro makes one of its blocks")
     if body.kind != Syntax.SequentialBlockStatement:
@@ -48,14 +59,8 @@ def add_last(parsed: Parsed, edits: Edits, block: Node, lines: list[str]) -> Non
         edits.insert(start, "begin ")
         edits.add_after(end, [*(f"  {line}" for line in lines), "end"], indent)
         return
-    last = body.items[-1]
-    indent = edits.indent_at(parsed.span(last).start)
-    if edges_of(block) and _tests_reset(parsed, last) and not last.elseClause and _is_flat(last):
-        edits.add_after(
-            parsed.span(body.items[-2] if len(body.items) > 1 else body.begin).end, lines, indent
-        )
-    else:
-        edits.add_before(parsed.span(body.end).start, lines, indent)
+    indent = edits.indent_at(parsed.span(body.items[-1]).start)
+    edits.add_before(parsed.span(body.end).start, lines, indent)
 
 
 def _alone(statement: Node) -> Node:

@@ -4,19 +4,19 @@ import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
 
-from evoharness.agents.designers.designer import UNDO, Brief
-from evoharness.eda_flow.flows.timing import DesignFault, Timing
-from evoharness.eda_flow.frontend.elaborate import elaborate
-from evoharness.eda_flow.frontend.screen import screen
+from evoharness.agents.designers.cell_ideas import CellIdeas
+from evoharness.agents.designers.designer import UNDO
+from evoharness.agents.designers.drafting import Drafting, Idea
+from evoharness.agents.designers.effort import Effort
+from evoharness.eda_flow.flows.timing import Timing
+from evoharness.eda_flow.rewrites.cells.moves import CELL_MOVES, MAP_CELLS
 from evoharness.eda_flow.rewrites.circuit import NotApplicable
 from evoharness.eda_flow.rewrites.passes.move import Move
 from evoharness.eda_flow.rewrites.plan import Plan
-from evoharness.eda_flow.rewrites.recipes import extended, structure_of, untried
-from evoharness.eda_flow.rewrites.regions.rewriting import LOGIC_TRAITS, USUAL_RECIPE, with_move
-from evoharness.eda_flow.rewrites.regions.slowness import Slowness
-from evoharness.eda_flow.rewrites.rewrite import Rewritten, edited, rewrite, traits_of
+from evoharness.eda_flow.rewrites.recipes import MOVES, extended, recipe_of, untried
+from evoharness.eda_flow.rewrites.regions.rewriting import LOGIC_TRAITS, with_move
+from evoharness.eda_flow.rewrites.rewrite import traits_of
 from evoharness.eda_flow.rewrites.source.parsed import Parsed
 from evoharness.eda_flow.rewrites.statements.moves import SlowPath, find_moves
 from evoharness.eda_flow.rewrites.whole.rewriting import suits_whole
@@ -24,88 +24,103 @@ from evoharness.eda_flow.rewrites.whole.rewriting import suits_whole
 _SLOW_SHARE = 0.85
 """An end point is slow if it needs this share of the clock period."""
 _MOST_WIDENINGS = 2
-_GATES = "logic_restructure"
-"""The family of the moves that make a region faster."""
-
-
-class Idea(NamedTuple):
-    name: str
-    goal: str
-    plan: Plan
-    instead_of: Plan | None = None
-    """It is no idea if it gives the same design as that one."""
+_FOR_SYNTHESIS = ("merge_sums", "balance_trees", "shallow_logic")
+_FOR_CELLS = ("merge_sums", "balance_trees", "sklansky_adders")
+"""The recipes to begin with: for logic that synthesis maps, and for logic that steps do."""
 
 
 class Ideas:
-    def __init__(self, brief: Brief, moves: Sequence[Move], thorough: bool, whole: bool) -> None:
+    def __init__(
+        self,
+        drafting: Drafting,
+        moves: Sequence[Move],
+        effort: Effort,
+        log: list[str],
+        *,
+        whole: bool,
+        small_patches: bool,
+    ) -> None:
         """`moves` are those of the brief's family, in the order in which to try them."""
-        self._brief, self._moves, self._thorough = brief, moves, thorough
-        self._design, self._cache = brief.judge.design, brief.judge.cache
-        self._start = self._design, brief.start.source, brief.start.verdict.latency
-        self._plan = Plan.of(brief.moves)
-        self._at_any_size = whole or (bool(brief.moves) and not self._plan.is_local)
-        self._known: dict[tuple[tuple[str, str], ...], Slowness] = {}
+        self._drafting, self._effort, self._small_patches = drafting, effort, small_patches
+        self._brief, self._plan = drafting.brief, drafting.best
+        self._cells = CellIdeas(drafting, effort, log) if effort.tries else None
+        self._steps = [move for move in moves if move in CELL_MOVES and move != MAP_CELLS]
+        self._moves = [m for m in moves if m in MOVES and not (effort.tries and m.slot == "abc")]
+        self._at_any_size = whole or (bool(self._brief.moves) and not self._plan.is_local)
 
     def __iter__(self) -> Iterator[Idea]:
+        drafting, cells = self._drafting, self._cells
         if self._brief.family == UNDO:
+            yield from cells.smaller() if cells else ()
             for plan in self._plan.smaller():
                 undone = ", ".join(name for name in self._plan.names if name not in plan.names)
                 yield Idea(UNDO, f"Do without {undone}", plan, self._plan)
-        elif not suits_whole(self._design, self._cache, at_any_size=self._at_any_size):
-            edits, regions = self._local_edits(), self._regions()
-            # An edit in words is the smaller patch, so the two kinds take turns and it begins.
-            yield from filter(
-                None, itertools.chain.from_iterable(itertools.zip_longest(edits, regions))
-            )
+        elif suits_whole(drafting.design, drafting.cache, at_any_size=self._at_any_size):
+            yield from cells.mapped(self._whole()) if cells else self._whole()
+            yield from cells.stacked(self._steps) if cells else ()
+            yield from self._edits_alone() if self._small_patches else ()
+        elif cells:
+            yield from cells.mapped(self._more_regions())
+            yield from cells.stacked(self._steps)
+            yield from cells.mapped(self._other_recipes())
+            yield from cells.mapped(self._edits_and_regions())
+            yield from self._edits_alone() if self._small_patches else ()
         else:
-            yield from self._whole()
-            if self._thorough:
-                yield from self._edits_alone()
-
-    def made(self, plan: Plan) -> Rewritten:
-        return rewrite(*self._start, plan.names, self._cache, self._brief.start.certificate)
-
-    def timed(self, plan: Plan, *, placed: bool = False) -> Timing:
-        """Before the gate has seen it, which costs more than the flow does."""
-        judge, text = self._brief.judge, screen(self.made(plan).source, synthesis=True)
-        try:
-            if placed:
-                return judge.flow.tier2(self._design, text, judge.settings)
-            return judge.flow.tier1(self._design, text)
-        except DesignFault as fault:
-            raise NotApplicable(str(fault)) from fault
+            edits = self._local_edits()
+            regions = itertools.chain(self._more_regions(), self._other_recipes())
+            # An edit in words is the smaller patch, so the two kinds take turns and it begins.
+            turns = itertools.zip_longest(edits, regions)
+            yield from filter(None, itertools.chain.from_iterable(turns))
 
     def widened(self, plan: Plan) -> Plan:
         """A cure for one slow path gains little while the next is as slow, so take that in too."""
-        timings = {plan: self.timed(plan)}
+        timings = {plan: self._drafting.timed(plan)}
         for _ in range(_MOST_WIDENINGS):
-            if (plan := self._with_slow_ends(plan, timings[plan])) in timings:
+            if (plan := self._drafting.with_slow_ends(plan, timings[plan], _SLOW_SHARE)) in timings:
                 break
-            timings[plan] = self.timed(plan)
+            timings[plan] = self._drafting.timed(plan)
         return min(timings, key=lambda plan: timings[plan].period_ns)
 
     def _whole(self) -> Iterator[Idea]:
         recipe = () if self._plan.is_local else self._plan.recipe
-        base = recipe if self._thorough else structure_of(recipe)
+        traits = traits_of(*self._drafting.start, self._drafting.cache)
+        if self._cells and not self._plan.steps and self._brief.family == MAP_CELLS.family:
+            usual = (m.name for m in MOVES if m.name in _FOR_CELLS and traits.issuperset(m.needs))
+            yield Idea(
+                MAP_CELLS.name,
+                MAP_CELLS.description,
+                Plan(recipe=recipe or recipe_of(usual, traits)),
+            )
         for move in untried(recipe, self._moves):
-            try:
-                plan = Plan(recipe=extended(base, move, traits_of(*self._start, self._cache)))
-            except NotApplicable:
-                continue
-            yield Idea(move.name, move.description, plan, Plan(recipe=recipe))
+            with suppress(NotApplicable):
+                plan = Plan(recipe=extended(recipe, move, traits))
+                yield Idea(move.name, move.description, plan, Plan(recipe=recipe))
 
-    def _regions(self) -> Iterator[Idea]:
-        best = self._brief.best
-        base = self._with_slow_ends(
-            self._plan, best.timing if best.timing.ends_ns else best.tier1 or best.timing
+    def _covering(self, plan: Plan, timing: Timing) -> Plan:
+        """Once it has regions, only the ends that hold the clock back are added."""
+        share = max(self._effort.region_share, _SLOW_SHARE * bool(plan.ends))
+        plan = self._drafting.with_slow_ends(plan, timing, share)
+        return replace(plan, recipe=plan.recipe or (_FOR_CELLS if self._cells else _FOR_SYNTHESIS))
+
+    def _more_regions(self) -> Iterator[Idea]:
+        if self._brief.family == MAP_CELLS.family:
+            plan = self._covering(self._plan, self._drafting.best_timing())
+            if plan != self._plan or (self._cells and not plan.steps):
+                added = plan.ends[len(self._plan.ends) :] or plan.ends
+                more = f" and {len(added) - 5} more" * (len(added) > 5)
+                yield Idea(
+                    "more_regions", f"Rebuild the logic before {', '.join(added[:5])}{more}", plan
+                )
+
+    def _other_recipes(self) -> Iterator[Idea]:
+        moves = [m for m in self._moves if LOGIC_TRAITS.issuperset(m.needs) and m.slot != "fanout"]
+        if not moves or (self._cells and not self._plan.steps):
+            return
+        base = (
+            self._plan if self._cells else self._covering(self._plan, self._drafting.best_timing())
         )
-        base = replace(base, recipe=base.recipe or USUAL_RECIPE)
-        moves = [m for m in self._moves if LOGIC_TRAITS.issuperset(m.needs) and m.family == _GATES]
-        if base != self._plan and any(move.name in base.recipe for move in moves):
-            goal = f"Rebuild the logic before {', '.join(base.ends[len(self._plan.ends) :])}"
-            yield Idea("more_regions", goal, base)
         for move in moves:
-            if move.name not in base.recipe:
+            if move.name not in base.recipe and (self._cells or move.family == MAP_CELLS.family):
                 plan = replace(base, recipe=with_move(base.recipe, move))
                 yield Idea(move.name, move.description, plan, base)
 
@@ -113,22 +128,36 @@ class Ideas:
         """One at a time; then all at once, since each may leave a path that is just as slow."""
         plan, timing = self._plan, self._brief.best.timing
         yield from (ideas := list(self._edits(plan, timing)))
-        together = plan
+        if together := self._together(ideas):
+            yield together
+            if not plan.ends:
+                covered = self._covering(together.plan, timing)
+                yield together._replace(name="all_edits_and_regions", plan=covered)
+
+    def _edits_and_regions(self) -> Iterator[Idea]:
+        """An edit may make registers, and so the ends are found again."""
+        if not self._plan.steps:
+            return
+        ideas = list(self._edits(self._plan, self._brief.best.timing))
+        for idea in [together] if (together := self._together(ideas)) else []:
+            timing = self._drafting.timed(Plan(idea.plan.edits))
+            plan = self._drafting.with_slow_ends(idea.plan, timing, self._effort.region_share)
+            yield idea._replace(plan=plan)
+
+    def _together(self, ideas: Sequence[Idea]) -> Idea | None:
+        plan = self._plan
         for idea in ideas:
             with suppress(NotApplicable):
-                more = replace(together, edits=(*together.edits, idea.plan.edits[-1]))
-                edited(self._design, self._brief.start.source, more, self._cache)
-                together = more
-        if together != plan:
-            goal = "; ".join(idea.goal for idea in ideas if idea.plan.edits[-1] in together.edits)
-            yield Idea("all_edits", goal, together)
-            if not plan.ends:
-                with_gates = self._with_slow_ends(replace(together, recipe=USUAL_RECIPE), timing)
-                yield Idea("all_edits_and_regions", goal, with_gates)
+                self._drafting.edited(
+                    more := replace(plan, edits=(*plan.edits, idea.plan.edits[-1]))
+                )
+                plan = more
+        goal = "; ".join(idea.goal for idea in ideas if idea.plan.edits[-1] in plan.edits)
+        return Idea("all_edits", goal, plan) if plan != self._plan else None
 
     def _edits(self, plan: Plan, timing: Timing) -> Iterator[Idea]:
-        source = edited(self._design, self._brief.start.source, plan, self._cache)
-        word = self._slowness(plan).word
+        drafting = self._drafting
+        word = drafting.slowness(plan).word
         paths = [
             SlowPath(
                 word(path.start),
@@ -138,7 +167,9 @@ class Ideas:
             for path in timing.paths
             if path.period_ns >= _SLOW_SHARE * timing.period_ns
         ]
-        for move in find_moves(Parsed(self._design, source, self._cache), paths):
+        for move in find_moves(
+            Parsed(drafting.design, drafting.edited(plan), drafting.cache), paths
+        ):
             if move.family == self._brief.family:
                 edits = (*plan.edits, (move.kind, move.subject))
                 yield Idea(move.kind, move.description, replace(plan, edits=edits))
@@ -149,17 +180,5 @@ class Ideas:
         while idea := next(self._edits(plan, timing), None):
             yield idea
             plan, before = idea.plan, timing
-            if (timing := self.timed(plan)).period_ns >= before.period_ns:
+            if (timing := self._drafting.timed(plan)).period_ns >= before.period_ns:
                 return
-
-    def _with_slow_ends(self, plan: Plan, timing: Timing) -> Plan:
-        word, least_ns = self._slowness(plan).word, _SLOW_SHARE * timing.period_ns
-        slow = (word(end) for end, period_ns in timing.ends_ns.items() if period_ns >= least_ns)
-        return replace(plan, ends=tuple(dict.fromkeys([*plan.ends, *slow])))
-
-    def _slowness(self, plan: Plan) -> Slowness:
-        if plan.edits not in self._known:
-            source = edited(self._design, self._brief.start.source, plan, self._cache)
-            read = elaborate(self._design, screen(source, synthesis=True), self._cache)
-            self._known[plan.edits] = Slowness(read, self._cache)
-        return self._known[plan.edits]

@@ -1,24 +1,27 @@
 """The agent that needs no model: it adds one move of the drawn family to the best design's plan.
 
-It draws no random numbers. Equal briefs give equal designs, so the cache answers most attempts.
+Equal genomes and briefs give equal designs, whatever the seed, so the cache answers a repeat.
 """
 
 import itertools
 import json
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
 from evoharness.agents.designers.designer import UNDO, Brief, Submission
-from evoharness.agents.designers.ideas import Idea, Ideas
+from evoharness.agents.designers.drafting import Drafting, Idea
+from evoharness.agents.designers.effort import Effort
+from evoharness.agents.designers.ideas import Ideas
 from evoharness.agents.designers.submitted import guarded_tier1
 from evoharness.eda_flow.flows.timing import Timing
 from evoharness.eda_flow.frontend.screen import screen
 from evoharness.eda_flow.refusal import Refusal
+from evoharness.eda_flow.rewrites.cells.moves import CELL_MOVES
 from evoharness.eda_flow.rewrites.circuit import NotApplicable
 from evoharness.eda_flow.rewrites.plan import Plan
-from evoharness.eda_flow.rewrites.recipes import MOVES, untried
+from evoharness.eda_flow.rewrites.recipes import MOVES
 from evoharness.eda_flow.rewrites.rewrite import Rewritten
 from evoharness.runs.suite import Genome
 
@@ -34,11 +37,8 @@ class _Draft(NamedTuple):
 
 @dataclass(frozen=True)
 class Rewriter:
-    thorough: bool = False
-    """Also try the long shots, and stack tuning moves in place of trying one at a time.
-
-    For `optimize`. A search runs many trials from one start, and can afford only a few designs.
-    """
+    small_patches: bool = False
+    """Also submit edits of statements alone, which seldom give the fastest design."""
     whole: bool = False
     """Replace all of a design wherever that can be done, however large the patch."""
 
@@ -49,12 +49,14 @@ class Rewriter:
     def submit(self, genome: Genome, brief: Brief) -> Submission:
         sighted = "critical_path" in genome["reports"]
         signs = symptoms(brief.best.timing) if sighted else frozenset[str]()
-        allowed = [move for move in MOVES if self.thorough or not move.long_shot]
-        moves = [move for move in allowed if move.family == brief.family]
-        moves.sort(key=lambda move: -len(signs.intersection(move.cures)))
-        log: list[str] = []
+        moves = [move for move in (*MOVES, *CELL_MOVES) if move.family == brief.family]
+        moves.sort(key=lambda move: (move.long_shot, -len(signs.intersection(move.cures))))
+        drafting, effort, log = Drafting(brief), Effort.of(genome), list[str]()
         checks = "tier1_check" in genome["tools"]
-        drafts = _drafts(brief, Ideas(brief, moves, self.thorough, self.whole), checks, log)
+        ideas = Ideas(
+            drafting, moves, effort, log, whole=self.whole, small_patches=self.small_patches
+        )
+        drafts = _drafts(drafting, ideas, checks, log)
         draft = (
             _checked(brief, drafts, log) if checks and brief.family != UNDO else next(drafts, None)
         )
@@ -64,7 +66,8 @@ class Rewriter:
                 "critical_path": sorted(signs) if sighted else None,
                 "tier1_check": checks,
                 "lessons": len(brief.lessons),
-                "order": [move.name for move in untried(Plan.of(brief.moves).recipe, moves)],
+                "order": [move.name for move in moves if effort.tries or move in MOVES],
+                **asdict(effort),
             }
         )
         if draft is None:
@@ -103,44 +106,50 @@ def _diagnosis(timing: Timing, signs: frozenset[str]) -> str:
     return f"The slowest path{ends} shows: {', '.join(sorted(signs))}."
 
 
-def _drafts(brief: Brief, ideas: Ideas, checks: bool, log: list[str]) -> Iterator[_Draft]:
+def _drafts(drafting: Drafting, ideas: Ideas, checks: bool, log: list[str]) -> Iterator[_Draft]:
     """The design that each idea leads to, unless it is no change, unproved, or in a lesson."""
     try:
         for idea in ideas:
             try:
-                yield _Draft(idea, _draft(brief, ideas, idea, checks))
+                yield _Draft(idea, _draft(drafting, ideas, idea, checks))
             except NotApplicable as reason:
                 log.append(f"{idea.name}: {reason}")
     except (NotApplicable, Refusal) as reason:
         log.append(str(reason))
 
 
-def _draft(brief: Brief, ideas: Ideas, idea: Idea, checks: bool) -> Rewritten:
+def _draft(drafting: Drafting, ideas: Ideas, idea: Idea, checks: bool) -> Rewritten:
+    brief = drafting.brief
+
     def code(plan: Plan) -> list[str]:
-        return screen(ideas.made(plan).source, synthesis=True).split()
+        return screen(drafting.made(plan).source, synthesis=True).split()
 
     def check_new(plan: Plan) -> None:
-        if any(lesson.moves == plan.names for lesson in brief.lessons):
+        if drafting.is_tried(plan):
             raise NotApplicable("tried before")
 
     check_new(plan := idea.plan)
-    if idea.instead_of is not None and code(plan) == code(idea.instead_of):
+    if (
+        idea.instead_of is not None
+        and not idea.instead_of.steps
+        and code(plan) == code(idea.instead_of)
+    ):
         raise NotApplicable("changes nothing")
     if brief.family == UNDO:
-        if (mhz := ideas.timed(plan, placed=True).fmax_mhz) < brief.target_mhz:
+        if (mhz := drafting.timed(plan, placed=True).fmax_mhz) < brief.target_mhz:
             raise NotApplicable(f"it would then run at {mhz:,.0f} MHz")
-    elif plan.ends and checks:
+    elif plan.ends and checks and not plan.steps:
         plan = ideas.widened(plan)
-    design = ideas.made(plan)
+    design = drafting.made(plan)
     check_new(Plan.of(design.moves))
     verdict = brief.judge.source(design.source, design.certificate).verdict
     if verdict.stage == "proof" and verdict.proof != "proved":
-        raise NotApplicable("its certificate does not prove it")
+        raise NotApplicable(f"its certificate does not prove it. {verdict.reason}")
     return design
 
 
 def _checked(brief: Brief, drafts: Iterator[_Draft], log: list[str]) -> _Draft | None:
-    """The first draft that beats the best design at tier 1, or else the least slow."""
+    """The first that beats the best design at tier 1 or in its estimate; or the least slow."""
     to_beat_ns = (brief.best.tier1 or brief.best.timing).period_ns
     tested: list[tuple[float, _Draft]] = []
     for draft in itertools.islice(drafts, MAX_DRAFTS):
@@ -151,6 +160,6 @@ def _checked(brief: Brief, drafts: Iterator[_Draft], log: list[str]) -> _Draft |
         tested.append((period_ns, draft))
         found = f"{period_ns:.3f} ns" if judged.tier1 else judged.verdict.reason
         log.append(f"{draft.idea.name}: tier 1 gives {found}")
-        if period_ns < to_beat_ns:
+        if period_ns < to_beat_ns or (draft.idea.plan.steps and judged.tier1):
             break
     return min(tested, key=lambda pair: pair[0])[1] if tested else None

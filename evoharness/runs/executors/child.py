@@ -22,6 +22,7 @@ from typing import Any
 import cloudpickle
 
 from evoharness.errors import UsageError
+from evoharness.garbage import collect_rarely
 from evoharness.runs.suite import Stuck
 
 Forward = Callable[[str, tuple[Any, ...], dict[str, Any]], Any]
@@ -154,6 +155,7 @@ def _serve(link: Connection) -> None:
         def persistent_load(self, _: object) -> _StandIn:
             return _StandIn(link)
 
+    collect_rarely()
     threading.Thread(target=_die_with_parent, args=(os.dup(0),), daemon=True).start()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     with suppress(EOFError, ConnectionError):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from evoharness.eda_flow.flows.builtin.netlist import Netlist
+from evoharness.eda_flow.netlists.netlist import Netlist
 from evoharness.eda_flow.technology.technology import Technology
 
 Point = tuple[float, float]

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from evoharness.eda_flow.constraints.constraints import Constraints
 from evoharness.eda_flow.constraints.paths import End, PathGroups
-from evoharness.eda_flow.flows.builtin.netlist import Gate, Netlist
-from evoharness.eda_flow.flows.builtin.wires import Point, wire_ff
+from evoharness.eda_flow.netlists.netlist import Gate, Netlist
+from evoharness.eda_flow.netlists.wires import Point, wire_ff
 from evoharness.eda_flow.technology.cells import Role
 from evoharness.eda_flow.technology.technology import Technology
 

@@ -78,7 +78,7 @@ class Netlist:
         """Builds every net's logic in `aig`, from the input ports' and the registers' literals."""
         literals = {FALSE: FALSE, TRUE: TRUE, **sources}
         for gate in self.gates:
-            if not gate.is_register:
+            if not (gate.is_register or gate.outputs[0] in sources):
                 operands = [literals[net] for net in gate.inputs]
                 functions = library.cells[gate.cell].functions
                 for net, function in zip(gate.outputs, functions, strict=True):

@@ -1,0 +1,122 @@
+"""Has ABC restructure some gates of a circuit, and map them to the library's by their delays."""
+
+import functools
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+from evoharness.eda_flow.frontend.kept_gates import expression_of
+from evoharness.eda_flow.logic.aig import FALSE, TRUE
+from evoharness.eda_flow.logic.formats import read_mapped_blif
+from evoharness.eda_flow.logic.tables import cover
+from evoharness.eda_flow.rewrites.circuit import GATE_TABLES, Circuit, NotApplicable
+from evoharness.eda_flow.technology.cells import Cell, Role
+from evoharness.eda_flow.technology.technology import Technology
+from evoharness.eda_flow.tools.abc import run_abc
+
+_ROLES = (Role.BUFFER, Role.INVERTER, Role.XOR, Role.MUX, Role.GATE)
+_SLOWER_EDGE = 0.75
+_AND_DELAY = 17
+"""Of one level of two-input ANDs once they are mapped. ABC's times are Nangate45's picoseconds."""
+
+
+@dataclass(frozen=True)
+class Window:
+    """Gates of a circuit, with the times at their borders."""
+
+    nodes: Collection[int]
+    roots: list[int]
+    """The literals of those that anything else reads."""
+    arrival_ns: Mapping[int, float] = field(default_factory=dict)
+    """By node, of what they read."""
+    required_ns: Mapping[int, float] = field(default_factory=dict)
+    """By root."""
+
+
+def map_window(
+    circuit: Circuit, window: Window, script: str, load: float, technology: Technology, cpu_s: int
+) -> dict[int, int]:
+    """Adds cells to the circuit, and gives the new literal of each root.
+
+    Each cell is taken to drive `load` of the smallest inverters.
+    """
+    leaves = sorted(
+        {a >> 1 for n in window.nodes for a in circuit.operands[n]}.difference(window.nodes)
+    )
+    files = {
+        "in.blif": _blif(circuit, window, leaves, 1000 / technology.delay_scale),
+        "gates.genlib": _genlib(technology, load),
+    }
+    commands = f"read_genlib gates.genlib; read_blif -n in.blif; strash; {script}; topo"
+    run = run_abc(f"{commands}; write_blif out.blif", files, cpu_s)
+    if run.returncode or "out.blif" not in run.written:
+        raise NotApplicable("ABC ran out of time" if run.timed_out else "ABC gave up")
+    cells = technology.library.cells
+
+    def gate(name: str, pins: dict[str, int]) -> int:
+        if not pins:
+            return TRUE if name == "_const1_" else FALSE
+        args, table = tuple([pins[pin] for pin in cells[name].inputs]), cells[name].truth_tables[0]
+        return circuit.cell(table, args) if len(args) > 1 else args[0] ^ int(table[0])
+
+    made = read_mapped_blif(run.written["out.blif"].decode(), [2 * n for n in leaves], gate)
+    return dict(zip(window.roots, made, strict=True))
+
+
+def _blif(circuit: Circuit, window: Window, leaves: list[int], per_ns: float) -> str:
+    lines = [
+        ".model logic",
+        ".inputs " + " ".join([f"i{node}" for node in leaves]),
+        ".outputs " + " ".join([f"o{root}" for root in window.roots]),
+    ]
+    if window.arrival_ns:
+        lines += f".and_gate_delay {_AND_DELAY}", ".default_input_arrival 0 0"
+        times = [(f".input_arrival i{node}", window.arrival_ns[node]) for node in leaves]
+        times += [(f".output_required o{root}", ns) for root, ns in window.required_ns.items()]
+        lines += [f"{what} {per_ns * ns:.0f} {per_ns * ns:.0f}" for what, ns in times]
+    for node in sorted(window.nodes):
+        args, table = (
+            circuit.operands[node],
+            circuit.tables.get(node) or GATE_TABLES[circuit.ops[node]],
+        )
+        lines.append(f".names {' '.join([f'i{arg >> 1}' for arg in args])} i{node}")
+        lines.append(_rows(table, tuple([arg & 1 for arg in args])))
+    lines += [f".names i{root >> 1} o{root}\n{1 - root % 2} 1" for root in window.roots]
+    return "\n".join([*lines, ".end\n"])
+
+
+@functools.cache
+def _rows(table: str, flips: tuple[int, ...]) -> str:
+    cubes, inverted = (("11-", "0-1"), False) if table == "01010011" else cover(table)
+    rows = (zip(cube, flips, strict=True) for cube in cubes)
+    flipped = ("".join(c if c == "-" else str(int(c) ^ flip) for c, flip in row) for row in rows)
+    return "\n".join(f"{cube} {int(not inverted)}" for cube in flipped)
+
+
+@functools.cache
+def _genlib(technology: Technology, load: float) -> str:
+    library = technology.library
+    inverter = library.with_role(Role.INVERTER)[0]
+    smallest = {c.behaviour: c for c in reversed(library.usable) if c.role in _ROLES}
+    lines = ["GATE _const0_ 0 y=CONST0;", "GATE _const1_ 0 y=CONST1;"]
+    for cell in smallest.values():
+        if len(cell.inputs) == 1 or expression_of(cell.truth_tables[0]):
+            area = cell.area_um2 / inverter.area_um2
+            lines.append(f"GATE {cell.name} {area:.3f} {cell.outputs[0]}={_formula(cell)};")
+            for arc in cell.arcs:
+                # A path tends to meet the slower edge, and a large pin slows its driver down.
+                load_ff, own_ff = (n * inverter.inputs_ff[0] for n in (load, 1))
+                edges = sorted(
+                    e.intrinsic_ns + e.ns_per_ff * load_ff for e in (arc.falling, arc.rising)
+                )
+                ns = edges[0] + _SLOWER_EDGE * (edges[1] - edges[0])
+                ns += inverter.arcs[0].ns_per_ff * (cell.inputs_ff[arc.input] - own_ff)
+                delay = f"{1000 * ns / technology.delay_scale:.1f}"
+                lines.append(f"PIN {cell.inputs[arc.input]} UNKNOWN 1 999 {delay} 0 {delay} 0")
+    return "\n".join([*lines, ""])
+
+
+def _formula(cell: Cell) -> str:
+    cubes, inverted = cover(cell.truth_tables[0])
+    pairs = (zip(cube, cell.inputs, strict=True) for cube in cubes)
+    terms = ("*".join("!" * (c == "0") + pin for c, pin in row if c != "-") for row in pairs)
+    return f"{'!' * inverted}({'+'.join(terms)})"

@@ -1,0 +1,198 @@
+"""The moves on cells. Each try draws a variant, a window and its settings from a seeded source."""
+
+import random
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from evoharness.eda_flow.rewrites.cells import scripts, sequential, windows
+from evoharness.eda_flow.rewrites.cells.estimate import Estimate, Surroundings, estimate
+from evoharness.eda_flow.rewrites.cells.late_signals import select_late
+from evoharness.eda_flow.rewrites.cells.mapper import map_window
+from evoharness.eda_flow.rewrites.circuit import Circuit, NotApplicable
+from evoharness.eda_flow.rewrites.passes.move import Move, Trait
+
+MAP_CELLS = Move(
+    "map_cells",
+    "logic_restructure",
+    "Map the logic to the library's gates by their delays, and have synthesis keep each",
+    "cells",
+)
+RESTRUCTURE = Move(
+    "restructure",
+    "logic_restructure",
+    "Rebuild the slowest cells with one of ABC's scripts, by when their inputs arrive",
+    "cells",
+    cures=("control", "deep"),
+)
+LATE_SIGNALS = Move(
+    "late_signals",
+    "logic_restructure",
+    "Compute a slow cone for both values of a late signal, which then only selects",
+    "cells",
+    cures=("control",),
+)
+PRECOMPUTE = Move(
+    "precompute",
+    "loop_restructure",
+    "Keep a slow comparison or decode of registers in a register, computed a cycle early",
+    "cells",
+    needs=(Trait.REGISTERS,),
+    cures=("loop",),
+)
+SHIFT_REGISTERS = Move(
+    "shift_registers",
+    "retiming",
+    "Move registers across the slow cells next to them, by the measured slack on each side",
+    "cells",
+    needs=(Trait.REGISTERS,),
+    cures=("deep", "port"),
+)
+SPLIT_LOADS = Move(
+    "split_loads",
+    "fanout_reduction",
+    "Give the slow readers of a register copies of their own, in the polarity that they read",
+    "cells",
+    needs=(Trait.REGISTERS,),
+    cures=("fanout",),
+)
+RECOVER_AREA = Move(
+    "recover_area",
+    "micro_optimization",
+    "Rebuild the cells off the slow paths for the least area that their slack allows",
+    "cells",
+)
+REMAP = Move("remap", "micro_optimization", "Choose the slowest cells again as they stand", "cells")
+
+_CPU_LIMIT_S, _GATES_PER_EXTRA_S = 3, 200
+_LOADS = (1.0, 2.0, 3.0)
+
+
+@dataclass
+class Try:
+    """One try of a move on a circuit."""
+
+    circuit: Circuit
+    timed: Estimate
+    around: Surroundings
+    slack: float
+    """The share of the period within which a cell counts as slow, at the most."""
+    rng: random.Random
+    number: int
+    retimed: list[Circuit] = field(default_factory=list)
+    """The circuit just after its registers moved, which the certificate needs."""
+    notes: list[str] = field(default_factory=list)
+
+    def share(self) -> float:
+        return self.slack * self.rng.choice((0.1, 0.4, 1.0))
+
+    def rebuilt(self, nodes: set[int], options: Mapping[str, str], sooner: float) -> Circuit:
+        name = self.rng.choice(
+            [n for n in options if len(nodes) <= scripts.MOST_GATES.get(n, len(nodes))]
+        )
+        self.notes += name, f"n{len(str(len(nodes)))}"
+        load = self.rng.choice(_LOADS)
+        return remapped(self.circuit, nodes, options[name], self.around, self.timed, sooner, load)
+
+    def mended(self, circuit: Circuit, *names: str) -> Circuit:
+        """With whatever is now slower than before rebuilt by one of these scripts."""
+        before_ns, self.circuit = self.timed.period_ns, circuit
+        self.timed = estimate(circuit, self.around)
+        sooner = max(0.05, 1 - 0.92 * before_ns / self.timed.period_ns)
+        slow = windows.slow_gates(circuit, self.timed, sooner, len(circuit), self.rng)
+        options = {name: scripts.FOR_SPEED[name] for name in names}
+        return self.rebuilt(windows.widened(circuit, slow, 3), options, sooner)
+
+    def moved(self, circuit: Circuit) -> Circuit:
+        self.retimed.append(circuit)
+        circuit = circuit.fork()
+        circuit.restart_relations()
+        return circuit
+
+
+def remapped(
+    circuit: Circuit,
+    nodes: set[int],
+    script: str,
+    around: Surroundings,
+    timed: Estimate | None = None,
+    sooner: float = 0.0,
+    load: float = 2.0,
+) -> Circuit:
+    window, new = windows.window_of(circuit, nodes, timed, sooner), circuit.fork()
+    if not window.roots:
+        raise NotApplicable("it has no such logic")
+    cpu_s = _CPU_LIMIT_S + len(nodes) // _GATES_PER_EXTRA_S
+    made = map_window(new, window, script, load, around.technology, cpu_s)
+    return windows.redirected(new, made, (n for n in range(len(circuit)) if n not in nodes))
+
+
+def as_cells(circuit: Circuit, around: Surroundings) -> Circuit:
+    """With a cell for every plain gate, and nothing restructured."""
+    plain = windows.gates_of(circuit) - circuit.tables.keys()
+    return remapped(circuit, plain, scripts.MAP_AS_IT_IS, around) if plain else circuit
+
+
+def _map_cells(one: Try) -> Circuit:
+    """All of the logic at first, and then all that is near to being slow."""
+    circuit = one.circuit
+    name, share = (("balance6", 1.0), ("remap", 0.3), ("balance_twice", 0.25))[one.number % 3]
+    nodes = windows.slow_gates(circuit, one.timed, share, len(circuit), one.rng)
+    sooner = 0.3 / (1 + one.number)
+    return one.rebuilt(windows.widened(circuit, nodes, 2), {name: scripts.FOR_SPEED[name]}, sooner)
+
+
+def _restructure(one: Try, options: Mapping[str, str] = scripts.FOR_SPEED) -> Circuit:
+    rng = one.rng
+    slow = windows.slow_gates(one.circuit, one.timed, one.share(), rng.choice((60, 300, 2000)), rng)
+    nodes = windows.widened(one.circuit, slow, rng.choice((0, 1, 3, 99)))
+    return one.rebuilt(nodes, options, rng.choice((0.03, 0.08, 0.15)))
+
+
+def _remap(one: Try) -> Circuit:
+    return _restructure(one, {"remap": scripts.MAP})
+
+
+def _recover_area(one: Try) -> Circuit:
+    idle = windows.gates_of(one.circuit) - windows.slow_nodes(one.timed, one.rng.choice((0.1, 0.2)))
+    return one.rebuilt(idle, scripts.FOR_AREA, one.rng.choice((0.03, 0.1)))
+
+
+def _late_signals(one: Try) -> Circuit:
+    selected = select_late(one.circuit, one.timed, one.share(), one.rng)
+    return one.mended(as_cells(selected, one.around), "balance6")
+
+
+def _precompute(one: Try) -> Circuit:
+    reach, hope = one.rng.choice((0.45, 0.6, 0.8)), one.rng.choice((0.1, 0.3, 0.6))
+    moved = one.moved(sequential.precompute(one.circuit, one.timed, one.share(), reach, hope))
+    return one.mended(moved, "balance_twice", "rewrite_and_balance", "collapse")
+
+
+def _shift_registers(one: Try) -> Circuit:
+    hope = one.rng.choice((-0.05, 0.0, 0.08))
+    if one.rng.random() < 0.5:
+        moved = sequential.postpone(one.circuit, one.timed, one.share(), hope)
+    else:
+        reach = one.rng.choice((0.4, 0.5, 0.7))
+        moved = sequential.precompute(one.circuit, one.timed, one.share(), reach, hope)
+    moved = one.moved(moved)
+    return one.mended(moved, "remap", "balance6") if hope > 0 else moved
+
+
+def _split_loads(one: Try) -> Circuit:
+    most = one.rng.choice((6, 12, 32))
+    return one.moved(
+        sequential.copy_for_slow_readers(one.circuit, one.timed, one.share() / 2, most)
+    )
+
+
+CELL_MOVES: dict[Move, Callable[[Try], Circuit]] = {
+    MAP_CELLS: _map_cells,
+    RESTRUCTURE: _restructure,
+    LATE_SIGNALS: _late_signals,
+    PRECOMPUTE: _precompute,
+    SHIFT_REGISTERS: _shift_registers,
+    SPLIT_LOADS: _split_loads,
+    REMAP: _remap,
+    RECOVER_AREA: _recover_area,
+}

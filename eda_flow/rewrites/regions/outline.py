@@ -1,0 +1,93 @@
+"""What is left of a design around its regions, found by reading it with those as black boxes."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from evoharness.eda_flow.cache import Cache
+from evoharness.eda_flow.design import Design
+from evoharness.eda_flow.frontend.elaborate import Elaborated, remainder_of
+from evoharness.eda_flow.frontend.ports import Port
+from evoharness.eda_flow.frontend.screen import screen
+from evoharness.eda_flow.logic.aig import TRUE, FrozenAig
+from evoharness.eda_flow.refusal import Refusal
+from evoharness.eda_flow.rewrites.cells.estimate import Pin
+from evoharness.eda_flow.rewrites.certifier import as_machine
+from evoharness.eda_flow.rewrites.circuit import Circuit, NotApplicable
+from evoharness.eda_flow.rewrites.reader import read_circuit, words_of
+
+
+class Socket(NamedTuple):
+    """One instance of a generated module."""
+
+    region: int
+    path: str
+    """Its flattened name."""
+    pins: dict[str, str]
+    """For each of its ports in the regions' logic, the port of the rest that it meets."""
+
+
+@dataclass(frozen=True)
+class Outer:
+    """The rest of the design as the certificate has it."""
+
+    machine: FrozenAig
+    inputs: list[Pin]
+    outputs: list[Pin]
+    """What the machine's data inputs and its outputs stand for."""
+    labels: list[tuple[str, int]]
+    """Each name that the source has for a register, with the machine's literal."""
+    sockets: list[Socket]
+
+
+@dataclass(frozen=True)
+class Outline:
+    circuit: Circuit
+    """A register has an initial value only if the source gives it one."""
+    ports: list[Port]
+    sockets: list[Socket]
+
+    def outer(self, design: Design) -> Outer:
+        circuit, controls = self.circuit, (design.clock, design.reset and design.reset.name)
+        machine, _ = as_machine(circuit, design)
+        literals = {2 * node: machine.register(i) for i, node in enumerate(circuit.registers)}
+        signals = [(str(label), int(part.signal)) for (label,), (part,) in circuit.relations]
+        return Outer(
+            machine,
+            [(p, i) for p, w in circuit.inputs.items() if p not in controls for i in range(len(w))],
+            [(p, i) for p, w in circuit.outputs.items() for i in range(len(w))],
+            [(label, s if s <= TRUE else literals[s & ~1] ^ (s & 1)) for label, s in signals],
+            self.sockets,
+        )
+
+
+def read_outline(
+    design: Design, text: str, instances: Sequence[tuple[str, Sequence[Port]]], cache: Cache
+) -> Outline:
+    """Each region has the name of its instance, and its ports among those of all regions' logic."""
+    try:
+        rest = remainder_of(design, screen(text, synthesis=True), cache)
+    except Refusal as refusal:
+        raise NotApplicable(f"Yosys cannot read it: {refusal}") from refusal
+    circuit = read_circuit(design, module := words_of(design, rest, cache), cache)
+    given, nets = module.initial_values(), module.register_names()
+    valued = {
+        int(p.signal) >> 1 for (label,), (p,) in circuit.relations if nets[str(label)] in given
+    }
+    for node in circuit.registers.keys() - valued:
+        circuit.registers[node] = replace(circuit.registers[node], initial=None)
+    return Outline(circuit, rest.ports, list(_sockets(rest, instances)))
+
+
+def _sockets(rest: Elaborated, instances: Sequence[tuple[str, Sequence[Port]]]) -> Iterator[Socket]:
+    widths = {port.name: port.width for port in rest.ports}
+    for cut, (region, (instance, ports)) in itertools.product(rest.cuts, enumerate(instances)):
+        if cut.kind == "macro" and cut.name.rpartition(".")[2] == instance:
+            # A macro's ports are those that it drives, and then those that it reads, each by name.
+            pins = sorted(ports, key=lambda port: (port.direction == "input", port.name))
+            if [widths[name] for name in cut.ports] != [pin.width for pin in pins]:
+                raise NotApplicable("a signal that it reads is made from the clock")
+            yield Socket(
+                region, cut.name, {p.name: n for p, n in zip(pins, cut.ports, strict=True)}
+            )
