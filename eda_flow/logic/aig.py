@@ -9,8 +9,6 @@ from collections.abc import Callable, Container, Hashable, Iterable, Iterator, M
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from evoharness.eda_flow.logic.walks import cone
-
 FALSE, TRUE = 0, 1
 
 Rails = tuple[int, int]
@@ -200,9 +198,16 @@ class Aig:
 
     def cone(self, roots: Iterable[int], seen: set[int] | None = None) -> list[int]:
         """The nodes that `roots` depend on, depth first. `seen` is left out, and then gets them."""
-        operands = self.operands
-        nodes = [root >> 1 for root in roots]
-        return cone(nodes, lambda node: [n >> 1 for n in reversed(operands[node])], seen)
+        # This is `walks.cone`, written out since it is the gate's busiest loop.
+        operands, seen = self.operands, set() if seen is None else seen
+        nodes, stack = [], [root >> 1 for root in roots]
+        while stack:
+            if (node := stack.pop()) not in seen:
+                seen.add(node)
+                nodes.append(node)
+                for operand in operands[node][::-1]:
+                    stack.append(operand >> 1)
+        return nodes
 
     def support(self, roots: Iterable[int], seen: set[int] | None = None) -> list[int]:
         """The variables in the cone of `roots`, as literals."""

@@ -1,5 +1,6 @@
 """Builds a buffer tree on each heavily loaded net, by its readers' places and urgency."""
 
+import functools
 import itertools
 import math
 from collections import defaultdict
@@ -7,11 +8,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from evoharness.eda_flow.constraints.constraints import Constraints
 from evoharness.eda_flow.constraints.paths import End, PathGroups
 from evoharness.eda_flow.netlists.netlist import Gate, Netlist
 from evoharness.eda_flow.netlists.wires import Point, wire_ff
-from evoharness.eda_flow.technology.cells import Role
+from evoharness.eda_flow.technology.cells import Cell, Role
 from evoharness.eda_flow.technology.technology import Technology
 
 _LEAST_GAIN_NS = 0.005
@@ -38,7 +38,7 @@ def add_buffers(
     netlist: Netlist,
     centres: Sequence[Point],
     technology: Technology,
-    constraints: Constraints,
+    groups: PathGroups,
     period_ns: float = 0.0,
 ) -> tuple[Netlist, list[Point]]:
     """Works back from the ends of the paths, so that each reader's urgency is known.
@@ -46,48 +46,59 @@ def add_buffers(
     That depends on where a path starts, so it is kept for each group of starts. `period_ns` is
     about what the design will reach, and tells how urgent a path of more or fewer cycles is.
     """
-    library, trees, groups = (
-        technology.library,
-        _Trees(technology),
-        netlist.path_groups(constraints),
-    )
+    library, trees, gates = technology.library, _Trees(technology), netlist.gates
     reaching, untimed = _groups_reaching(netlist, groups), [_UNTIMED_NS] * len(groups.starts)
     readers: defaultdict[int, list[_Reader]] = defaultdict(list)
     ahead_ns: dict[int, list[float]] = {}
 
     def urgency(net: int, by_group: list[float]) -> float:
+        if reaching is None:
+            return by_group[0]
         return max([by_group[group] for group in reaching.get(net, ())], default=_UNTIMED_NS)
 
-    def read(index: int, pin: int, by_group: list[float]) -> None:
-        net, cell = netlist.gates[index].inputs[pin], library.cells[netlist.gates[index].cell]
-        reader = _Reader(urgency(net, by_group), cell.inputs_ff[pin], centres[index], (index, pin))
-        readers[net].append(reader)
-        ahead_ns[net] = list(map(max, ahead_ns.get(net, untimed), by_group))
+    def read(index: int, pin: int, load_ff: float, by_group: list[float]) -> None:
+        net = gates[index].inputs[pin]
+        readers[net].append(_Reader(urgency(net, by_group), load_ff, centres[index], (index, pin)))
+        ahead_ns[net] = list(map(max, ahead_ns[net], by_group)) if net in ahead_ns else by_group
 
     for end, by_group in _margins_ns(groups, technology.times.setup_ns, period_ns).items():
         if end.kind == "port":
             ahead_ns[end.key] = by_group
         else:
             for index, pin in netlist.pins_at(end):
-                read(index, pin, by_group)
-    for index, gate in reversed(list(enumerate(netlist.gates))):
-        remaining_ns = [untimed] * len(gate.inputs)
-        for output, net in enumerate(gate.outputs):
-            arcs = [arc for arc in library.cells[gate.cell].arcs if arc.output == output]
-            after_ns = ahead_ns.get(net, [0.0] * len(untimed))
-            if arcs and net in readers:
-                drive, worst_ns = max([arc.ns_per_ff for arc in arcs]), urgency(net, after_ns)
+                read(index, pin, library.cells[gates[index].cell].inputs_ff[pin], by_group)
+    for index in reversed(range(len(gates))):
+        gate, remaining_ns = gates[index], dict[int, list[float]]()
+        cell = library.cells[gate.cell]
+        for net, (drive, pins_ns) in zip(gate.outputs, _drives(cell), strict=False):
+            after_ns = ahead_ns.get(net) or [0.0] * len(untimed)
+            if pins_ns and net in readers:
+                worst_ns = urgency(net, after_ns)
                 readers[net], tree_ns = trees.build(readers[net], centres[index], drive)
                 after_ns = [tree_ns + (ns - worst_ns) for ns in after_ns]
-            for arc in arcs:
-                through_ns = [arc.intrinsic_ns + ns for ns in after_ns]
-                remaining_ns[arc.input] = list(map(max, remaining_ns[arc.input], through_ns))
-        for pin, by_group in enumerate([] if gate.is_register else remaining_ns):
-            read(index, pin, by_group)
+            for pin, own_ns in () if gate.is_register else pins_ns:
+                through_ns = [own_ns + ns for ns in after_ns]
+                was_ns = remaining_ns.get(pin)
+                remaining_ns[pin] = list(map(max, was_ns, through_ns)) if was_ns else through_ns
+        for pin, by_group in remaining_ns.items():
+            read(index, pin, cell.inputs_ff[pin], by_group)
     return _connect(netlist, centres, readers)
 
 
-def _groups_reaching(netlist: Netlist, groups: PathGroups) -> dict[int, set[int]]:
+@functools.cache
+def _drives(cell: Cell) -> list[tuple[float, list[tuple[int, float]]]]:
+    """For each output: its delay for each femtofarad, and that from each input with no load."""
+    of_outputs = ([arc for arc in cell.arcs if arc.output == n] for n in range(len(cell.outputs)))
+    return [
+        (max([a.ns_per_ff for a in arcs], default=0), [(a.input, a.intrinsic_ns) for a in arcs])
+        for arcs in of_outputs
+    ]
+
+
+def _groups_reaching(netlist: Netlist, groups: PathGroups) -> dict[int, set[int]] | None:
+    """None if there is only one."""
+    if len(groups.starts) == 1:
+        return None
     reaching = defaultdict[int, set[int]](set)
     for group, starts in enumerate(groups.starts):
         for net in starts:
@@ -116,7 +127,10 @@ def _margins_ns(groups: PathGroups, setup_ns: float, period_ns: float) -> dict[E
 class _Trees:
     def __init__(self, technology: Technology) -> None:
         self._technology = technology
-        self._buffers = {cell: cell.arcs[0] for cell in technology.library.with_role(Role.BUFFER)}
+        self._buffers = [
+            (cell.arcs[0].intrinsic_ns, cell.arcs[0].ns_per_ff, cell.inputs_ff[0], cell.name)
+            for cell in technology.library.with_role(Role.BUFFER)
+        ]
 
     def build(
         self, readers: list[_Reader], place: Point, ns_per_ff: float
@@ -153,12 +167,19 @@ class _Trees:
         if len(group) > _MOST_READERS // 2:
             place = min([reader.place for reader in group], key=lambda p: math.dist(p, driver))
         load_ff = self._load_ff(group, place)
-        delay_ns = {
-            c: arc.intrinsic_ns + arc.ns_per_ff * load_ff for c, arc in self._buffers.items()
-        }
-        cell = min(delay_ns, key=lambda cell: delay_ns[cell] + ns_per_ff * cell.inputs_ff[0])
-        remaining_ns = max([reader.remaining_ns for reader in group]) + delay_ns[cell]
-        return _Reader(remaining_ns, cell.inputs_ff[0], place, buffer=cell.name, behind=group)
+        _, delay_ns, pin_ff, name = min(
+            [
+                (
+                    own_ns + drive * load_ff + ns_per_ff * pin_ff,
+                    own_ns + drive * load_ff,
+                    pin_ff,
+                    name,
+                )
+                for own_ns, drive, pin_ff, name in self._buffers
+            ]
+        )
+        remaining_ns = max([reader.remaining_ns for reader in group]) + delay_ns
+        return _Reader(remaining_ns, pin_ff, place, buffer=name, behind=group)
 
 
 def _groups(readers: list[_Reader]) -> list[list[_Reader]]:
@@ -192,5 +213,6 @@ def _connect(
                     inputs[reader.pin[0]][reader.pin[1]] = net
     placed = []
     for index, gate in enumerate(netlist.gates):
-        placed += [(gate._replace(inputs=tuple(inputs[index])), centres[index]), *added[index]]
+        placed.append((Gate(gate.cell, tuple(inputs[index]), *gate[2:]), centres[index]))
+        placed += added.get(index, ())
     return replace(netlist, gates=tuple(g for g, _ in placed), names=names), [p for _, p in placed]

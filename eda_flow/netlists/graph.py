@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evoharness.eda_flow.constraints.constraints import Constraints
 from evoharness.eda_flow.constraints.paths import PathGroups
 from evoharness.eda_flow.logic.aig import TRUE
 from evoharness.eda_flow.netlists.netlist import Netlist
@@ -54,7 +53,7 @@ class Graph:
         netlist: Netlist,
         wires_ff: Mapping[int, float],
         technology: Technology,
-        constraints: Constraints,
+        groups: PathGroups,
     ) -> None:
         library, gates, members = technology.library, netlist.gates, defaultdict(list)
         levels: dict[int, int] = defaultdict(int)
@@ -101,7 +100,7 @@ class Graph:
         self.nets = 1 + max([TRUE, *netlist.port_nets("input"), *levels])
         self.wires_ff = np.zeros(self.nets)
         self.wires_ff[list(wires_ff)] = list(wires_ff.values())
-        groups, setup_ns = netlist.path_groups(constraints), technology.times.setup_ns
+        setup_ns = technology.times.setup_ns
         found = (self._paths(netlist, groups, n, setup_ns) for n in range(len(groups.starts)))
         self.paths = [paths for paths in found if len(paths.ends)]
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from evoharness.eda_flow.constraints.constraints import Constraints
 from evoharness.eda_flow.netlists.buffering import add_buffers
-from evoharness.eda_flow.netlists.graph import NEVER_NS, Graph
-from evoharness.eda_flow.netlists.netlist import Netlist
-from evoharness.eda_flow.netlists.sizing import size_gates
+from evoharness.eda_flow.netlists.graph import NEVER_NS, Floats, Graph, Ints
+from evoharness.eda_flow.netlists.netlist import Gate, Netlist
+from evoharness.eda_flow.netlists.sizing import best_sizes
 from evoharness.eda_flow.netlists.wires import Point, wire_loads_ff
 from evoharness.eda_flow.technology.technology import Technology
 
@@ -20,6 +20,9 @@ class Repaired(NamedTuple):
     netlist: Netlist
     centres: list[Point]
     wires_ff: Mapping[int, float]
+    graph: Graph
+    delays_ns: Floats
+    """Of the graph's arcs."""
 
 
 def repair(
@@ -32,19 +35,30 @@ def repair(
     loads_ff = {
         outputs[bit]: load_ff for bit, load_ff in constraints.loads_ff.items() if bit in outputs
     }
+    groups = mapped.path_groups(constraints)
 
-    def buffered(period_ns: float) -> tuple[Repaired, Graph]:
-        netlist, centres = add_buffers(mapped, places, technology, constraints, period_ns)
+    def buffered(period_ns: float) -> Repaired:
+        netlist, centres = add_buffers(mapped, places, technology, groups, period_ns)
         wires_ff = wire_loads_ff(netlist, centres, technology) | loads_ff
-        return Repaired(netlist, centres, wires_ff), Graph(
-            netlist, wires_ff, technology, constraints
-        )
+        graph = Graph(netlist, wires_ff, technology, groups)
+        return Repaired(netlist, centres, wires_ff, graph, graph.delays_ns(graph.first_sizes))
 
-    made, graph = buffered(0.0)
-    if mapped.path_groups(constraints).cycles - {1, math.inf}:
-        made, graph = buffered(graph.period_ns(graph.delays_ns(graph.first_sizes)))
-    netlist = _swap_pins(made.netlist, graph)
-    return made._replace(netlist=size_gates(netlist, made.wires_ff, technology, constraints))
+    made = buffered(0.0)
+    if groups.cycles - {1, math.inf}:
+        made = buffered(made.graph.period_ns(made.delays_ns))
+    netlist = _swap_pins(made.netlist, made.graph)
+    graph = Graph(netlist, made.wires_ff, technology, groups)
+    sizes = best_sizes(graph)
+    return made._replace(
+        netlist=resized(netlist, graph, sizes), graph=graph, delays_ns=graph.delays_ns(sizes)
+    )
+
+
+def resized(netlist: Netlist, graph: Graph, sizes: Ints) -> Netlist:
+    gates = list(netlist.gates)
+    for index in np.flatnonzero(sizes != graph.first_sizes).tolist():
+        gates[index] = gates[index]._replace(cell=graph.sizes[gates[index].cell][sizes[index]].name)
+    return replace(netlist, gates=tuple(gates))
 
 
 def _swap_pins(netlist: Netlist, graph: Graph) -> Netlist:
@@ -61,7 +75,8 @@ def _swap_pins(netlist: Netlist, graph: Graph) -> Netlist:
             delays_ns = line.intrinsic_ns + line.ns_per_ff * loads_ff[outputs[:, output], None]
             through_ns = arrivals_ns[2 * inputs[:, orders[:, pin]] + pin_edge] + delays_ns
             np.maximum(latest_ns, through_ns, out=latest_ns)
-        swapped = np.take_along_axis(inputs, orders[latest_ns.argmin(axis=1)], axis=1)
-        for index, nets in zip(indices.tolist(), swapped.tolist(), strict=True):
-            gates[index] = gates[index]._replace(inputs=tuple(nets))
+        best = latest_ns.argmin(axis=1)
+        swapped = np.take_along_axis(inputs, orders[best], axis=1)[best > 0]
+        for index, nets in zip(indices[best > 0].tolist(), swapped.tolist(), strict=True):
+            gates[index] = Gate(name, tuple(nets), gates[index].outputs)
     return replace(netlist, gates=tuple(gates))

@@ -5,16 +5,10 @@ gate then takes the size that is best for the weighted delay, its drivers' inclu
 averaged over the rounds, so a path that was fixed stays fixed.
 """
 
-from collections.abc import Mapping
-from dataclasses import replace
-
 import numpy as np
 from scipy.sparse import csr_array
 
-from evoharness.eda_flow.constraints.constraints import Constraints
 from evoharness.eda_flow.netlists.graph import Floats, Graph, Ints, chosen
-from evoharness.eda_flow.netlists.netlist import Netlist
-from evoharness.eda_flow.technology.technology import Technology
 
 _ROUNDS = 16
 _SOFTNESS = (0.2, 0.02)
@@ -24,14 +18,9 @@ _AREA_WORTH = 0.25
 """One per cent more area must gain this many per cent of the period."""
 
 
-def size_gates(
-    netlist: Netlist,
-    wires_ff: Mapping[int, float],
-    technology: Technology,
-    constraints: Constraints,
-) -> Netlist:
-    graph = Graph(netlist, wires_ff, technology, constraints)
-    area_shares = graph.areas_um2 / netlist.area_um2(technology.library)
+def best_sizes(graph: Graph) -> Ints:
+    """A column of the graph's tables for each gate."""
+    area_shares = graph.areas_um2 / chosen(graph.areas_um2, graph.first_sizes).sum()
     of_arcs, of_pins = (
         _by_gate(gates, len(area_shares)) for gates in (graph.arc_gate, graph.pin_gate)
     )
@@ -48,10 +37,7 @@ def size_gates(
         on_drivers = np.bincount(nets, slopes, graph.nets)[graph.pin_net, None] * graph.pin_ff
         costs = of_arcs @ (weights[:, None] * own) + of_pins @ on_drivers
         sizes = (costs + _AREA_WORTH * period_ns * area_shares).argmin(axis=1)
-    gates = list(netlist.gates)
-    for index in np.flatnonzero(best != graph.first_sizes).tolist():
-        gates[index] = gates[index]._replace(cell=graph.sizes[gates[index].cell][best[index]].name)
-    return replace(netlist, gates=tuple(gates))
+    return best
 
 
 def _by_gate(owners: Ints, gates: int) -> csr_array:

@@ -11,10 +11,10 @@ Point = tuple[float, float]
 
 def wire_ff(pins: Sequence[Point], technology: Technology) -> float:
     """Pins that are all at one point are not placed, and their number is all there is to go by."""
+    if pins.count(pins[0]) == len(pins):
+        return technology.wire_ff_per_reader * (len(pins) - 1)
     xs, ys = zip(*pins, strict=True)
     width, height = max(xs) - min(xs), max(ys) - min(ys)
-    if width == height == 0:
-        return technology.wire_ff_per_reader * (len(pins) - 1)
     # Chung and Hwang's estimate of a Steiner tree, which passes the half perimeter from four pins.
     steiner_um = (0.76 * math.sqrt(len(pins)) + 0.71) * math.sqrt(width * height)
     return technology.wire_ff_per_um * max(width + height, steiner_um if len(pins) > 3 else 0)

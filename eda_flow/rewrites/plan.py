@@ -48,12 +48,11 @@ class Plan:
     def smaller(self) -> Iterator["Plan"]:
         """Each with a part left out, the largest parts first.
 
-        Steps would have to be searched for again, so they go first, and all at once.
+        Steps would have to be searched for again, so a plan keeps its regions if it has any.
         """
         if self.edits and self.ends:
             yield Plan(self.edits)
         if self.steps:
-            yield replace(self, steps=())
             return
         if self.edits and self.ends:
             yield replace(self, edits=())

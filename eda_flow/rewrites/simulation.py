@@ -1,6 +1,7 @@
 """Simulates a circuit of gates after a reset: for the values that it takes, and for X."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -64,4 +65,7 @@ def loses_known_outputs(old: Circuit, new: Circuit, resets: Resets, cache: Cache
 
 def _program(circuit: Circuit, outputs: Sequence[int], cache: Cache) -> Program:
     next_state = {2 * node: register.d for node, register in circuit.registers.items()}
-    return Program(circuit.freeze(list(circuit.input_signals()), next_state, outputs), cache)
+    frozen = circuit.freeze(list(circuit.input_signals()), next_state, outputs)
+    values = enumerate(register.initial for register in circuit.registers.values())
+    initial = {index: int(value) for index, value in values if value is not None}
+    return Program(replace(frozen, initial=initial), cache)

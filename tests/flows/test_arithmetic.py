@@ -7,6 +7,7 @@ from evoharness.eda_flow.flows.builtin.logic import build_logic
 from evoharness.eda_flow.frontend.elaborate import elaborate
 from evoharness.eda_flow.logic.aig import Aig
 from evoharness.eda_flow.logic.simulator import PATTERNS, signatures
+from evoharness.eda_flow.nangate45 import NANGATE45
 from tests.flows.circuits import design_of
 
 WIDTHS = {"a": 1, "b": 2, "c": 3, "d": 4, "e": 6, "f": 9}
@@ -14,7 +15,9 @@ WIDTHS = {"a": 1, "b": 2, "c": 3, "d": 4, "e": 6, "f": 9}
 
 def simulated(source, cache, **fields):
     """Every literal's values, and each port's literals."""
-    logic = build_logic(elaborate(design_of(source, **fields), source, cache), None)
+    logic = build_logic(
+        elaborate(design_of(source, **fields), source, cache), None, NANGATE45.library
+    )
     values = signatures(logic.aig, range(2 * len(logic.aig)))
     return values, {port.name: word for port, word in logic.ports.items()}
 

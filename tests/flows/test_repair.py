@@ -10,8 +10,10 @@ from evoharness.eda_flow.frontend.ports import Port
 from evoharness.eda_flow.logic.aig import Aig
 from evoharness.eda_flow.nangate45 import NANGATE45
 from evoharness.eda_flow.netlists.buffering import add_buffers
+from evoharness.eda_flow.netlists.graph import Graph
 from evoharness.eda_flow.netlists.netlist import Gate, Netlist
-from evoharness.eda_flow.netlists.sizing import size_gates
+from evoharness.eda_flow.netlists.repair import resized
+from evoharness.eda_flow.netlists.sizing import best_sizes
 from evoharness.eda_flow.netlists.wires import wire_loads_ff
 from tests.flows.circuits import CONSTRAINTS
 
@@ -39,8 +41,16 @@ def fanning_out(readers):
 
 def buffered(netlist, centres=None):
     return add_buffers(
-        netlist, centres or [(0.0, 0.0)] * len(netlist.gates), NANGATE45, CONSTRAINTS
+        netlist,
+        centres or [(0.0, 0.0)] * len(netlist.gates),
+        NANGATE45,
+        netlist.path_groups(CONSTRAINTS),
     )
+
+
+def size_gates(netlist, wires_ff, technology, constraints):
+    graph = Graph(netlist, wires_ff, technology, netlist.path_groups(constraints))
+    return resized(netlist, graph, best_sizes(graph))
 
 
 def period_ns(netlist, wires_ff=None):

@@ -17,7 +17,6 @@ from evoharness.eda_flow.flows.timing import DesignFault, FlowSettings, Timing
 from evoharness.eda_flow.frontend.constrained import constraints_of, names_in_exceptions
 from evoharness.eda_flow.frontend.elaborate import elaborate
 from evoharness.eda_flow.frontend.registers import read_registers
-from evoharness.eda_flow.netlists.graph import Graph
 from evoharness.eda_flow.netlists.netlist import Netlist
 from evoharness.eda_flow.netlists.repair import repair
 from evoharness.eda_flow.netlists.wires import Point
@@ -121,7 +120,9 @@ class BuiltinFlow:
     ) -> Timing:
         technology, constraints = self.technology_for(design), self.constraints_for(design)
         library = technology.library
-        netlist, centres, wires_ff = repair(mapped, placed, technology, constraints)
+        netlist, centres, wires_ff, graph, delays_ns = repair(
+            mapped, placed, technology, constraints
+        )
         paths = slowest_paths(netlist, wires_ff, technology, constraints)
         described = describe_paths(netlist, paths, centres if placed else None)
         placement = [(*xy, g.is_register) for xy, g in zip(centres, netlist.gates, strict=True)]
@@ -138,7 +139,5 @@ class BuiltinFlow:
             placement=tuple(placement) if placed else (),
             technology=technology.name,
             notes=constraints.notes,
-            ends_ns=periods_by_end(
-                netlist, Graph(netlist, wires_ff, technology, constraints), paths[0].period_ns
-            ),
+            ends_ns=periods_by_end(netlist, graph, delays_ns, paths[0].period_ns),
         )

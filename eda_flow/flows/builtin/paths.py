@@ -10,7 +10,7 @@ from evoharness.eda_flow.flows.builtin.sta import NetPath
 from evoharness.eda_flow.flows.timing import PORT, PathStep, TimingPath
 from evoharness.eda_flow.logic.aig import Aig
 from evoharness.eda_flow.logic.simulator import signatures
-from evoharness.eda_flow.netlists.graph import Graph
+from evoharness.eda_flow.netlists.graph import Floats, Graph
 from evoharness.eda_flow.netlists.netlist import Netlist
 from evoharness.eda_flow.netlists.wires import Point
 from evoharness.eda_flow.technology.cells import Role
@@ -47,9 +47,11 @@ def describe_paths(
     return tuple(map(describe, paths))
 
 
-def periods_by_end(netlist: Netlist, graph: Graph, period_ns: float) -> dict[str, float]:
+def periods_by_end(
+    netlist: Netlist, graph: Graph, delays_ns: Floats, period_ns: float
+) -> dict[str, float]:
     """Slowest first, scaled so that it has `period_ns`. Ends with one name have the slower."""
-    delays_ns, needs_ns = graph.delays_ns(graph.first_sizes), np.zeros(graph.nets)
+    needs_ns = np.zeros(graph.nets)
     for paths in graph.paths:
         np.maximum.at(
             needs_ns, paths.ends >> 1, paths.periods_ns(graph.arrivals_ns(paths, delays_ns))

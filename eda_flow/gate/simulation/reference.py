@@ -1,6 +1,7 @@
 """What a candidate must show: the baseline's outputs, with its inputs and its reset delayed."""
 
 import copy
+import functools
 from collections import defaultdict
 from dataclasses import replace
 from functools import cached_property
@@ -36,13 +37,19 @@ class Reference:
     def __init__(self, design: Design, latency: Latency, cache: Cache) -> None:
         self.design, self.latency, self.cache = design, latency, cache
         self.baseline = read_baseline(design, cache)
-        self.program = Program(self.baseline.machine.circuit, cache)
+        circuit = self.baseline.machine.circuit
+        self._program = functools.cache(lambda: Program(circuit, cache))
+        """Copies share it, and a proof needs none."""
         self.inputs = data_ports(design, self.baseline.ports)
 
     def at(self, latency: Latency) -> Self:
         other = copy.copy(self)
         other.latency = latency
         return other
+
+    @property
+    def program(self) -> Program:
+        return self._program()
 
     @cached_property
     def extremes(self) -> Extremes:
@@ -84,7 +91,7 @@ class Reference:
         machine = Machine(replace(machine.circuit, outputs=values, initial={}), machine.registers)
         responses = [Response(None, None, None)] * len(values)
         other.baseline = replace(self.baseline, machine=machine, responses=responses)
-        other.program = Program(machine.circuit, self.cache)
+        other._program = functools.cache(lambda: Program(machine.circuit, self.cache))
         other.output_names = self.output_names[: len(values)]
         return other
 

@@ -13,7 +13,7 @@ from evoharness.eda_flow.constraints.constraints import Constraints
 from evoharness.eda_flow.frontend.ports import Direction, Port
 from evoharness.eda_flow.logic.aig import TRUE
 from evoharness.eda_flow.logic.walks import CombinationalLoop, post_order
-from evoharness.eda_flow.netlists.graph import NEVER_NS, Floats, Graph, Ints
+from evoharness.eda_flow.netlists.graph import NEVER_NS, Floats, Ints
 from evoharness.eda_flow.netlists.netlist import Gate, Netlist
 from evoharness.eda_flow.netlists.repair import repair
 from evoharness.eda_flow.rewrites.circuit import Circuit, Name, NotApplicable, Register, Word
@@ -57,6 +57,7 @@ class Reads(NamedTuple):
     reader: Ints
     """The node of a cell, that of the literal itself for its inverter, and else 0."""
     slack_ns: Floats
+    arrival_ns: Floats
 
 
 @dataclass(frozen=True)
@@ -83,9 +84,9 @@ class Estimate:
 
 def estimate(circuit: Circuit, around: Surroundings) -> Estimate:
     technology, constraints, literals = around.technology, around.constraints, 2 * len(circuit)
-    netlist, _, wires_ff = repair(_netlist(circuit, around), None, technology, constraints)
-    graph = Graph(netlist, wires_ff, technology, constraints)
-    delays_ns = graph.delays_ns(graph.first_sizes)
+    netlist, _, _, graph, delays_ns = repair(
+        _netlist(circuit, around), None, technology, constraints
+    )
     needs = [paths.periods_ns(graph.arrivals_ns(paths, delays_ns)) for paths in graph.paths]
     if not needs or (period_ns := float(max(map(np.max, needs)))) <= 0:
         raise NotApplicable("it has no path to time")
@@ -99,18 +100,37 @@ def estimate(circuit: Circuit, around: Surroundings) -> Estimate:
     sources, targets = origins[graph.source >> 1], origins[graph.target >> 1]
     slacks_ns = required_ns[graph.target] - delays_ns - arrivals_ns[graph.source]
     pins = (sources < literals) & (sources != targets)
-    rows = [(sources[pins], targets[pins] >> 1, slacks_ns[pins])]
+    at_nets_ns = arrivals_ns.reshape(-1, 2).mean(axis=1).clip(0)
+    rows = [
+        (sources[pins], targets[pins] >> 1, slacks_ns[pins], at_nets_ns[graph.source[pins] >> 1])
+    ]
+    # What reads a wired input reads the output itself, but from another module.
+    wired = _wired(circuit, around)
+    at_nets_ns[list(wired)] = at_nets_ns[list(wired.values())]
+    crossing = np.isin(rows[0][0] >> 1, [signal >> 1 for signal in wired.values()])
+    rows.append(
+        (rows[0][0][crossing], 0 * rows[0][1][crossing], rows[0][2][crossing], rows[0][3][crossing])
+    )
     for paths, needed_ns in zip(graph.paths, needs, strict=True):
         at = origins[paths.ends >> 1]
-        rows.append((at, 0 * at, (period_ns - needed_ns) * paths.cycles))
+        rows.append(
+            (at, 0 * at, (period_ns - needed_ns) * paths.cycles, at_nets_ns[paths.ends >> 1])
+        )
     softness_ns = _SOFTNESS * period_ns
     soft_ns = float(softness_ns * logsumexp(np.concatenate(needs) / softness_ns))
     return Estimate(
         Figures(period_ns, soft_ns, netlist.area_um2(technology.library) + around.other_area_um2),
         period_ns - technology.times.setup_ns,
-        arrivals_ns.reshape(-1, 2).mean(axis=1)[:literals].clip(0),
+        at_nets_ns[:literals],
         Reads(*map(np.concatenate, zip(*rows, strict=True))),
     )
+
+
+def _wired(circuit: Circuit, around: Surroundings) -> dict[int, int]:
+    """The output's literal for each input that has no gate between."""
+    direct = ((pin, link.outputs[0]) for pin, link in around.links.items() if not link.levels)
+    wired = {circuit.inputs[p][i]: circuit.outputs[q][j] for (p, i), (q, j) in direct}
+    return {signal: source for signal, source in wired.items() if source & ~1 not in wired}
 
 
 def _netlist(circuit: Circuit, around: Surroundings) -> Netlist:
@@ -159,9 +179,18 @@ def _netlist(circuit: Circuit, around: Surroundings) -> Netlist:
         tied = [TRUE] * (len(cell.inputs) - 2)
         registers.append(Gate(cell.name, (register.d, *tied, clock), (2 * node,), is_register=True))
 
+    if wired := _wired(circuit, around):
+        for group in (registers, pads):
+            group[:] = [
+                g._replace(inputs=tuple([wired.get(n, n) for n in g.inputs])) for g in group
+            ]
+        for net, gate in drivers.items():
+            if not wired.keys().isdisjoint(gate.inputs):
+                drivers[net] = gate._replace(inputs=tuple([wired.get(n, n) for n in gate.inputs]))
+
     def operands(net: int) -> Sequence[int]:
         if net > TRUE and net & 1 and net not in drivers:
-            drivers[net] = Gate(inverter, (net ^ 1,), (net,))
+            drivers[net] = Gate(inverter, (wired.get(net ^ 1, net ^ 1),), (net,))
         return drivers[net].inputs if net in drivers else ()
 
     try:

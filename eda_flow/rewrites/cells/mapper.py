@@ -28,8 +28,8 @@ class Window:
     """The literals of those that anything else reads."""
     arrival_ns: Mapping[int, float] = field(default_factory=dict)
     """By node, of what they read."""
-    required_ns: Mapping[int, float] = field(default_factory=dict)
-    """By root."""
+    spare_ns: Mapping[int, float] = field(default_factory=dict)
+    """How much later each root may come. With none, they are wanted when the slowest can come."""
 
 
 def map_window(
@@ -40,10 +40,13 @@ def map_window(
     Each cell is taken to drive `load` of the smallest inverters.
     """
     leaves = sorted(
-        {a >> 1 for n in window.nodes for a in circuit.operands[n]}.difference(window.nodes)
+        {arg >> 1 for node in window.nodes for arg in circuit.operands[node]}.difference(
+            window.nodes
+        )
     )
+    times = _times(circuit, window, leaves, technology, load) if window.arrival_ns else []
     files = {
-        "in.blif": _blif(circuit, window, leaves, 1000 / technology.delay_scale),
+        "in.blif": _blif(circuit, window, leaves, times),
         "gates.genlib": _genlib(technology, load),
     }
     commands = f"read_genlib gates.genlib; read_blif -n in.blif; strash; {script}; topo"
@@ -62,24 +65,35 @@ def map_window(
     return dict(zip(window.roots, made, strict=True))
 
 
-def _blif(circuit: Circuit, window: Window, leaves: list[int], per_ns: float) -> str:
+def _times(
+    circuit: Circuit, window: Window, leaves: list[int], technology: Technology, load: float
+) -> list[str]:
+    """ABC knows no loads, so a root is required by when it arrives in ABC's own model."""
+    delays, per_ns = _delays(technology, load), 1000 / technology.delay_scale
+    given = {node: per_ns * window.arrival_ns[node] for node in leaves}
+    inverter, arrivals = delays["10"][1][0], dict(given)
+    for node in sorted(window.nodes):
+        pins = zip(circuit.operands[node], delays[circuit.tables[node]][1], strict=True)
+        arrivals[node] = max([arrivals[a >> 1] + inverter * (a & 1) + own for a, own in pins])
+    times = {f".input_arrival i{node}": time for node, time in given.items()}
+    for root, spare_ns in window.spare_ns.items():
+        now = arrivals[root >> 1] + inverter * (root & 1)
+        times[f".output_required o{root}"] = max(1, now + per_ns * spare_ns)
+    lines = [f"{what} {time:.0f} {time:.0f}" for what, time in times.items()]
+    return [f".and_gate_delay {_AND_DELAY}", ".default_input_arrival 0 0", *lines]
+
+
+def _blif(circuit: Circuit, window: Window, leaves: list[int], times: list[str]) -> str:
     lines = [
         ".model logic",
         ".inputs " + " ".join([f"i{node}" for node in leaves]),
         ".outputs " + " ".join([f"o{root}" for root in window.roots]),
+        *times,
     ]
-    if window.arrival_ns:
-        lines += f".and_gate_delay {_AND_DELAY}", ".default_input_arrival 0 0"
-        times = [(f".input_arrival i{node}", window.arrival_ns[node]) for node in leaves]
-        times += [(f".output_required o{root}", ns) for root, ns in window.required_ns.items()]
-        lines += [f"{what} {per_ns * ns:.0f} {per_ns * ns:.0f}" for what, ns in times]
     for node in sorted(window.nodes):
-        args, table = (
-            circuit.operands[node],
-            circuit.tables.get(node) or GATE_TABLES[circuit.ops[node]],
-        )
+        args, table = circuit.operands[node], circuit.tables.get(node)
         lines.append(f".names {' '.join([f'i{arg >> 1}' for arg in args])} i{node}")
-        lines.append(_rows(table, tuple([arg & 1 for arg in args])))
+        lines.append(_rows(table or GATE_TABLES[circuit.ops[node]], tuple([a & 1 for a in args])))
     lines += [f".names i{root >> 1} o{root}\n{1 - root % 2} 1" for root in window.roots]
     return "\n".join([*lines, ".end\n"])
 
@@ -93,25 +107,35 @@ def _rows(table: str, flips: tuple[int, ...]) -> str:
 
 
 @functools.cache
-def _genlib(technology: Technology, load: float) -> str:
-    library = technology.library
+def _delays(technology: Technology, load: float) -> dict[str, tuple[Cell, list[float]]]:
+    """By truth table, the smallest cell that can be written, with a delay for each pin."""
+    library, found = technology.library, {}
     inverter = library.with_role(Role.INVERTER)[0]
-    smallest = {c.behaviour: c for c in reversed(library.usable) if c.role in _ROLES}
-    lines = ["GATE _const0_ 0 y=CONST0;", "GATE _const1_ 0 y=CONST1;"]
-    for cell in smallest.values():
-        if len(cell.inputs) == 1 or expression_of(cell.truth_tables[0]):
-            area = cell.area_um2 / inverter.area_um2
-            lines.append(f"GATE {cell.name} {area:.3f} {cell.outputs[0]}={_formula(cell)};")
-            for arc in cell.arcs:
-                # A path tends to meet the slower edge, and a large pin slows its driver down.
-                load_ff, own_ff = (n * inverter.inputs_ff[0] for n in (load, 1))
-                edges = sorted(
-                    e.intrinsic_ns + e.ns_per_ff * load_ff for e in (arc.falling, arc.rising)
+    own_ff, drive = inverter.inputs_ff[0], inverter.arcs[0].ns_per_ff
+    for cell in reversed(library.usable):
+        if cell.role in _ROLES and (len(cell.inputs) == 1 or expression_of(cell.truth_tables[0])):
+            delays = []
+            for arc, pin_ff in zip(cell.arcs, cell.inputs_ff, strict=True):
+                edges = (
+                    e.intrinsic_ns + e.ns_per_ff * load * own_ff for e in (arc.falling, arc.rising)
                 )
-                ns = edges[0] + _SLOWER_EDGE * (edges[1] - edges[0])
-                ns += inverter.arcs[0].ns_per_ff * (cell.inputs_ff[arc.input] - own_ff)
-                delay = f"{1000 * ns / technology.delay_scale:.1f}"
-                lines.append(f"PIN {cell.inputs[arc.input]} UNKNOWN 1 999 {delay} 0 {delay} 0")
+                faster_ns, slower_ns = sorted(edges)
+                # A path tends to meet the slower edge, and a large pin slows its driver down.
+                ns = faster_ns + _SLOWER_EDGE * (slower_ns - faster_ns) + drive * (pin_ff - own_ff)
+                delays.append(1000 * ns / technology.delay_scale)
+            found[cell.truth_tables[0]] = cell, delays
+    return found
+
+
+@functools.cache
+def _genlib(technology: Technology, load: float) -> str:
+    cells = _delays(technology, load)
+    lines = ["GATE _const0_ 0 y=CONST0;", "GATE _const1_ 0 y=CONST1;"]
+    for cell, delays in cells.values():
+        area = cell.area_um2 / cells["10"][0].area_um2
+        lines.append(f"GATE {cell.name} {area:.3f} {cell.outputs[0]}={_formula(cell)};")
+        for pin, delay in zip(cell.inputs, delays, strict=True):
+            lines.append(f"PIN {pin} UNKNOWN 1 999 {delay:.1f} 0 {delay:.1f} 0")
     return "\n".join([*lines, ""])
 
 

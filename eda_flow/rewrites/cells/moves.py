@@ -1,5 +1,6 @@
 """The moves on cells. Each try draws a variant, a window and its settings from a seeded source."""
 
+import math
 import random
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -7,7 +8,7 @@ from dataclasses import dataclass, field
 from evoharness.eda_flow.rewrites.cells import scripts, sequential, windows
 from evoharness.eda_flow.rewrites.cells.estimate import Estimate, Surroundings, estimate
 from evoharness.eda_flow.rewrites.cells.late_signals import select_late
-from evoharness.eda_flow.rewrites.cells.mapper import map_window
+from evoharness.eda_flow.rewrites.cells.mapper import Window, map_window
 from evoharness.eda_flow.rewrites.circuit import Circuit, NotApplicable
 from evoharness.eda_flow.rewrites.passes.move import Move, Trait
 
@@ -64,7 +65,9 @@ RECOVER_AREA = Move(
 REMAP = Move("remap", "micro_optimization", "Choose the slowest cells again as they stand", "cells")
 
 _CPU_LIMIT_S, _GATES_PER_EXTRA_S = 3, 200
-_LOADS = (1.0, 2.0, 3.0)
+_MAPPINGS = (("balance_twice", 2.0), ("remap", 1.0), ("by_fanout", 2.0), ("balance6", 1.5))
+_LOADS = (1.0, 1.5, 2.0)
+"""What a cell is taken to drive, in the library's smallest inverters."""
 
 
 @dataclass
@@ -85,13 +88,12 @@ class Try:
     def share(self) -> float:
         return self.slack * self.rng.choice((0.1, 0.4, 1.0))
 
-    def rebuilt(self, nodes: set[int], options: Mapping[str, str], sooner: float) -> Circuit:
-        name = self.rng.choice(
-            [n for n in options if len(nodes) <= scripts.MOST_GATES.get(n, len(nodes))]
-        )
-        self.notes += name, f"n{len(str(len(nodes)))}"
-        load = self.rng.choice(_LOADS)
-        return remapped(self.circuit, nodes, options[name], self.around, self.timed, sooner, load)
+    def rebuilt(self, nodes: set[int], options: Mapping[str, str], sooner: float | None) -> Circuit:
+        fitting = [name for name in options if len(nodes) <= scripts.MOST_GATES.get(name, math.inf)]
+        name, load = self.rng.choice(fitting), self.rng.choice(_LOADS)
+        self.notes.append(name)
+        window = windows.window_of(self.circuit, nodes, self.timed, sooner)
+        return remapped(self.circuit, window, options[name], self.around, load)
 
     def mended(self, circuit: Circuit, *names: str) -> Circuit:
         """With whatever is now slower than before rebuilt by one of these scripts."""
@@ -100,7 +102,9 @@ class Try:
         sooner = max(0.05, 1 - 0.92 * before_ns / self.timed.period_ns)
         slow = windows.slow_gates(circuit, self.timed, sooner, len(circuit), self.rng)
         options = {name: scripts.FOR_SPEED[name] for name in names}
-        return self.rebuilt(windows.widened(circuit, slow, 3), options, sooner)
+        return self.rebuilt(
+            windows.widened(circuit, slow, 3), options, self.rng.choice((None, sooner))
+        )
 
     def moved(self, circuit: Circuit) -> Circuit:
         self.retimed.append(circuit)
@@ -110,42 +114,37 @@ class Try:
 
 
 def remapped(
-    circuit: Circuit,
-    nodes: set[int],
-    script: str,
-    around: Surroundings,
-    timed: Estimate | None = None,
-    sooner: float = 0.0,
-    load: float = 2.0,
+    circuit: Circuit, window: Window, script: str, around: Surroundings, load: float
 ) -> Circuit:
-    window, new = windows.window_of(circuit, nodes, timed, sooner), circuit.fork()
     if not window.roots:
         raise NotApplicable("it has no such logic")
-    cpu_s = _CPU_LIMIT_S + len(nodes) // _GATES_PER_EXTRA_S
+    new, cpu_s = circuit.fork(), _CPU_LIMIT_S + len(window.nodes) // _GATES_PER_EXTRA_S
     made = map_window(new, window, script, load, around.technology, cpu_s)
-    return windows.redirected(new, made, (n for n in range(len(circuit)) if n not in nodes))
+    return windows.redirected(new, made, (n for n in range(len(circuit)) if n not in window.nodes))
 
 
 def as_cells(circuit: Circuit, around: Surroundings) -> Circuit:
     """With a cell for every plain gate, and nothing restructured."""
     plain = windows.gates_of(circuit) - circuit.tables.keys()
-    return remapped(circuit, plain, scripts.MAP_AS_IT_IS, around) if plain else circuit
+    return (
+        remapped(circuit, windows.window_of(circuit, plain), scripts.MAP_AS_IT_IS, around, 2.0)
+        if plain
+        else circuit
+    )
 
 
 def _map_cells(one: Try) -> Circuit:
-    """All of the logic at first, and then all that is near to being slow."""
-    circuit = one.circuit
-    name, share = (("balance6", 1.0), ("remap", 0.3), ("balance_twice", 0.25))[one.number % 3]
-    nodes = windows.slow_gates(circuit, one.timed, share, len(circuit), one.rng)
-    sooner = 0.3 / (1 + one.number)
-    return one.rebuilt(windows.widened(circuit, nodes, 2), {name: scripts.FOR_SPEED[name]}, sooner)
+    """All of the logic. Each try knows the loads on the inputs that the one before gave."""
+    name, load = _MAPPINGS[one.number % len(_MAPPINGS)]
+    window = windows.window_of(one.circuit, windows.gates_of(one.circuit), one.timed)
+    return remapped(one.circuit, window, scripts.FOR_SPEED[name], one.around, load)
 
 
 def _restructure(one: Try, options: Mapping[str, str] = scripts.FOR_SPEED) -> Circuit:
     rng = one.rng
-    slow = windows.slow_gates(one.circuit, one.timed, one.share(), rng.choice((60, 300, 2000)), rng)
-    nodes = windows.widened(one.circuit, slow, rng.choice((0, 1, 3, 99)))
-    return one.rebuilt(nodes, options, rng.choice((0.03, 0.08, 0.15)))
+    slow = windows.slow_gates(one.circuit, one.timed, one.share(), rng.choice((30, 100, 600)), rng)
+    nodes = windows.widened(one.circuit, slow, rng.choice((0, 0, 2, 99)))
+    return one.rebuilt(nodes, options, rng.choice((None, 0.08, 0.2)))
 
 
 def _remap(one: Try) -> Circuit:

@@ -11,11 +11,8 @@ def _balance(inputs: int) -> str:
 
 FOR_SPEED = {
     "remap": MAP,
-    "balance4": _balance(4) + MAP,
     "balance6": _balance(6) + MAP,
     "balance_twice": _balance(6) * 2 + MAP,
-    "balance8": _balance(8) + _balance(6) + MAP,
-    "rewrite": f"dc2 -b; {MAP}",
     "rewrite_and_balance": f"dc2; {_balance(6) * 2}{MAP}",
     "decompose": f"dch -C 100; if -x -K 6; strash; {MAP}",
     "cofactor": f"if -K 4; speedup; if -g; strash; {MAP}",
@@ -29,5 +26,5 @@ FOR_AREA = {
     "resubstitute": f"resub -K 8 -N 2; dc2; resub -K 10 -N 2 -z; {MAP}",
     "dont_cares": f"if -K 4 -a; mfs2; strash; dc2; {MAP}",
 }
-MOST_GATES = {"collapse": 150, "deepsyn": 300, "balance8": 600, "rewrite_and_balance": 1500}
+MOST_GATES = {"collapse": 150, "deepsyn": 300, "rewrite_and_balance": 1500}
 """For the scripts that are too slow on larger windows."""

@@ -36,7 +36,7 @@ def precompute(
             late_ns = max(ahead_ns[arg] for arg in args) + own_ns
             if late_ns <= hope * period_ns and arrival_ns[node] <= reach * period_ns:
                 ahead_ns[node], has_reset[node] = late_ns, has_reset[args[0]]
-    literals, readers, slacks_ns = timed.reads
+    literals, readers, slacks_ns, _ = timed.reads
     early = [node for node in ahead_ns if node in circuit.tables]
     leaving = np.isin(literals >> 1, early) & ~np.isin(readers, early)
     wanted = np.unique(literals[leaving & (slacks_ns <= share * period_ns)]).tolist()
@@ -100,7 +100,7 @@ def postpone(circuit: Circuit, timed: Estimate, share: float, hope: float) -> Ci
 
 def copy_for_slow_readers(circuit: Circuit, timed: Estimate, share: float, most: int) -> Circuit:
     """Slow readers get copies of a register, `most` to each, in the polarity that they read."""
-    literals, readers, slacks_ns = timed.reads
+    literals, readers, slacks_ns, _ = timed.reads
     slack_of = defaultdict[int, dict[int, float]](dict)
     for literal, reader, ns in zip(
         literals.tolist(), readers.tolist(), slacks_ns.tolist(), strict=True

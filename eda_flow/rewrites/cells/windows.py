@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -53,25 +54,31 @@ def end_signals(circuit: Circuit) -> Iterable[int]:
 
 
 def window_of(
-    circuit: Circuit, nodes: Collection[int], timed: Estimate | None = None, sooner: float = 0.0
+    circuit: Circuit,
+    nodes: Collection[int],
+    timed: Estimate | None = None,
+    sooner: float | None = None,
 ) -> Window:
-    """Its roots are wanted `sooner` by that share of the period."""
+    """Its roots are wanted `sooner` by that share of the period, or else as soon as can be."""
     outside = (args for node, args in enumerate(circuit.operands) if node not in nodes)
     read = {*end_signals(circuit), *(arg for args in outside for arg in args)}
-    roots = sorted(signal for signal in read if signal >> 1 in nodes)
     if timed is None:
-        return Window(nodes, roots)
-    literals, readers, slacks_ns = timed.reads
-    from_outside = ~np.isin(readers, list(nodes))
+        return Window(nodes, sorted(signal for signal in read if signal >> 1 in nodes))
+    roots = sorted(signal for signal in read if signal >> 1 in nodes)
+    literals, readers, slacks_ns, arrivals_ns = timed.reads
+    is_inside = np.isin(readers, list(nodes))
     slack_ns = np.full(len(timed.arrival_ns), timed.period_ns)
-    np.minimum.at(slack_ns, literals[from_outside], slacks_ns[from_outside])
-    required_ns = timed.arrival_ns + slack_ns - sooner * timed.period_ns
-    return Window(
-        nodes,
-        roots,
-        dict(enumerate(timed.arrival_ns[::2].tolist())),
-        dict(zip(roots, required_ns[roots].clip(0.001).tolist(), strict=True)),
-    )
+    np.minimum.at(slack_ns, literals[~is_inside], slacks_ns[~is_inside])
+    # An input counts as arriving when it reaches the most urgent of its pins, behind any buffers.
+    arrival_ns = timed.arrival_ns[::2].copy()
+    plain = np.flatnonzero(is_inside & (literals & 1 == 0) & ~np.isin(literals >> 1, list(nodes)))
+    by_urgency = plain[np.argsort(-slacks_ns[plain], kind="stable")]
+    arrival_ns[literals[by_urgency] >> 1] = arrivals_ns[by_urgency]
+    window = Window(nodes, roots, dict(enumerate(arrival_ns.tolist())))
+    if sooner is None:
+        return window
+    spare_ns = (slack_ns[roots] - sooner * timed.period_ns).tolist()
+    return replace(window, spare_ns=dict(zip(roots, spare_ns, strict=True)))
 
 
 def redirected(circuit: Circuit, made: Mapping[int, int], readers: Iterable[int]) -> Circuit:

@@ -28,7 +28,7 @@ def has_mixed_resets(circuit: Circuit) -> bool:
 
 def reads_unreset_registers(circuit: Circuit) -> bool:
     """Whether any logic sees an X at power-up."""
-    unreset = [2 * node for node, register in circuit.registers.items() if register.reset is None]
+    unreset = [2 * n for n, r in circuit.registers.items() if r.reset is None and r.initial is None]
     return circuit.depends((arg for args in circuit.operands for arg in args), unreset)
 
 

@@ -1,5 +1,6 @@
 """When the regions' inputs arrive and their outputs are needed, from the rest of the design."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +18,7 @@ _PAD_NS = 0.02
 """The estimate puts a buffer at every port, which the ports of a region do not have."""
 _UNKNOWN_NS = 0.12
 """For what lies in a module with several instances, whose delay no one figure gives."""
-_PS_PER_LEVEL = 20
+_PS_PER_LEVEL, _PS_PER_DOUBLED_FANOUT = 20, 12
 _MOST_SOURCES = 4
 _INVERTERS_PER_GATE, _INVERTERS_PER_REGISTER = 2.5, 9
 
@@ -108,25 +109,36 @@ class _Rest:
             name *= register.protected is not None
             self._starts[node] = (self._delay(times.clock_to_output_ns - pad_ns, name),)
             self._end_at(register.d >> 1, [self._delay(times.setup_ns - pad_ns, name)], 0)
+        fanouts = Counter(arg >> 1 for node in range(len(gates)) for arg in gates.fanins(node))
+        self._own_ps = [
+            GATE_DELAY_PS.get(op, 0) + _PS_PER_DOUBLED_FANOUT * math.log2(max(1, fanouts[node] / 2))
+            for node, op in enumerate(gates.ops)
+        ]
+        self._arrival_ps: list[float] = []
+        for args, own_ps in zip(gates.operands, self._own_ps, strict=True):
+            self._arrival_ps.append(
+                own_ps + max([self._arrival_ps[a >> 1] for a in args], default=0)
+            )
         for node in reversed(range(len(gates))):
             for arg in gates.operands[node] if node in self._ends else ():
                 ends = (end._replace(max_ns=ns) for end, ns in self._ends[node].items())
-                self._end_at(arg >> 1, list(ends), GATE_DELAY_PS[gates.ops[node]])
+                self._end_at(arg >> 1, list(ends), self._own_ps[node])
 
     def arriving(self, signal: int) -> list[PortDelay]:
         """From the starts behind a signal; what the regions drive comes by its `link`."""
-        own_ns = self._gates.arrival(signal) / 1000 * self._scale
+        own_ns = self._arrival_ps[signal >> 1] / 1000 * self._scale
         starts = (d for s in self._gates.support([signal]) for d in self._starts.get(s >> 1, ()))
         return [d._replace(max_ns=d.max_ns + own_ns) for d in starts] or [self._delay(0)]
 
     def needed(self, signal: int) -> list[PortDelay]:
         ends = self._ends[signal >> 1].items()
-        return [end._replace(max_ns=ns) for end, ns in ends] or [self._delay(-_UNKNOWN_NS)]
+        own_ns = self._own_ps[signal >> 1] / 1000 * self._scale
+        return [end._replace(max_ns=ns + own_ns) for end, ns in ends] or [self._delay(-_UNKNOWN_NS)]
 
     def link(self, signal: int) -> Link | None:
         driven = sorted(s >> 1 for s in self._gates.support([signal]) if s >> 1 in self._driven)
         some = driven[:: max(1, -(-len(driven) // _MOST_SOURCES))]
-        levels = round(self._gates.arrival(signal) / _PS_PER_LEVEL)
+        levels = round(self._arrival_ps[signal >> 1] / _PS_PER_LEVEL) * (signal >> 1 not in some)
         return Link(tuple(self._driven[node] for node in some), levels) if some else None
 
     def _delay(self, ns: float, register: str = "") -> PortDelay:

@@ -38,6 +38,7 @@ class Splice:
         self.instance = edits.fresh(f"u_{first}_gates")
         self._switch = edits.fresh(f"FAST_{first.upper()}")
         self._wires = {sink: edits.fresh(f"{sink.signal.name}_fast") for sink in self._sinks}
+        self._is_known = edits.fresh(f"{first}_is_known")
         self._indent = edits.indent_at(self._parsed.span(self._scope.members[-1]).start)
 
     def comment(self) -> list[str]:
@@ -91,6 +92,13 @@ class Splice:
             "you change the statements that compute them, or that they read."
         )
         lines = ["", *(f"// {line}" for line in textwrap.wrap(note, _WIDTH)), *self._switch_lines()]
+        if not all(sink.block for sink in self._sinks):
+            lines += [
+                "// A value that equals itself has no X in simulation. This costs no gate.",
+                f"function {self._is_known}(input equal);",
+                f"  if (equal) {self._is_known} = 1'b1; else {self._is_known} = 1'b0;",
+                "endfunction",
+            ]
         for sink in self._sinks:
             item = _member_of(scope, sink.signal.syntax)
             if item and sink.declared_in is self._region.scope:
@@ -167,14 +175,15 @@ class Splice:
                 parts[0] if len(parts) == 1 else f"{{{', '.join(parts)}}}",
                 owner.syntax.right,
             )
-        read = find(value_of(assignment), ast.ExpressionKind.NamedValue)
+        plain, read = fast, find(value_of(assignment), ast.ExpressionKind.NamedValue)
         if (
             "$signed" in parsed.written(original)
             or value_of(assignment).type.isSigned
             or any(name.type.isSigned and name.symbol.kind != Kind.Parameter for name in read)
         ):
             fast = f"$signed({fast})"
-        self._edits.insert(parsed.span(original).start, f"{self._switch} ? {fast} : ")
+        test = f"{self._switch} && {self._is_known}({plain} == {plain})"
+        self._edits.insert(parsed.span(original).start, f"{test} ? {fast} : ")
 
     def _instance(self, connections: Mapping[str, str], is_module: bool) -> Iterator[str]:
         """At other parameter values the widths of its ports may not fit, so it is then left out."""

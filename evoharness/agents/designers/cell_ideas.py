@@ -14,7 +14,7 @@ from evoharness.eda_flow.rewrites.plan import Plan
 
 _LEAST_GAIN = 0.006
 """In the estimate. Less is not worth the gate and the flow, whose own noise is larger."""
-_MAPPINGS = 3
+_MAPPINGS = 4
 
 
 class CellIdeas:
@@ -42,23 +42,18 @@ class CellIdeas:
                 yield Idea(made[0].name, "; ".join(move.description for move in made), plan)
 
     def mapped(self, ideas: Iterable[Idea]) -> Iterator[Idea]:
-        """Each idea's plan with steps in place of its own, if it is likely to beat the best."""
-        best = self._best
-        first = best.steps[0] if best.steps else self._first_step()
+        """Each idea's plan with the first step on cells, if it is likely to beat the best."""
+        drafting, best = self._drafting, self._best
         for idea in ideas:
-            plan = replace(idea.plan, steps=(first,))
+            plan = replace(idea.plan, steps=best.steps[:1] or (self._first_step(),))
             try:
                 # The estimates of other regions are of other logic, and so cannot be compared.
-                if best.steps and (plan.edits, plan.ends) == (best.edits, best.ends):
-                    if not self._beats(plan, replace(best, steps=(first,))):
-                        raise NotApplicable("no gain in the estimate")
-                    if not self._beats(plan := replace(plan, steps=best.steps), best):
-                        raise NotApplicable("no gain in the estimate after the other steps")
-                elif best.steps:
-                    was = self._drafting.estimated(replace(best, steps=(first,))).period_ns
-                    if plan.edits != best.edits and self._drafting.estimated(plan).period_ns > was:
-                        raise NotApplicable("no gain in the estimate")
-                    plan = replace(plan, steps=best.steps)
+                if (plan.edits, plan.ends) != (best.edits, best.ends):
+                    was = drafting.brief.best.tier1 or drafting.brief.best.timing
+                    if best.steps and drafting.timed(plan).period_ns >= was.period_ns:
+                        raise NotApplicable("no gain at tier 1")
+                elif best.steps and not self._beats(plan, best):
+                    raise NotApplicable("no gain in the estimate")
             except NotApplicable as reason:
                 self._log.append(f"{idea.name}: {reason}")
             else:
