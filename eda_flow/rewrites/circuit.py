@@ -286,6 +286,8 @@ class Circuit(Aig):
         for port, word in self.inputs.items():
             made |= {s >> 1: (new.leaf(Op.INPUT, self.names[s >> 1]),) for s in word}
             new.inputs[port] = mapped(word)
+            for old, signal in zip(word, new.inputs[port], strict=True):
+                new.arrival_ps[signal >> 1] = self.arrival(old)
         for node in self.live(replaced):
             op, args = self.ops[node], self.operands[node]
             if node in made:

@@ -14,7 +14,7 @@ from evoharness.eda_flow.rewrites.passes.muxes import flatten_muxes
 from evoharness.eda_flow.rewrites.passes.registers import copy_registers, merge_registers
 from evoharness.eda_flow.rewrites.passes.resynthesis import resynthesise
 from evoharness.eda_flow.rewrites.passes.retiming import LATENCY_SHARE, retime
-from evoharness.eda_flow.rewrites.passes.sums import merge_sums
+from evoharness.eda_flow.rewrites.passes.sums import MERGE_SHARED_SUMS, merge_sums
 from evoharness.eda_flow.rewrites.simulation import loses_known_outputs, resets_of
 
 
@@ -32,7 +32,10 @@ def run_passes(circuit: Circuit, request: Request, certifier: Certifier) -> Circ
     )
     if "sums" in moves:
         spare_loops = "stages" in moves and "accumulators" not in moves
-        record(moves["sums"].name, circuit := merge_sums(circuit, spare_loops=spare_loops))
+        circuit = merge_sums(
+            circuit, spare_loops=spare_loops, shared=moves["sums"] == MERGE_SHARED_SUMS
+        )
+        record(moves["sums"].name, circuit)
     if move := moves.get("accumulators"):
         record(move.name, circuit := restructure_accumulators(circuit, move))
     if "muxes" in moves:

@@ -58,6 +58,7 @@ class Progress:
     def circuit(self) -> Circuit:
         made = Circuit()
         made.ops, made.operands = [n[0] for n in self.nodes], [n[1] for n in self.nodes]
+        made.arrival_ps = [0] * len(self.nodes)
         made.tables = {node: table for node, (_, _, table) in enumerate(self.nodes) if table}
         made.inputs, made.outputs, made.registers = self.inputs, self.outputs, self.registers
         made.names, made.relations, made.released = self.names, self.relations, self.released

@@ -1,7 +1,7 @@
 """Makes a circuit from Verilog, with its sums and multiplexers left whole."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import astuple, replace
 from pathlib import Path
 
@@ -29,6 +29,12 @@ from evoharness.eda_flow.rewrites.circuit import (
     Protection,
     Register,
     Word,
+)
+from evoharness.eda_flow.rewrites.passes.comparisons import (
+    EQUALITIES,
+    compared_sum,
+    compared_words,
+    sum_equals,
 )
 from evoharness.eda_flow.rewrites.passes.multipliers import booth_product
 from evoharness.eda_flow.tools.yosys import run_yosys, scripts_beside
@@ -74,9 +80,14 @@ def lower_logic(netlist: str, top: str, cache: Cache) -> Module:
         raise NotApplicable(f"Yosys cannot read it: {refusal}") from refusal
 
 
-def read_circuit(design: Design, module: Module, cache: Cache, *, booth: bool = False) -> Circuit:
-    """Its relations give each register by every name that the source has for it."""
-    reader = _Reader(design, module, booth)
+def read_circuit(
+    design: Design, module: Module, cache: Cache, slots: Collection[str] = ()
+) -> Circuit:
+    """With the moves in these slots, of those that are made as it is read.
+
+    Its relations give each register by every name that the source has for it.
+    """
+    reader = _Reader(design, module, slots)
     if design.clock is None:
         return reader.read([])
     reader.circuit.has_initial_values = baseline_has_initial_values(design, cache)
@@ -84,8 +95,9 @@ def read_circuit(design: Design, module: Module, cache: Cache, *, booth: bool = 
 
 
 class _Reader:
-    def __init__(self, design: Design, module: Module, booth: bool) -> None:
-        self.design, self.booth = design, booth
+    def __init__(self, design: Design, module: Module, slots: Collection[str]) -> None:
+        self.design, self.slots = design, slots
+        self.adders = [cell for cell in module.cells if cell.kind in ("$add", "$sub")]
         self.circuit = Circuit()
         self.module, self.circuit.released = with_release_flags(module)
         self.registers: dict[Bit, int] = {}
@@ -178,6 +190,8 @@ class _Reader:
             return tuple(circuit.select(selects, (*b[i :: len(a)], a[i])) for i in range(len(a)))
         if kind in GATES:
             return (GATES[kind](circuit, *a, *b),)
+        if kind in EQUALITIES:
+            return (self.equality(cell) ^ EQUALITIES[kind], *[FALSE] * (len(pins["Y"]) - 1))
         if kind not in _ARITHMETIC:
             raise NotApplicable(f"it has a {kind} cell, which the rewriter does not model")
         signed, width = cell.signed, len(pins["Y"])
@@ -188,8 +202,16 @@ class _Reader:
             return (circuit.sum(Linear.of(terms, bits))[-1] ^ invert, *[FALSE] * (width - 1))
         return circuit.sum(Linear.of(self.arithmetic(kind, a, b, signed), width))
 
+    def equality(self, cell: Cell) -> int:
+        circuit, pairs, low = self.circuit, list(zip(*compared_words(cell), strict=True)), TRUE
+        if "equality" in self.slots and (found := compared_sum(cell, self.adders)):
+            a, b, other = map(self.word, (found.a, found.b, found.other))
+            low = sum_equals(circuit, a, tuple(s ^ found.carry for s in b), int(found.carry), other)
+            pairs = found.rest
+        return circuit.and_(low, circuit.any_of(circuit.xor(*self.word(p)) for p in pairs) ^ 1)
+
     def arithmetic(self, kind: str, a: Word, b: Word, signed: bool) -> list[Term]:
-        if kind == "$mul" and self.booth and max(a) > TRUE and max(b) > TRUE:
+        if kind == "$mul" and "multiplier" in self.slots and max(a) > TRUE and max(b) > TRUE:
             return booth_product(self.circuit, a, b, signed)
         return operation_terms(self.circuit, kind, a, b, signed)
 

@@ -160,7 +160,7 @@ def _progress(subject: Regions | Whole, steps: Sequence[CellStep]) -> Progress:
         certifier = subject.certifier(before.links)
         return take_step(before, steps[-1], subject.around(), certifier, subject.cache)
 
-    key = [subject.key, subject.plan.recipe, steps]
+    key = [subject.key, subject.recipe, steps]
     return _or_reason(subject.cache, "rewrites.step", key, Progress, take)
 
 

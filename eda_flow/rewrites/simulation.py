@@ -33,6 +33,26 @@ def after_reset(circuit: Circuit, cycles: int, cache: Cache) -> NDArray[np.bool_
     return simulation.run(three_valued(inputs))[:, :, 0, 0].astype(np.bool_)
 
 
+def values_in_reset(circuit: Circuit, resets: Resets, cache: Cache) -> dict[int, int]:
+    """By node: each register's reset or initial value, or what one cycle of the reset loads."""
+    program = _program(circuit, [r.d for r in circuit.registers.values()], cache)
+    inputs = np.zeros((1, program.circuit.inputs, 2, 2), np.uint64)
+    ports = (port for port, word in circuit.inputs.items() for _ in word)
+    for pin, port in zip(inputs[0], ports, strict=True):
+        if port in resets:
+            pin[int(resets[port])] = ALL_RUNS
+    simulation = Simulation(program)
+    simulation.state[:] = 0
+    values = {}
+    for (node, r), (high, low) in zip(
+        circuit.registers.items(), simulation.run(inputs)[0, :, :, 0], strict=True
+    ):
+        given = {r.reset, r.initial} - {None} or ({bool(high)} if high or low else set())
+        if len(given) == 1:
+            values[node] = int(True in given)
+    return values
+
+
 def known_after_power_up(
     circuit: Circuit, signals: Iterable[int], resets: Resets, cache: Cache
 ) -> Words:

@@ -5,6 +5,7 @@ from evoharness.eda_flow.frontend.module import Module
 from evoharness.eda_flow.rewrites.circuit import Circuit, Op
 from evoharness.eda_flow.rewrites.latency import Headroom
 from evoharness.eda_flow.rewrites.passes.accumulators import find_accumulators
+from evoharness.eda_flow.rewrites.passes.comparisons import EQUALITIES, compared_sum
 from evoharness.eda_flow.rewrites.passes.gates import looping_nodes
 from evoharness.eda_flow.rewrites.passes.move import BOOTH_BITS, Trait
 from evoharness.eda_flow.rewrites.passes.muxes import flatten_muxes
@@ -28,6 +29,7 @@ def find_traits(module: Module, headroom: Headroom, cache: Cache) -> list[Trait]
     merged = merge_sums(circuit).rebuilt()
     looping, accumulators = looping_nodes(merged), find_accumulators(merged)
     accumulating = {signal >> 1 for word in accumulators for signal in word}
+    adders = [cell for cell in module.cells if cell.kind in ("$add", "$sub")]
     found = {
         Trait.CLOCK: headroom.design.clock,
         Trait.REGISTERS: circuit.registers,
@@ -37,8 +39,16 @@ def find_traits(module: Module, headroom: Headroom, cache: Cache) -> list[Trait]
         Trait.OTHER_LOOPS: looping & (merged.registers.keys() - accumulating),
         Trait.ADDERS: circuit.sums,
         Trait.CHAINED_SUMS: count(merged, Op.SUM) < count(circuit, Op.SUM),
+        Trait.SHARED_SUMS: _terms(merge_sums(circuit, shared=True)) != _terms(merged),
+        Trait.COMPARED_SUMS: any(
+            compared_sum(c, adders) for c in module.cells if c.kind in EQUALITIES
+        ),
         Trait.WIDE_PRODUCTS: any(min(bits) >= BOOTH_BITS for bits in factor_bits),
         Trait.NESTED_MUXES: count(flatten_muxes(circuit), Op.SELECT) < count(circuit, Op.SELECT),
         Trait.ACCUMULATORS: accumulators,
     }
     return [trait for trait, present in found.items() if present]
+
+
+def _terms(circuit: Circuit) -> int:
+    return sum(len(circuit.sums[node].signals) for node in circuit.live() if node in circuit.sums)

@@ -5,12 +5,15 @@ import random
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.rewrites.cells import scripts, sequential, windows
 from evoharness.eda_flow.rewrites.cells.estimate import Estimate, Surroundings, estimate
 from evoharness.eda_flow.rewrites.cells.late_signals import select_late
 from evoharness.eda_flow.rewrites.cells.mapper import Window, map_window
+from evoharness.eda_flow.rewrites.cells.redundancy import merge_equivalent
 from evoharness.eda_flow.rewrites.circuit import Circuit, NotApplicable
 from evoharness.eda_flow.rewrites.passes.move import Move, Trait
+from evoharness.eda_flow.rewrites.simulation import values_in_reset
 
 MAP_CELLS = Move(
     "map_cells",
@@ -62,10 +65,23 @@ RECOVER_AREA = Move(
     "Rebuild the cells off the slow paths for the least area that their slack allows",
     "cells",
 )
+MERGE_EQUAL_REGISTERS = Move(
+    "merge_equal_registers",
+    "micro_optimization",
+    "Drop registers that, after a reset, always hold a constant or another's value",
+    "cells",
+    needs=(Trait.REGISTERS,),
+)
 REMAP = Move("remap", "micro_optimization", "Choose the slowest cells again as they stand", "cells")
 
 _CPU_LIMIT_S, _GATES_PER_EXTRA_S = 3, 200
-_MAPPINGS = (("balance_twice", 2.0), ("remap", 1.0), ("by_fanout", 2.0), ("balance6", 1.5))
+_MAPPINGS = (
+    ("balance_twice", 2.0),
+    ("remap", 1.0),
+    ("by_fanout", 2.0),
+    ("remap", 1.5),
+    ("balance6", 1.5),
+)
 _LOADS = (1.0, 1.5, 2.0)
 """What a cell is taken to drive, in the library's smallest inverters."""
 
@@ -80,7 +96,9 @@ class Try:
     slack: float
     """The share of the period within which a cell counts as slow, at the most."""
     rng: random.Random
-    number: int
+    is_first: bool
+    """Whether the circuit has only just become cells."""
+    cache: Cache
     retimed: list[Circuit] = field(default_factory=list)
     """The circuit just after its registers moved, which the certificate needs."""
     notes: list[str] = field(default_factory=list)
@@ -135,7 +153,7 @@ def as_cells(circuit: Circuit, around: Surroundings) -> Circuit:
 
 def _map_cells(one: Try) -> Circuit:
     """All of the logic. Each try knows the loads on the inputs that the one before gave."""
-    name, load = _MAPPINGS[one.number % len(_MAPPINGS)]
+    name, load = _MAPPINGS[0] if one.is_first else one.rng.choice(_MAPPINGS)
     window = windows.window_of(one.circuit, windows.gates_of(one.circuit), one.timed)
     return remapped(one.circuit, window, scripts.FOR_SPEED[name], one.around, load)
 
@@ -185,6 +203,11 @@ def _split_loads(one: Try) -> Circuit:
     )
 
 
+def _merge_equal_registers(one: Try) -> Circuit:
+    first = values_in_reset(one.circuit, one.around.resets, one.cache)
+    return one.mended(one.moved(merge_equivalent(one.circuit, first)), "remap")
+
+
 CELL_MOVES: dict[Move, Callable[[Try], Circuit]] = {
     MAP_CELLS: _map_cells,
     RESTRUCTURE: _restructure,
@@ -192,6 +215,7 @@ CELL_MOVES: dict[Move, Callable[[Try], Circuit]] = {
     PRECOMPUTE: _precompute,
     SHIFT_REGISTERS: _shift_registers,
     SPLIT_LOADS: _split_loads,
+    MERGE_EQUAL_REGISTERS: _merge_equal_registers,
     REMAP: _remap,
     RECOVER_AREA: _recover_area,
 }

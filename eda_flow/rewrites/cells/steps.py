@@ -7,7 +7,13 @@ from dataclasses import astuple, dataclass, fields
 
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.rewrites.cells.estimate import Surroundings, estimate
-from evoharness.eda_flow.rewrites.cells.moves import CELL_MOVES, MAP_CELLS, Try, as_cells
+from evoharness.eda_flow.rewrites.cells.moves import (
+    CELL_MOVES,
+    MAP_CELLS,
+    MERGE_EQUAL_REGISTERS,
+    Try,
+    as_cells,
+)
 from evoharness.eda_flow.rewrites.certifier import Certifier
 from evoharness.eda_flow.rewrites.circuit import Circuit, NotApplicable
 from evoharness.eda_flow.rewrites.passes.resets import reads_unreset_registers
@@ -74,8 +80,10 @@ def take_step(
     if is_first := not progress.figures:
         circuit = as_cells(circuit, around)
     timed, failures, is_recorded = estimate(circuit, around), 0, not is_first
-    for number in range(step.tries):
-        one = Try(circuit, timed, around, step.slack / 100, rng, number)
+    for _ in range(1 if move == MERGE_EQUAL_REGISTERS else step.tries):
+        one = Try(
+            circuit, timed, around, step.slack / 100, rng, not is_recorded and not failures, cache
+        )
         failures += 1
         with suppress(NotApplicable):
             new = CELL_MOVES[move](one)

@@ -7,6 +7,8 @@ from evoharness.eda_flow.logic.linear import Linear
 from evoharness.eda_flow.rewrites.circuit import Circuit, Word
 from evoharness.eda_flow.rewrites.passes.move import PIPELINED, Move, Trait
 
+_PREFIX_PS = 34
+
 BRENT_KUNG_ADDERS = Move(
     "brent_kung_adders",
     "micro_optimization",
@@ -32,6 +34,14 @@ SKLANSKY_ADDERS = Move(
     needs=(Trait.ADDERS,),
     long_shot=True,
 )
+TIMED_ADDERS = Move(
+    "timed_adders",
+    "logic_restructure",
+    "Shape each adder's prefix tree by when its columns arrive",
+    "adder",
+    needs=(Trait.ADDERS,),
+    cures=("arithmetic",),
+)
 RIPPLE_ADDERS = Move(
     "ripple_adders",
     "pipeline_register",
@@ -50,9 +60,11 @@ def build_sum(circuit: Circuit, total: Linear, adder: Move) -> Word:
     half_sums = [circuit.tree(circuit.xor, column, FALSE) for column in columns]
     generate = [circuit.majority(*(*column, FALSE, FALSE, FALSE)[:3]) for column in columns]
     # An OR passes a carry on as well as the half sum does: sooner, for one more signal.
-    fastest = adder == KOGGE_STONE_ADDERS
+    fastest = adder in (KOGGE_STONE_ADDERS, TIMED_ADDERS)
     propagate = [circuit.any_of(column) for column in columns] if fastest else list(half_sums)
-    for high, low in _prefix_steps(adder, len(columns) - 1):
+    arrivals = list(map(max, *(map(circuit.arrival, row[:-1]) for row in (generate, propagate))))
+    steps = _timed_steps(arrivals) if adder == TIMED_ADDERS else _prefix_steps(adder, len(arrivals))
+    for high, low in steps:
         generate[high] = circuit.or_(generate[high], circuit.and_(propagate[high], generate[low]))
         propagate[high] = circuit.and_(propagate[high], propagate[low])
     bits = tuple(map(circuit.xor, half_sums, (FALSE, *generate)))
@@ -76,6 +88,17 @@ def _compressed(circuit: Circuit, columns: list[list[int]]) -> list[list[int]]:
             heapq.heappush(heap, (circuit.arrival(bit), bit))
         compressed.append([signal for _, signal in heap])
     return compressed
+
+
+def _timed_steps(arrivals: list[int]) -> list[tuple[int, int]]:
+    """Joins the two neighbouring spans that are ready first. With equal times it is Sklansky's."""
+    spans, steps = [(ps, range(i, i + 1)) for i, ps in enumerate(arrivals)], []
+    while len(spans) > 1:
+        at = min(range(len(spans) - 1), key=lambda i: max(spans[i][0], spans[i + 1][0]))
+        (low_ps, low), (high_ps, high) = spans[at : at + 2]
+        steps += [(column, low[-1]) for column in high]
+        spans[at : at + 2] = [(max(low_ps, high_ps) + _PREFIX_PS, range(low.start, high.stop))]
+    return steps
 
 
 def _prefix_steps(adder: Move, size: int) -> list[tuple[int, int]]:

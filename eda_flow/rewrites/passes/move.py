@@ -24,6 +24,8 @@ class Trait(Enum):
     OTHER_LOOPS = "a feedback loop other than an accumulator's"
     ADDERS = "an addition or comparison"
     CHAINED_SUMS = "a sum that feeds only another"
+    SHARED_SUMS = "a sum that feeds another beside other logic, or through a multiplexer"
+    COMPARED_SUMS = "a sum that is tested for equality"
     WIDE_PRODUCTS = f"a product of two variables of at least {BOOTH_BITS} bits"
     NESTED_MUXES = "a multiplexer that feeds only another"
     ACCUMULATORS = "a register that adds to itself and is not steered by its own value"

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from evoharness.eda_flow.constraints.constraints import Constraints, PortDelay
@@ -14,6 +14,7 @@ from evoharness.eda_flow.rewrites.regions.outline import Outline
 from evoharness.eda_flow.technology.cells import Role
 from evoharness.eda_flow.technology.technology import Technology
 
+_REGISTER_PS = 90
 _PAD_NS = 0.02
 """The estimate puts a buffer at every port, which the ports of a region do not have."""
 _UNKNOWN_NS = 0.12
@@ -71,6 +72,29 @@ def find_context(
         resets,
         size * technology.library.with_role(Role.INVERTER)[0].area_um2,
     )
+
+
+def set_arrivals(
+    circuit: Circuit,
+    context: Context,
+    ports: Sequence[Port],
+    to_gates: Callable[[Circuit], Circuit],
+) -> None:
+    """Gives the inputs of the regions' circuit their rough times, by which trees are shaped."""
+    constraints = context.constraints
+    for port in (port for port in ports if port.direction == "input"):
+        for bit, signal in zip(port.bit_names(), circuit.inputs[port.name], strict=True):
+            late_ns = max(delay.max_ns for delay in constraints.input_delays(bit))
+            circuit.arrival_ps[signal >> 1] = max(
+                0, round(_REGISTER_PS * (late_ns / constraints.times.clock_to_output_ns - 1))
+            )
+    if context.links:
+        gates = to_gates(circuit)
+        for (name, index), (outputs, levels) in context.links:
+            source_ps = max(gates.arrival(gates.outputs[port][i]) for port, i in outputs)
+            circuit.arrival_ps[circuit.inputs[name][index] >> 1] = (
+                source_ps + _PS_PER_LEVEL * levels
+            )
 
 
 class _Rest:

@@ -33,7 +33,7 @@ from evoharness.eda_flow.rewrites.progress import Progress
 from evoharness.eda_flow.rewrites.reader import lower_logic, read_circuit
 from evoharness.eda_flow.rewrites.recipes import MOVES, Recipe, recipe_of
 from evoharness.eda_flow.rewrites.regions.certificate import embedded
-from evoharness.eda_flow.rewrites.regions.context import Context, find_context
+from evoharness.eda_flow.rewrites.regions.context import Context, find_context, set_arrivals
 from evoharness.eda_flow.rewrites.regions.modules import Modules
 from evoharness.eda_flow.rewrites.regions.outline import Outer, read_outline
 from evoharness.eda_flow.rewrites.regions.region import Region
@@ -46,7 +46,14 @@ from evoharness.eda_flow.rewrites.traits import find_traits
 from evoharness.eda_flow.technology.technology import Technology
 
 LOGIC_TRAITS = frozenset(
-    {Trait.ADDERS, Trait.CHAINED_SUMS, Trait.WIDE_PRODUCTS, Trait.NESTED_MUXES}
+    {
+        Trait.ADDERS,
+        Trait.CHAINED_SUMS,
+        Trait.SHARED_SUMS,
+        Trait.COMPARED_SUMS,
+        Trait.WIDE_PRODUCTS,
+        Trait.NESTED_MUXES,
+    }
 )
 """All that logic with no register can have."""
 _LOGIC = Design(name="logic", top="logic", baseline="", clock=None)
@@ -80,8 +87,8 @@ class Regions:
         return [self.design.contract, origin_of(self.design), self.source, self.plan.ends, cells]
 
     @property
-    def traits(self) -> frozenset[Trait]:
-        return frozenset(self._setting.traits)
+    def recipe(self) -> Recipe:
+        return tuple(self._moves)
 
     def certifier(self, links: Sequence[Link]) -> Certifier:
         return Certifier(_LOGIC, _HEADROOM.used, links)
@@ -153,8 +160,8 @@ class Regions:
     @cached_property
     def _moves(self) -> dict[str, Move]:
         """Those of the recipe that have something to work on."""
-        recipe = recipe_of(self.plan.recipe, LOGIC_TRAITS)
-        return {m.name: m for m in MOVES if m.name in recipe and self.traits.issuperset(m.needs)}
+        recipe, traits = recipe_of(self.plan.recipe, LOGIC_TRAITS), set(self._setting.traits)
+        return {m.name: m for m in MOVES if m.name in recipe and traits.issuperset(m.needs)}
 
     @cached_property
     def _gates(self) -> tuple[Progress, dict[int, int]]:
@@ -163,9 +170,14 @@ class Regions:
                 {move.slot: move for move in self._moves.values()},
                 self.certifier([]),
             )
-            circuit = read_circuit(
-                _LOGIC, self._setting.logic, self.cache, booth="multiplier" in chosen
-            )
+            circuit = read_circuit(_LOGIC, self._setting.logic, self.cache, chosen)
+            if self._setting.context:
+                set_arrivals(
+                    circuit,
+                    self._setting.context,
+                    self._setting.logic.ports,
+                    lambda c: to_gates(c, Request(chosen, _HEADROOM, self.cache)),
+                )
             circuit = run_passes(
                 circuit, Request(chosen, _HEADROOM, self.cache, quick=True), certifier
             )
@@ -175,7 +187,7 @@ class Regions:
                 certifier.record(_TAKEN_IN, circuit)
             return Progress.of(circuit, certifier.links), hidden
 
-        key = [self.key, list(self._moves)]
+        key = [self.key, self.recipe]
         return self.cache.get("rewrites.regions", key, tuple[Progress, dict[int, int]], make)
 
     @cached_property
@@ -196,7 +208,7 @@ class Regions:
                     design, outline, gates, logic.ports, constraints, self.technology
                 )
                 held += find_held(outline, self._clocks)
-            traits = find_traits(logic, _HEADROOM, cache) + [Trait.REGISTERS] * bool(held)
+            traits = find_traits(logic, _HEADROOM, cache)
             return _Setting(logic, traits, outline.outer(design), held, context)
 
         return self.cache.get("rewrites.setting", self.key, _Setting, find)

@@ -27,7 +27,7 @@ from evoharness.eda_flow.rewrites.passes.move import Move, Request
 from evoharness.eda_flow.rewrites.plan import Plan
 from evoharness.eda_flow.rewrites.progress import Progress
 from evoharness.eda_flow.rewrites.reader import lower_to_words, read_circuit
-from evoharness.eda_flow.rewrites.recipes import MOVES
+from evoharness.eda_flow.rewrites.recipes import MOVES, Recipe
 from evoharness.eda_flow.rewrites.simulation import resets_of
 from evoharness.eda_flow.rewrites.source.parsed import Parsed
 from evoharness.eda_flow.rewrites.verilog import filled, write_body, write_module
@@ -68,6 +68,10 @@ class Whole:
         """Stands for all but the plan's moves."""
         cells = self.technology and self.technology.fingerprint
         return [self.design.contract, self.source, self.latency, cells]
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.plan.recipe
 
     def certifier(self, links: Sequence[Link]) -> Certifier:
         return Certifier(self.design, self.latency, links)
@@ -127,7 +131,7 @@ class Whole:
 
         def make() -> tuple[Progress, list[Move]]:
             chosen = {move.slot: move for move in MOVES if move.name in self.plan.recipe}
-            circuit = read_circuit(design, self._words[1], cache, booth="multiplier" in chosen)
+            circuit = read_circuit(design, self._words[1], cache, chosen)
             if "stages" in chosen and resets.must_pipeline_reset(circuit):
                 chosen["reset"] = resets.PIPELINE_RESET
             request, certifier = (

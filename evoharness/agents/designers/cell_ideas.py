@@ -1,7 +1,9 @@
 """Plans with steps on cells. The rewriter's own estimate screens each before it is written."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from evoharness.agents.designers.drafting import Drafting, Idea
@@ -11,10 +13,12 @@ from evoharness.eda_flow.rewrites.cells.steps import CellStep
 from evoharness.eda_flow.rewrites.circuit import NotApplicable
 from evoharness.eda_flow.rewrites.passes.move import Move
 from evoharness.eda_flow.rewrites.plan import Plan
+from evoharness.eda_flow.rewrites.recipes import Recipe
 
 _LEAST_GAIN = 0.006
 """In the estimate. Less is not worth the gate and the flow, whose own noise is larger."""
-_MAPPINGS = 4
+_FIRST = CellStep(MAP_CELLS.name, tries=1)
+_MAPPINGS_PER_TRY = 0.25
 
 
 class CellIdeas:
@@ -42,22 +46,23 @@ class CellIdeas:
                 yield Idea(made[0].name, "; ".join(move.description for move in made), plan)
 
     def mapped(self, ideas: Iterable[Idea]) -> Iterator[Idea]:
-        """Each idea's plan with the first step on cells, if it is likely to beat the best."""
-        drafting, best = self._drafting, self._best
+        """Each idea's plan with steps that map it, if it is then likely to beat the best."""
         for idea in ideas:
-            plan = replace(idea.plan, steps=best.steps[:1] or (self._first_step(),))
             try:
-                # The estimates of other regions are of other logic, and so cannot be compared.
-                if (plan.edits, plan.ends) != (best.edits, best.ends):
-                    was = drafting.brief.best.tier1 or drafting.brief.best.timing
-                    if best.steps and drafting.timed(plan).period_ns >= was.period_ns:
-                        raise NotApplicable("no gain at tier 1")
-                elif best.steps and not self._beats(plan, best):
-                    raise NotApplicable("no gain in the estimate")
+                yield Idea(
+                    idea.name, idea.goal, self._promising(replace(idea.plan, steps=(_FIRST,)))
+                )
             except NotApplicable as reason:
                 self._log.append(f"{idea.name}: {reason}")
-            else:
-                yield Idea(idea.name, idea.goal, plan)
+
+    def best_recipe(self, plan: Plan, variants: Iterable[Callable[[Recipe], Recipe]]) -> Plan:
+        """With each of the variants that gains once it is mapped."""
+        plan = replace(plan, steps=(_FIRST,))
+        for variant in variants:
+            with suppress(NotApplicable):
+                if self._beats(other := replace(plan, recipe=variant(plan.recipe)), plan):
+                    plan = other
+        return plan
 
     def smaller(self) -> Iterator[Idea]:
         """For when the search has ended."""
@@ -65,12 +70,25 @@ class CellIdeas:
         if self._beats(plan, self._best):
             yield Idea(RECOVER_AREA.name, RECOVER_AREA.description, plan)
 
-    def _first_step(self) -> CellStep:
-        step = self._effort.step(MAP_CELLS.name, self._cells, 0)
-        return replace(step, tries=min(step.tries, _MAPPINGS), patience=_MAPPINGS)
+    def _promising(self, plan: Plan) -> Plan:
+        drafting, best = self._drafting, self._best
+        # The estimates of other regions are of other logic, and so cannot be compared.
+        is_comparable = best.steps and (plan.edits, plan.ends) == (best.edits, best.ends)
+        if is_comparable and not self._beats(plan, replace(best, steps=(_FIRST,))):
+            raise NotApplicable("no gain in the estimate")
+        if drafting.is_tried(plan := self._gaining(plan, MAP_CELLS, 1)):
+            raise NotApplicable("tried before")
+        if is_comparable and not self._beats(plan, best):
+            raise NotApplicable("no gain in the estimate")
+        was = drafting.brief.best.tier1 or drafting.brief.best.timing
+        if best.steps and not is_comparable and drafting.timed(plan).period_ns >= was.period_ns:
+            raise NotApplicable("no gain at tier 1")
+        return plan
 
     def _gaining(self, plan: Plan, move: Move, seed: int) -> Plan:
         step = self._effort.step(move.name, self._cells, seed)
+        if move == MAP_CELLS:
+            step = replace(step, tries=math.ceil(_MAPPINGS_PER_TRY * step.tries))
         longer = replace(plan, steps=(*plan.steps, step))
         return longer if self._cost(longer) < self._cost(plan) else plan
 

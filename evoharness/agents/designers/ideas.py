@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from evoharness.agents.designers.cell_ideas import CellIdeas
 from evoharness.agents.designers.designer import UNDO
@@ -12,7 +13,10 @@ from evoharness.agents.designers.effort import Effort
 from evoharness.eda_flow.flows.timing import Timing
 from evoharness.eda_flow.rewrites.cells.moves import CELL_MOVES, MAP_CELLS
 from evoharness.eda_flow.rewrites.circuit import NotApplicable
+from evoharness.eda_flow.rewrites.passes.comparisons import CARRY_FREE_EQUALITY
 from evoharness.eda_flow.rewrites.passes.move import Move
+from evoharness.eda_flow.rewrites.passes.muxes import FLATTEN_MUXES
+from evoharness.eda_flow.rewrites.passes.sums import MERGE_SHARED_SUMS
 from evoharness.eda_flow.rewrites.plan import Plan
 from evoharness.eda_flow.rewrites.recipes import MOVES, extended, recipe_of, untried
 from evoharness.eda_flow.rewrites.regions.rewriting import LOGIC_TRAITS, with_move
@@ -25,8 +29,10 @@ _SLOW_SHARE = 0.85
 """An end point is slow if it needs this share of the clock period."""
 _MOST_WIDENINGS = 2
 _FOR_SYNTHESIS = ("merge_sums", "balance_trees", "shallow_logic")
-_FOR_CELLS = ("merge_sums", "balance_trees", "sklansky_adders")
+_FOR_CELLS = ("merge_sums", "balance_trees", "timed_adders")
 """The recipes to begin with: for logic that synthesis maps, and for logic that steps do."""
+_VARIANTS = (MERGE_SHARED_SUMS, CARRY_FREE_EQUALITY, FLATTEN_MUXES)
+"""Tried in the estimate before the first design with cells is submitted."""
 
 
 class Ideas:
@@ -44,7 +50,7 @@ class Ideas:
         self._drafting, self._effort, self._small_patches = drafting, effort, small_patches
         self._brief, self._plan = drafting.brief, drafting.best
         self._cells = CellIdeas(drafting, effort, log) if effort.tries else None
-        self._steps = [move for move in moves if move in CELL_MOVES and move != MAP_CELLS]
+        self._steps = [move for move in moves if move in CELL_MOVES]
         self._moves = [m for m in moves if m in MOVES and not (effort.tries and m.slot == "abc")]
         self._at_any_size = whole or (bool(self._brief.moves) and not self._plan.is_local)
 
@@ -86,11 +92,12 @@ class Ideas:
         traits = traits_of(*self._drafting.start, self._drafting.cache)
         if self._cells and not self._plan.steps and self._brief.family == MAP_CELLS.family:
             usual = (m.name for m in MOVES if m.name in _FOR_CELLS and traits.issuperset(m.needs))
-            yield Idea(
-                MAP_CELLS.name,
-                MAP_CELLS.description,
-                Plan(recipe=recipe or recipe_of(usual, traits)),
+            variants = (m for m in _VARIANTS if traits.issuperset(m.needs))
+            plan = Plan(recipe=recipe or recipe_of(usual, traits))
+            plan = self._cells.best_recipe(
+                plan, (partial(extended, move=m, traits=traits) for m in variants)
             )
+            yield Idea(MAP_CELLS.name, MAP_CELLS.description, plan)
         for move in untried(recipe, self._moves):
             with suppress(NotApplicable):
                 plan = Plan(recipe=extended(recipe, move, traits))
@@ -106,6 +113,10 @@ class Ideas:
         if self._brief.family == MAP_CELLS.family:
             plan = self._covering(self._plan, self._drafting.best_timing())
             if plan != self._plan or (self._cells and not plan.steps):
+                if self._cells and not self._plan.steps:
+                    plan = self._cells.best_recipe(
+                        plan, (partial(with_move, move=m) for m in _VARIANTS)
+                    )
                 added = plan.ends[len(self._plan.ends) :] or plan.ends
                 more = f" and {len(added) - 5} more" * (len(added) > 5)
                 yield Idea(
@@ -120,7 +131,7 @@ class Ideas:
             self._plan if self._cells else self._covering(self._plan, self._drafting.best_timing())
         )
         for move in moves:
-            if move.name not in base.recipe and (self._cells or move.family == MAP_CELLS.family):
+            if move.name not in base.recipe:
                 plan = replace(base, recipe=with_move(base.recipe, move))
                 yield Idea(move.name, move.description, plan, base)
 
