@@ -48,6 +48,7 @@ MOVES = (
     retiming.HALF_STAGES,
     retiming.ALL_STAGES,
     adders.RIPPLE_ADDERS,
+    retiming.RETIME_HALFWAY,
     retiming.RETIME,
     retiming.RETIME_WITH_MARGIN,
     accumulators.HOIST_ENABLES,

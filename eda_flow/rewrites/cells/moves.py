@@ -82,6 +82,8 @@ _MAPPINGS = (
     ("remap", 1.5),
     ("balance6", 1.5),
 )
+_ALL_AGAIN = 0.5
+"""The chance that all logic is mapped again, since other paths had been slowed to save area."""
 _LOADS = (1.0, 1.5, 2.0)
 """What a cell is taken to drive, in the library's smallest inverters."""
 
@@ -120,6 +122,8 @@ class Try:
         sooner = max(0.05, 1 - 0.92 * before_ns / self.timed.period_ns)
         slow = windows.slow_gates(circuit, self.timed, sooner, len(circuit), self.rng)
         options = {name: scripts.FOR_SPEED[name] for name in names}
+        if self.rng.random() < _ALL_AGAIN:
+            return self.rebuilt(windows.gates_of(circuit), options, None)
         return self.rebuilt(
             windows.widened(circuit, slow, 3), options, self.rng.choice((None, sooner))
         )

@@ -1,6 +1,6 @@
 """What a move is, and what a pass is given."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
@@ -48,6 +48,18 @@ class Move:
 
 
 @dataclass(frozen=True)
+class Borders:
+    """The times at the ports of regions, by each bit's place among the inputs or the outputs."""
+
+    arrivals_ps: Sequence[int]
+    """After a register's output."""
+    margins_ps: Sequence[int]
+    """Before a register's input."""
+    links: Sequence[tuple[int, int, int]]
+    """An output, an input that follows it, and the delay between."""
+
+
+@dataclass(frozen=True)
 class Request:
     """What a pass needs beside the circuit."""
 
@@ -57,3 +69,5 @@ class Request:
     cache: Cache
     quick: bool = False
     """Whether ABC is to spend little, as on a region, which is rebuilt for many attempts."""
+    borders: Borders | None = None
+    """None for a whole design."""

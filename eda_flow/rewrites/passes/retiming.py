@@ -60,6 +60,13 @@ ALL_STAGES = Move(
     brings=TREES,
     cures=("deep", "port"),
 )
+RETIME_HALFWAY = Move(
+    "retime_halfway",
+    "retiming",
+    "Move the design's own registers for half of what that can gain, with fewer new ones",
+    "retiming",
+    needs=(Trait.REGISTERS,),
+)
 RETIME = Move(
     "retime",
     "retiming",
@@ -89,6 +96,11 @@ def retime(circuit: Circuit, request: Request, latency_share: float = 0.0) -> Ci
     if schedule.earliest(graph, _ANY_PERIOD_PS) is None:
         raise NotApplicable("a register that must stay where it is leaves no room for stages")
     period_ps = schedule.shortest_period_ps(graph)
+    if RETIME_HALFWAY in request.moves.values() and not latency_share:
+        fixed = np.clip(0, graph.lowest, graph.highest)
+        period_ps += (
+            schedule.shortest_period_ps(replace(graph, lowest=fixed, highest=fixed)) - period_ps
+        ) // 2
     added = headroom.least(plan.needed(graph, period_ps))
     if plan.protected:
         added = dict.fromkeys(added, max(added.values()))
@@ -173,6 +185,14 @@ class _Plan:
         sink |= dict.fromkeys(self.protected, protected_input)
         edges = [(s >> 1, sink.get(n, n)) for n in range(size) for s in circuit.fanins(n)]
         edges += [(signal >> 1, output) for signal in circuit.output_signals()]
+        borders, outputs = self.request.borders, [s >> 1 for s in circuit.output_signals()]
+        inputs = [signal >> 1 for signal in circuit.input_signals()]
+        links = borders.links if borders else []
+        outside_ps = [0] * (len(edges) - len(outputs))
+        outside_ps += borders.margins_ps if borders else [PORT_PS - SETUP_PS] * len(outputs)
+        outside_ps += [ps for _, _, ps in links]
+        edges += [(outputs[source], inputs[target]) for source, target, _ in links]
+        outside_ps = [ps for ps, edge in zip(outside_ps, edges, strict=True) if edge[0]]
         tail, head = np.array([e for e in edges if e[0]], dtype=np.int64).reshape(-1, 2).T
 
         own_ps = np.array([GATE_DELAY_PS.get(op, 0) for op in circuit.ops] + [0, 0, 0])
@@ -184,19 +204,19 @@ class _Plan:
         delay_ps = (own_ps + before_ps)[head] + PS_PER_DOUBLED_FANOUT * np.log2(after)[tail]
         if RETIME_WITH_MARGIN in moves.values():
             delay_ps[~np.isin(head, sorted(looping_nodes(circuit)))] *= _DERATING
-        delay_ps[head == output] += PORT_PS - SETUP_PS
+        delay_ps += outside_ps
         delays: Ints = delay_ps.round().astype(np.int64)
         launch_ps = np.full(size + 3, CLOCK_TO_Q_PS + RESET_PIN_PS * self.resets)
         np.maximum.at(launch_ps, head, launch_ps[0] + delays)
-        inputs = [signal >> 1 for signal in circuit.input_signals()]
-        launch_ps[inputs] = PORT_PS + before_ps[inputs]
+        ports_ps = CLOCK_TO_Q_PS + np.array(borders.arrivals_ps, int) if borders else PORT_PS
+        launch_ps[inputs] = ports_ps + before_ps[inputs]
 
         lowest = np.full(size + 3, -max(self.most_added.values()) - _REACH)
         highest = np.full(size + 3, _REACH)
         fixed = [0, output, pinned_input, *self.pinned]
         lowest[fixed] = highest[fixed] = 0
         registers = np.isin(tail, list(self.moving)).astype(np.int64)
-        relaxed = has_relaxed_output(self.design, self.request.cache)
+        relaxed = not borders and has_relaxed_output(self.design, self.request.cache)
         stays = (head == output) & (self.design.keep_ports_registered or relaxed)
         kept = registers * (("retiming" not in moves) | stays)
         return Graph(tail, head, registers, kept, delays, launch_ps, lowest, highest)
@@ -254,7 +274,8 @@ class _Builder:
         wanted = own + lag - self.lags[node]
         while len(chain) <= wanted:
             name, stage = self.old.names.get(node), len(chain) - own
-            if name and stage:
+            # A register of the user's keeps its name only while it holds what it did.
+            if name and (stage or (self.plan.request.borders and self.lags[node])):
                 name = name._replace(word=f"{name.word}_q{stage}")
             value = self.plan.valued and self.value(node, -len(chain) - self.lags[node])
             chain.append(self.register(chain[-1], value, name))

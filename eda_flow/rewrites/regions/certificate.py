@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from evoharness.eda_flow.frontend.ports import Direction, Port
+from evoharness.eda_flow.frontend.ports import Port
 from evoharness.eda_flow.logic.aig import FALSE, TRUE, Aig, FrozenAig
 from evoharness.eda_flow.logic.certificate import Part, Relation, Step
 from evoharness.eda_flow.rewrites.cells.estimate import Pin
 from evoharness.eda_flow.rewrites.circuit import NotApplicable
-from evoharness.eda_flow.rewrites.regions.outline import Outer
+from evoharness.eda_flow.rewrites.regions.outline import Outer, places_of
 
 
 def embedded(
@@ -80,7 +80,7 @@ def _joined(
 ) -> tuple[FrozenAig, Iterator[int]]:
     """The first copy of `inner` is the first instance of every region, and has the registers."""
     rest, copies, met = _Copy(outer.machine), list[_Copy](), set[int]()
-    inputs, outputs = (_places(_pins(ports, direction)) for direction in ("input", "output"))
+    inputs, outputs = (places_of(ports, direction) for direction in ("input", "output"))
     outer_inputs, outer_outputs, seen = (
         _places(outer.inputs),
         _places(outer.outputs),
@@ -132,10 +132,6 @@ def _joined(
     initial = outer.machine.initial | {count + i: value for i, value in inner.initial.items()}
     found = iter(machine.outputs[len(shown) :])
     return replace(machine, outputs=machine.outputs[: len(shown)], initial=initial), found
-
-
-def _pins(ports: Sequence[Port], direction: Direction) -> list[Pin]:
-    return [(p.name, i) for p in ports if p.direction == direction for i in range(p.width)]
 
 
 def _places(pins: Sequence[Pin]) -> dict[Pin, int]:

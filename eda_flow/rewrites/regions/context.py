@@ -2,19 +2,20 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from evoharness.eda_flow.constraints.constraints import Constraints, PortDelay
 from evoharness.eda_flow.design import Design
-from evoharness.eda_flow.frontend.ports import Port
+from evoharness.eda_flow.frontend.ports import Port, bit_names
 from evoharness.eda_flow.rewrites.cells.estimate import Link, Pin, bit_name
 from evoharness.eda_flow.rewrites.circuit import GATE_DELAY_PS, Circuit
-from evoharness.eda_flow.rewrites.regions.outline import Outline
+from evoharness.eda_flow.rewrites.passes.gates import to_gates
+from evoharness.eda_flow.rewrites.passes.move import Borders, Request
+from evoharness.eda_flow.rewrites.regions.outline import Outline, places_of
 from evoharness.eda_flow.technology.cells import Role
 from evoharness.eda_flow.technology.technology import Technology
 
-_REGISTER_PS = 90
 _PAD_NS = 0.02
 """The estimate puts a buffer at every port, which the ports of a region do not have."""
 _UNKNOWN_NS = 0.12
@@ -74,26 +75,44 @@ def find_context(
     )
 
 
-def set_arrivals(
-    circuit: Circuit,
-    context: Context,
-    ports: Sequence[Port],
-    to_gates: Callable[[Circuit], Circuit],
-) -> None:
+def borders_of(context: Context, ports: Sequence[Port], scale: float) -> Borders:
+    """For the passes on gates, whose delays are Nangate45's picoseconds."""
+    constraints, times = context.constraints, context.constraints.times
+
+    def beyond_ps(delays: Sequence[PortDelay], register_ns: float) -> int:
+        counting = (d.max_ns for d in delays if d.clock == constraints.clock.name)
+        return max(0, round(1000 * ((max(counting, default=0) - register_ns) / scale + _PAD_NS)))
+
+    inputs, outputs = (places_of(ports, direction) for direction in ("input", "output"))
+    return Borders(
+        [
+            beyond_ps(constraints.input_delays(b), times.clock_to_output_ns)
+            for b in bit_names(ports, "input")
+        ],
+        [
+            beyond_ps(constraints.output_delays(b), times.setup_ns)
+            for b in bit_names(ports, "output")
+        ],
+        [
+            (outputs[source], inputs[pin], _PS_PER_LEVEL * link.levels)
+            for pin, link in context.links
+            for source in link.outputs
+        ],
+    )
+
+
+def set_arrivals(circuit: Circuit, request: Request) -> None:
     """Gives the inputs of the regions' circuit their rough times, by which trees are shaped."""
-    constraints = context.constraints
-    for port in (port for port in ports if port.direction == "input"):
-        for bit, signal in zip(port.bit_names(), circuit.inputs[port.name], strict=True):
-            late_ns = max(delay.max_ns for delay in constraints.input_delays(bit))
-            circuit.arrival_ps[signal >> 1] = max(
-                0, round(_REGISTER_PS * (late_ns / constraints.times.clock_to_output_ns - 1))
-            )
-    if context.links:
-        gates = to_gates(circuit)
-        for (name, index), (outputs, levels) in context.links:
-            source_ps = max(gates.arrival(gates.outputs[port][i]) for port, i in outputs)
-            circuit.arrival_ps[circuit.inputs[name][index] >> 1] = (
-                source_ps + _PS_PER_LEVEL * levels
+    assert request.borders
+    inputs = [signal >> 1 for signal in circuit.input_signals()]
+    for node, ps in zip(inputs, request.borders.arrivals_ps, strict=True):
+        circuit.arrival_ps[node] = ps
+    if request.borders.links:
+        gates = to_gates(circuit, request)
+        outputs = list(map(gates.arrival, gates.output_signals()))
+        for source, target, ps in request.borders.links:
+            circuit.arrival_ps[inputs[target]] = max(
+                circuit.arrival_ps[inputs[target]], outputs[source] + ps
             )
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.frontend.elaborate import Elaborated, remainder_of
-from evoharness.eda_flow.frontend.ports import Port
+from evoharness.eda_flow.frontend.ports import Direction, Port
 from evoharness.eda_flow.frontend.screen import screen
 from evoharness.eda_flow.logic.aig import TRUE, FrozenAig
 from evoharness.eda_flow.refusal import Refusal
@@ -60,6 +60,11 @@ class Outline:
             [(label, s if s <= TRUE else literals[s & ~1] ^ (s & 1)) for label, s in signals],
             self.sockets,
         )
+
+
+def places_of(ports: Sequence[Port], direction: Direction) -> dict[Pin, int]:
+    pins = ((p.name, i) for p in ports if p.direction == direction for i in range(p.width))
+    return {pin: index for index, pin in enumerate(pins)}
 
 
 def read_outline(

@@ -80,6 +80,7 @@ def take_in(circuit: Circuit, held: Sequence[Held]) -> tuple[Circuit, dict[int, 
         q = new.register(Register(d, one.reset, initial=one.initial), one.name)
         made |= {circuit.inputs[p][i] ^ flip: q ^ flip for p, i in one.reads for flip in (0, 1)}
     new = redirected(new, made, range(len(new)))
+    new.has_initial_values = any(one.initial is not None for one in held)
     hidden = [one for one in held if not one.is_shown]
     while True:
         outputs = {port: list(word) for port, word in new.outputs.items()}

@@ -7,7 +7,7 @@ import functools
 import json
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from evoharness.eda_flow.cache import Cache
@@ -28,12 +28,18 @@ from evoharness.eda_flow.rewrites.driver import run_passes
 from evoharness.eda_flow.rewrites.latency import Headroom
 from evoharness.eda_flow.rewrites.passes.gates import to_gates
 from evoharness.eda_flow.rewrites.passes.move import Move, Request, Trait
+from evoharness.eda_flow.rewrites.passes.retiming import retime
 from evoharness.eda_flow.rewrites.plan import Plan
 from evoharness.eda_flow.rewrites.progress import Progress
 from evoharness.eda_flow.rewrites.reader import lower_logic, read_circuit
 from evoharness.eda_flow.rewrites.recipes import MOVES, Recipe, recipe_of
 from evoharness.eda_flow.rewrites.regions.certificate import embedded
-from evoharness.eda_flow.rewrites.regions.context import Context, find_context, set_arrivals
+from evoharness.eda_flow.rewrites.regions.context import (
+    Context,
+    borders_of,
+    find_context,
+    set_arrivals,
+)
 from evoharness.eda_flow.rewrites.regions.modules import Modules
 from evoharness.eda_flow.rewrites.regions.outline import Outer, read_outline
 from evoharness.eda_flow.rewrites.regions.region import Region
@@ -45,8 +51,9 @@ from evoharness.eda_flow.rewrites.source.parsed import Parsed
 from evoharness.eda_flow.rewrites.traits import find_traits
 from evoharness.eda_flow.technology.technology import Technology
 
-LOGIC_TRAITS = frozenset(
+REGION_TRAITS = frozenset(
     {
+        Trait.REGISTERS,
         Trait.ADDERS,
         Trait.CHAINED_SUMS,
         Trait.SHARED_SUMS,
@@ -55,7 +62,7 @@ LOGIC_TRAITS = frozenset(
         Trait.NESTED_MUXES,
     }
 )
-"""All that logic with no register can have."""
+"""All that a region can have. It has registers only in a plan with steps on cells."""
 _LOGIC = Design(name="logic", top="logic", baseline="", clock=None)
 _HEADROOM = Headroom(_LOGIC, {"inputs": 0})
 _TAKEN_IN = "registers"
@@ -160,31 +167,30 @@ class Regions:
     @cached_property
     def _moves(self) -> dict[str, Move]:
         """Those of the recipe that have something to work on."""
-        recipe, traits = recipe_of(self.plan.recipe, LOGIC_TRAITS), set(self._setting.traits)
+        recipe, traits = recipe_of(self.plan.recipe, REGION_TRAITS), set(self._setting.traits)
         return {m.name: m for m in MOVES if m.name in recipe and traits.issuperset(m.needs)}
 
     @cached_property
     def _gates(self) -> tuple[Progress, dict[int, int]]:
         def make() -> tuple[Progress, dict[int, int]]:
-            chosen, certifier = (
-                {move.slot: move for move in self._moves.values()},
-                self.certifier([]),
-            )
-            circuit = read_circuit(_LOGIC, self._setting.logic, self.cache, chosen)
-            if self._setting.context:
-                set_arrivals(
-                    circuit,
-                    self._setting.context,
-                    self._setting.logic.ports,
-                    lambda c: to_gates(c, Request(chosen, _HEADROOM, self.cache)),
+            setting, certifier = self._setting, self.certifier([])
+            chosen, hidden = {move.slot: move for move in self._moves.values()}, dict[int, int]()
+            logic = {slot: move for slot, move in chosen.items() if slot != "retiming"}
+            request = Request(logic, _HEADROOM, self.cache, quick=True)
+            circuit = read_circuit(_LOGIC, setting.logic, self.cache, chosen)
+            if setting.context and self.technology:
+                borders = borders_of(
+                    setting.context, setting.logic.ports, self.technology.delay_scale
                 )
-            circuit = run_passes(
-                circuit, Request(chosen, _HEADROOM, self.cache, quick=True), certifier
-            )
-            hidden: dict[int, int] = {}
-            if self._setting.held:
-                circuit, hidden = take_in(circuit, self._setting.held)
+                set_arrivals(circuit, request := replace(request, borders=borders))
+            circuit = run_passes(circuit, request, certifier)
+            if setting.held:
+                circuit, hidden = take_in(circuit, setting.held)
                 certifier.record(_TAKEN_IN, circuit)
+            if move := chosen.get("retiming"):
+                certifier.record(
+                    move.name, circuit := retime(circuit, replace(request, moves=chosen))
+                )
             return Progress.of(circuit, certifier.links), hidden
 
         key = [self.key, self.recipe]
@@ -208,7 +214,7 @@ class Regions:
                     design, outline, gates, logic.ports, constraints, self.technology
                 )
                 held += find_held(outline, self._clocks)
-            traits = find_traits(logic, _HEADROOM, cache)
+            traits = find_traits(logic, _HEADROOM, cache) + [Trait.REGISTERS] * bool(held)
             return _Setting(logic, traits, outline.outer(design), held, context)
 
         return self.cache.get("rewrites.setting", self.key, _Setting, find)
@@ -256,7 +262,7 @@ class Regions:
 def with_move(recipe: Recipe, move: Move) -> Recipe:
     """In place of any other of its slot."""
     others = (other.name for other in MOVES if other.name in recipe and other.slot != move.slot)
-    return recipe_of([*others, move.name], LOGIC_TRAITS)
+    return recipe_of([*others, move.name], REGION_TRAITS)
 
 
 def _netlist(regions: Sequence[Region]) -> str:

@@ -15,11 +15,11 @@ from evoharness.eda_flow.rewrites.cells.moves import CELL_MOVES, MAP_CELLS
 from evoharness.eda_flow.rewrites.circuit import NotApplicable
 from evoharness.eda_flow.rewrites.passes.comparisons import CARRY_FREE_EQUALITY
 from evoharness.eda_flow.rewrites.passes.move import Move
-from evoharness.eda_flow.rewrites.passes.muxes import FLATTEN_MUXES
+from evoharness.eda_flow.rewrites.passes.retiming import RETIME, RETIME_HALFWAY
 from evoharness.eda_flow.rewrites.passes.sums import MERGE_SHARED_SUMS
 from evoharness.eda_flow.rewrites.plan import Plan
 from evoharness.eda_flow.rewrites.recipes import MOVES, extended, recipe_of, untried
-from evoharness.eda_flow.rewrites.regions.rewriting import LOGIC_TRAITS, with_move
+from evoharness.eda_flow.rewrites.regions.rewriting import REGION_TRAITS, with_move
 from evoharness.eda_flow.rewrites.rewrite import traits_of
 from evoharness.eda_flow.rewrites.source.parsed import Parsed
 from evoharness.eda_flow.rewrites.statements.moves import SlowPath, find_moves
@@ -31,7 +31,7 @@ _MOST_WIDENINGS = 2
 _FOR_SYNTHESIS = ("merge_sums", "balance_trees", "shallow_logic")
 _FOR_CELLS = ("merge_sums", "balance_trees", "timed_adders")
 """The recipes to begin with: for logic that synthesis maps, and for logic that steps do."""
-_VARIANTS = (MERGE_SHARED_SUMS, CARRY_FREE_EQUALITY, FLATTEN_MUXES)
+_VARIANTS = (MERGE_SHARED_SUMS, CARRY_FREE_EQUALITY, RETIME_HALFWAY, RETIME)
 """Tried in the estimate before the first design with cells is submitted."""
 
 
@@ -124,12 +124,12 @@ class Ideas:
                 )
 
     def _other_recipes(self) -> Iterator[Idea]:
-        moves = [m for m in self._moves if LOGIC_TRAITS.issuperset(m.needs) and m.slot != "fanout"]
-        if not moves or (self._cells and not self._plan.steps):
+        moves = [m for m in self._moves if REGION_TRAITS.issuperset(m.needs) and m.slot != "fanout"]
+        base = self._plan
+        if not base.steps and self._brief.family != MAP_CELLS.family:
             return
-        base = (
-            self._plan if self._cells else self._covering(self._plan, self._drafting.best_timing())
-        )
+        if not base.steps:
+            base = self._covering(base, self._drafting.best_timing())
         for move in moves:
             if move.name not in base.recipe:
                 plan = replace(base, recipe=with_move(base.recipe, move))
