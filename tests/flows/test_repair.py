@@ -12,7 +12,7 @@ from evoharness.eda_flow.nangate45 import NANGATE45
 from evoharness.eda_flow.netlists.buffering import add_buffers
 from evoharness.eda_flow.netlists.graph import Graph
 from evoharness.eda_flow.netlists.netlist import Gate, Netlist
-from evoharness.eda_flow.netlists.repair import resized
+from evoharness.eda_flow.netlists.repair import repair, resized
 from evoharness.eda_flow.netlists.sizing import best_sizes
 from evoharness.eda_flow.netlists.wires import wire_loads_ff
 from tests.flows.circuits import CONSTRAINTS
@@ -127,3 +127,18 @@ def test_repair_keeps_the_function_and_gains_time_on_any_netlist(seed):
     aig.variables(2)
     assert functions(sized, aig) == functions(netlist, aig)
     assert period_ns(sized) < period_ns(tree) < period_ns(netlist)
+
+
+def test_the_latest_signal_gets_the_fastest_pin():
+    late = chain(A, 10, 4)
+    netlist = netlist_of([*late, Gate("NOR4_X1", (A, B, A, late[-1].outputs[0]), (50,))])
+    repaired = repair(netlist, None, NANGATE45, CONSTRAINTS).netlist
+    assert repaired.gates[-1].inputs[0] == late[-1].outputs[0]
+    assert sorted(repaired.gates[-1].inputs) == sorted(netlist.gates[-1].inputs)
+
+
+def test_pins_that_differ_are_not_swapped():
+    cells = NANGATE45.library.cells
+    assert cells["AOI21_X1"].symmetries == [(0, 1, 2), (0, 2, 1)]
+    assert cells["MUX2_X1"].symmetries == [(0, 1, 2)]
+    assert len(cells["AOI22_X1"].symmetries) == 8

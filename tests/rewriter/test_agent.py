@@ -6,11 +6,14 @@ from dataclasses import replace
 import pytest
 
 from evoharness.agents.designers.designer import Brief, Lesson
+from evoharness.agents.designers.effort import Effort
 from evoharness.agents.designers.rewriter import Rewriter
 from evoharness.eda_flow.design import load_design
 from evoharness.eda_flow.flows.builtin import BuiltinFlow
 from evoharness.eda_flow.judge import Judge
 from evoharness.eda_flow.nangate45 import NANGATE45
+from evoharness.eda_flow.rewrites.cells.steps import CellStep
+from evoharness.eda_flow.rewrites.plan import Plan
 from evoharness.eda_flow.rewrites.recipes import FAMILIES, MOVES
 from evoharness.eda_flow.tools.meter import metered
 
@@ -55,26 +58,44 @@ def test_without_lessons_it_repeats_itself_and_with_them_it_runs_out(cache):
         assert submission.moves not in recipes
         recipes.append(submission.moves)
         brief = replace(brief, lessons=(*brief.lessons, lesson_of(submission)))
-    assert len(recipes) == 2
+    assert len(recipes) == 3
     assert submission.outcome == "exhausted"
     assert "all_stages: tried before" in submission.diagnosis
 
 
 def test_it_builds_on_the_best_recipe_and_offers_no_move_that_changes_nothing(cache):
     brief = replace(brief_for("popcount", "retiming", cache), moves=("half_stages",))
-    assert Rewriter().submit(BLIND, brief).moves[-2:] == ("half_stages", "retime")
+    assert Rewriter().submit(BLIND, brief).moves[-2:] == ("half_stages", "retime_halfway")
     idle = Rewriter().submit(BLIND, replace(brief, family="fanout_reduction"))
     assert idle.outcome == "exhausted"
     assert "copy_registers: changes nothing" in idle.diagnosis
 
 
-def test_only_a_thorough_rewriter_stacks_tuning_moves_and_tries_long_shots(cache):
+def test_tuning_moves_stack_and_the_long_shots_come_last(cache):
     brief = replace(brief_for("counter", "micro_optimization", cache), moves=("retime",))
-    assert Rewriter().submit(BLIND, brief).moves == ("clean_up",)
-    assert Rewriter(thorough=True).submit(BLIND, brief).moves == ("clean_up", "retime")
+    assert Rewriter().submit(BLIND, brief).moves == ("clean_up", "retime")
     brief = replace(brief, moves=("clean_up",))
-    assert Rewriter().submit(BLIND, brief).outcome == "exhausted"
-    assert "brent_kung_adders" in Rewriter(thorough=True).submit(BLIND, brief).moves
+    assert Rewriter().submit(BLIND, brief).moves == ("clean_up", "brent_kung_adders")
+
+
+def test_with_tries_it_maps_cells_and_stacks_steps_on_the_best_design(cache):
+    brief, genome = brief_for("arbiter", "logic_restructure", cache), {**BLIND, "tries": 6}
+    first = Rewriter().submit(genome, brief)
+    judged = brief.judge.tier1(first.source, first.certificate)
+    assert "(* keep_hierarchy *)" in first.source
+    assert "(* keep_hierarchy *)" not in Rewriter().submit(BLIND, brief).source
+    assert judged.timing.period_ns < 0.8 * brief.start.timing.period_ns
+    later = replace(brief, best=judged, moves=first.moves, lessons=(lesson_of(first),))
+    plans = [Plan.of(Rewriter().submit(genome, replace(later, family=f)).moves) for f in FAMILIES]
+    before = Plan.of(first.moves).steps
+    assert any(plan.steps[: len(before)] == before != plan.steps for plan in plans)
+
+
+def test_each_gene_of_effort_reaches_the_step():
+    genes = {"tries": 12, "give_up_share": 0.25, "slow_share": 0.2, "area_weight": 0.8}
+    effort = Effort.of(genes)
+    assert effort.step("remap", 100, 5) == CellStep("remap", 12, 3, 20, 80, 5)
+    assert effort.step("remap", 3000, 5).tries == 6
 
 
 def test_a_change_of_structure_drops_the_tuning_of_the_old_one(cache):

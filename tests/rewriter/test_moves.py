@@ -86,6 +86,14 @@ CASES = {
     "brent_kung_adders": Case(WIDE_SUM, gates, ("sklansky_adders",)),
     "pipeline_reset": Case(PRODUCTS, reset_pins, beside=STAGED),
     "merge_sums": Case(registered("a + b + (a ^ b) + (a & b) + go"), delay),
+    "merge_shared_sums": Case(
+        "wire [7:0] t = a + b + go, u = go ? t + a : b; assign y = (u + (a ^ b)) ^ t;",
+        delay,
+        ("merge_sums",),
+    ),
+    "carry_free_equality": Case(registered("{a, b} - {b, ~a} == {q, ~q} ? a : b"), delay),
+    "timed_adders": Case(registered("a * b", 16), delay, ("sklansky_adders",)),
+    "retime_halfway": Case(PRODUCTS, delay),
     "balance_trees": Case(registered(PARITY), delay),
     "flatten_muxes": Case(registered(PRIORITY), delay, beside=("balance_trees",)),
     "kogge_stone_adders": Case(WIDE_SUM, delay, ("brent_kung_adders",)),
@@ -121,8 +129,8 @@ CASES = {
 def after(design, names, cache):
     """Just these moves, without their companions."""
     _, module = lower_to_words(design, design.baseline, cache)
-    circuit = read_circuit(design, module, cache, booth="booth_multipliers" in names)
     moves = {move.slot: move for move in MOVES if move.name in names}
+    circuit = read_circuit(design, module, cache, moves)
     return run_passes(
         circuit,
         Request(moves, Headroom(design, {"inputs": 0}), cache),

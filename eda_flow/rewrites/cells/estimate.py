@@ -116,10 +116,11 @@ def estimate(circuit: Circuit, around: Surroundings) -> Estimate:
         rows.append(
             (at, 0 * at, (period_ns - needed_ns) * paths.cycles, at_nets_ns[paths.ends >> 1])
         )
+    own_um2 = netlist.area_um2(technology.library)
     softness_ns = _SOFTNESS * period_ns
     soft_ns = float(softness_ns * logsumexp(np.concatenate(needs) / softness_ns))
     return Estimate(
-        Figures(period_ns, soft_ns, netlist.area_um2(technology.library) + around.other_area_um2),
+        Figures(period_ns, soft_ns, max(own_um2 + around.other_area_um2, own_um2 / 2)),
         period_ns - technology.times.setup_ns,
         at_nets_ns[:literals],
         Reads(*map(np.concatenate, zip(*rows, strict=True))),

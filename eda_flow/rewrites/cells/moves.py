@@ -13,6 +13,7 @@ from evoharness.eda_flow.rewrites.cells.mapper import Window, map_window
 from evoharness.eda_flow.rewrites.cells.redundancy import merge_equivalent
 from evoharness.eda_flow.rewrites.circuit import Circuit, NotApplicable
 from evoharness.eda_flow.rewrites.passes.move import Move, Trait
+from evoharness.eda_flow.rewrites.passes.registers import merge_registers
 from evoharness.eda_flow.rewrites.simulation import values_in_reset
 
 MAP_CELLS = Move(
@@ -75,13 +76,15 @@ MERGE_EQUAL_REGISTERS = Move(
 REMAP = Move("remap", "micro_optimization", "Choose the slowest cells again as they stand", "cells")
 
 _CPU_LIMIT_S, _GATES_PER_EXTRA_S = 3, 200
-_MAPPINGS = (
-    ("balance_twice", 2.0),
-    ("remap", 1.0),
-    ("by_fanout", 2.0),
-    ("remap", 1.5),
-    ("balance6", 1.5),
+_FIRST_MAPPINGS = (
+    "balance4",
+    "shrink_and_balance",
+    "choices",
+    "balance_twice",
+    "sopb",
+    "decompose",
 )
+_LATER_MAPPINGS = ("remap", "remap", "by_fanout", "balance6", "balance_twice")
 _ALL_AGAIN = 0.5
 """The chance that all logic is mapped again, since other paths had been slowed to save area."""
 _LOADS = (1.0, 1.5, 2.0)
@@ -98,12 +101,9 @@ class Try:
     slack: float
     """The share of the period within which a cell counts as slow, at the most."""
     rng: random.Random
-    is_first: bool
-    """Whether the circuit has only just become cells."""
     cache: Cache
     retimed: list[Circuit] = field(default_factory=list)
     """The circuit just after its registers moved, which the certificate needs."""
-    notes: list[str] = field(default_factory=list)
 
     def share(self) -> float:
         return self.slack * self.rng.choice((0.1, 0.4, 1.0))
@@ -111,7 +111,6 @@ class Try:
     def rebuilt(self, nodes: set[int], options: Mapping[str, str], sooner: float | None) -> Circuit:
         fitting = [name for name in options if len(nodes) <= scripts.MOST_GATES.get(name, math.inf)]
         name, load = self.rng.choice(fitting), self.rng.choice(_LOADS)
-        self.notes.append(name)
         window = windows.window_of(self.circuit, nodes, self.timed, sooner)
         return remapped(self.circuit, window, options[name], self.around, load)
 
@@ -132,7 +131,7 @@ class Try:
         self.retimed.append(circuit)
         circuit = circuit.fork()
         circuit.restart_relations()
-        return circuit
+        return merge_registers(circuit)
 
 
 def remapped(
@@ -155,11 +154,17 @@ def as_cells(circuit: Circuit, around: Surroundings) -> Circuit:
     )
 
 
+def first_mapping(circuit: Circuit, timed: Estimate, around: Surroundings, number: int) -> Circuit:
+    """Of all the logic, which has only just become cells. Each number takes another script."""
+    script = scripts.FOR_SPEED[_FIRST_MAPPINGS[number % len(_FIRST_MAPPINGS)]]
+    window = windows.window_of(circuit, windows.gates_of(circuit), timed)
+    return remapped(circuit, window, script, around, _LOADS[-1])
+
+
 def _map_cells(one: Try) -> Circuit:
-    """All of the logic. Each try knows the loads on the inputs that the one before gave."""
-    name, load = _MAPPINGS[0] if one.is_first else one.rng.choice(_MAPPINGS)
-    window = windows.window_of(one.circuit, windows.gates_of(one.circuit), one.timed)
-    return remapped(one.circuit, window, scripts.FOR_SPEED[name], one.around, load)
+    """All of the logic again, now that the loads on its inputs are known."""
+    name = one.rng.choice(_LATER_MAPPINGS)
+    return one.rebuilt(windows.gates_of(one.circuit), {name: scripts.FOR_SPEED[name]}, None)
 
 
 def _restructure(one: Try, options: Mapping[str, str] = scripts.FOR_SPEED) -> Circuit:
@@ -174,8 +179,12 @@ def _remap(one: Try) -> Circuit:
 
 
 def _recover_area(one: Try) -> Circuit:
-    idle = windows.gates_of(one.circuit) - windows.slow_nodes(one.timed, one.rng.choice((0.1, 0.2)))
-    return one.rebuilt(idle, scripts.FOR_AREA, one.rng.choice((0.03, 0.1)))
+    """Only mapping respects each end's time, so the other scripts get idle gates alone."""
+    gates, sooner = windows.gates_of(one.circuit), one.rng.choice((0.02, 0.05, 0.08))
+    if one.rng.random() < _ALL_AGAIN:
+        return one.rebuilt(gates, {"remap": scripts.MAP}, sooner)
+    idle = gates - windows.slow_nodes(one.timed, one.share() / 2)
+    return one.rebuilt(idle, scripts.FOR_AREA, sooner)
 
 
 def _late_signals(one: Try) -> Circuit:

@@ -6,13 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from evoharness.eda_flow.logic.aig import TRUE
-from evoharness.eda_flow.logic.certificate import Part, Relation
+from evoharness.eda_flow.logic.aig import FALSE, TRUE
 from evoharness.eda_flow.logic.tables import primes
 from evoharness.eda_flow.rewrites.cells.estimate import Estimate
-from evoharness.eda_flow.rewrites.cells.windows import redirected
 from evoharness.eda_flow.rewrites.circuit import Circuit, Name, NotApplicable, Register
-from evoharness.eda_flow.rewrites.passes.registers import merge_registers
 
 
 def precompute(
@@ -22,6 +19,7 @@ def precompute(
 
     `share` of the period is the most slack that is slow. A cell must arrive within `reach` of the
     period, and a cycle early by `hope` periods after its end, which restructuring has yet to cure.
+    The result is not rebuilt: its proof needs the registers that nothing reads any longer.
     """
     arrival_ns, period_ns = timed.arrival_ns[::2].tolist(), timed.period_ns
     ahead_ns, has_reset = dict[int, float](), dict[int, bool]()
@@ -43,6 +41,11 @@ def precompute(
     if not wanted:
         raise NotApplicable("no slow logic can be computed a cycle early")
     new = circuit.fork()
+    made = {signal: new.register(Register(FALSE)) for signal in wanted}
+    # The readers change first, so that each new register is loaded from what the others are.
+    for reader in range(len(circuit)):
+        new.reconnect(reader, made)
+    new.literals = {}
 
     @functools.cache
     def ahead(signal: int) -> Register:
@@ -50,7 +53,7 @@ def precompute(
         if signal & 1:
             return _inverted(ahead(signal ^ 1))
         if (node := signal >> 1) in circuit.registers:
-            return replace(circuit.registers[node], keep=False)
+            return replace(new.registers[node], keep=False)
         table, args = circuit.tables[node], [ahead(arg) for arg in circuit.operands[node]]
         return Register(
             new.cell(table, tuple(arg.d for arg in args)),
@@ -58,13 +61,8 @@ def precompute(
             initial=_value(table, [arg.initial for arg in args]),
         )
 
-    made = {signal: new.register(ahead(signal)) for signal in wanted}
-    # A register that nothing reads any longer held what its input was a cycle before.
-    behind = set(circuit.cone(wanted))
-    for registers, (part,) in circuit.relations:
-        if (node := int(part.signal) >> 1) in behind and node:
-            new.relations.append(Relation(registers, (Part(ahead(int(part.signal)).d, shift=-1),)))
-    return merge_registers(redirected(new, made, range(len(circuit))))
+    new.registers |= {q >> 1: ahead(signal) for signal, q in made.items()}
+    return new
 
 
 def postpone(circuit: Circuit, timed: Estimate, share: float, hope: float) -> Circuit:
@@ -95,7 +93,7 @@ def postpone(circuit: Circuit, timed: Estimate, share: float, hope: float) -> Ci
             made[node] = new.cell(table, tuple(held)) ^ (d & 1)
     if not made:
         raise NotApplicable("no slow register has time to spare after it")
-    return merge_registers(new.rebuilt(replaced=made))
+    return new.rebuilt(replaced=made)
 
 
 def copy_for_slow_readers(circuit: Circuit, timed: Estimate, share: float, most: int) -> Circuit:

@@ -13,12 +13,13 @@ from evoharness.eda_flow.rewrites.cells.moves import (
     MERGE_EQUAL_REGISTERS,
     Try,
     as_cells,
+    first_mapping,
 )
 from evoharness.eda_flow.rewrites.certifier import Certifier
-from evoharness.eda_flow.rewrites.circuit import Circuit, NotApplicable
+from evoharness.eda_flow.rewrites.circuit import NotApplicable
 from evoharness.eda_flow.rewrites.passes.resets import reads_unreset_registers
 from evoharness.eda_flow.rewrites.progress import Progress
-from evoharness.eda_flow.rewrites.simulation import known_after_power_up
+from evoharness.eda_flow.rewrites.simulation import loses_known_outputs
 
 BY_NAME = {move.name: move for move in CELL_MOVES}
 MOST_TRIES = 1000
@@ -65,44 +66,30 @@ def take_step(
     progress: Progress, step: CellStep, around: Surroundings, certifier: Certifier, cache: Cache
 ) -> Progress:
     """With no try that gains, that is the progress it was given."""
-    circuit, move = progress.circuit(), BY_NAME[step.move]
-    meets_unknowns, rng = reads_unreset_registers(circuit), random.Random(step.seed)
-
-    def loses_known_outputs(new: Circuit) -> bool:
-        if not meets_unknowns:
-            return False
-        before, after = (
-            known_after_power_up(c, c.output_signals(), around.resets, cache)
-            for c in (circuit, new)
-        )
-        return bool((before & ~after).any())
-
-    if is_first := not progress.figures:
-        circuit = as_cells(circuit, around)
-    timed, failures, is_recorded = estimate(circuit, around), 0, not is_first
-    for _ in range(1 if move == MERGE_EQUAL_REGISTERS else step.tries):
-        one = Try(
-            circuit, timed, around, step.slack / 100, rng, not is_recorded and not failures, cache
-        )
-        failures += 1
+    circuit, move, rng = progress.circuit(), BY_NAME[step.move], random.Random(step.seed)
+    is_first, meets_unknowns = progress.figures is None, reads_unreset_registers(circuit)
+    start = circuit = as_cells(circuit, around)
+    first_timed = timed = estimate(circuit, around)
+    failures, kept = 0, [circuit] * is_first
+    # Each circuit that is kept has its relations to the one before.
+    (circuit := circuit.fork()).restart_relations()
+    for number in range(1 if move == MERGE_EQUAL_REGISTERS else step.tries):
+        one, failures = Try(circuit, timed, around, step.slack / 100, rng, cache), failures + 1
         with suppress(NotApplicable):
-            new = CELL_MOVES[move](one)
+            if from_start := is_first and move == MAP_CELLS:
+                new = first_mapping(start, first_timed, around, step.seed + number)
+            else:
+                new = CELL_MOVES[move](one)
             new_timed = estimate(new, around)
-            old_cost, cost = (t.figures.cost(step.area / 100) for t in (timed, new_timed))
-            LOG(step.move, one.notes, 1 - cost / old_cost, new_timed.figures)
-            if cost < (1 - _LEAST_GAIN) * old_cost and not (
-                loses_known_outputs(new) and not LOG("X")
+            before, after = (t.figures.cost(step.area / 100) for t in (timed, new_timed))
+            if after < (1 - _LEAST_GAIN) * before and not (
+                meets_unknowns and loses_known_outputs(circuit, new, around.resets, cache)
             ):
-                for retimed in one.retimed:
-                    certifier.record(move.name, retimed)
-                certifier.record(move.name, new)
-                circuit, timed, failures, is_recorded = new, new_timed, 0, True
+                circuit, timed, failures = new.fork(), new_timed, 0
+                circuit.restart_relations()
+                kept = [new] if from_start else [*kept, *one.retimed, new]
         if failures >= step.patience:
             break
-    if not is_recorded:
-        certifier.record(MAP_CELLS.name, circuit)
+    for made in kept:
+        certifier.record(move.name, made)
     return Progress.of(circuit, certifier.links, timed.figures)
-
-
-def LOG(*a):
-    pass

@@ -29,7 +29,7 @@ def merge_registers(circuit: Circuit) -> Circuit:
             if register.protected and not register.protected.in_chain
         }
         for node, register in registers.items():
-            if register.protected:
+            if register.protected or register.keep:
                 continue
             if register.d <= TRUE and {register.reset, register.initial} <= {None, register.d}:
                 replaced[node] = register.d

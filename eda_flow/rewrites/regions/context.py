@@ -22,7 +22,7 @@ _UNKNOWN_NS = 0.12
 """For what lies in a module with several instances, whose delay no one figure gives."""
 _PS_PER_LEVEL, _PS_PER_DOUBLED_FANOUT = 20, 12
 _MOST_SOURCES = 4
-_INVERTERS_PER_GATE, _INVERTERS_PER_REGISTER = 2.5, 9
+_INVERTERS_PER_GATE, _INVERTERS_PER_REGISTER, _INVERTERS_PER_PAD = 2.0, 9.0, 1.5
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,9 @@ def find_context(
     ports: Sequence[Port],
     constraints: Constraints,
     technology: Technology,
+    taken_in: int,
 ) -> Context:
-    """`gates` is the outline's circuit as gates."""
+    """`gates` is the outline's circuit as gates. Some of its registers are `taken_in`."""
     rest = _Rest(outline, gates, constraints, technology)
     delays = {
         direction: defaultdict[str, list[PortDelay]](list) for direction in ("input", "output")
@@ -65,8 +66,12 @@ def find_context(
     inputs, outputs = (
         {b: tuple(dict.fromkeys(d)) for b, d in of.items()} for of in delays.values()
     )
-    size = _INVERTERS_PER_GATE * sum(map(bool, gates.operands))
-    size += _INVERTERS_PER_REGISTER * len(gates.registers)
+    sockets = {name for socket in outline.sockets for name in socket.pins.values()}
+    outside = [bit for port in outline.ports if port.name not in sockets for bit in port.bits]
+    size = _INVERTERS_PER_GATE * sum(bool(gates.operands[node]) for node in gates.live())
+    # The estimate counts the registers that it takes in, and a buffer for each port, itself.
+    size += _INVERTERS_PER_REGISTER * (len(gates.registers) - taken_in)
+    size -= _INVERTERS_PER_PAD * (len(inputs) + len(outputs) - taken_in - len(outside))
     return Context(
         replace(constraints, inputs=inputs, outputs=outputs, drivers={}, loads_ff={}),
         links,

@@ -208,12 +208,12 @@ class Regions:
             outline = read_outline(design, boxes.outline, named, cache)
             held, context = list[Held](), None
             if self.technology:
+                held += find_held(outline, self._clocks)
                 gates = to_gates(outline.circuit, Request({}, _HEADROOM, cache))
                 constraints = constraints_of(design, cache, self.technology.times)
                 context = find_context(
-                    design, outline, gates, logic.ports, constraints, self.technology
+                    design, outline, gates, logic.ports, constraints, self.technology, len(held)
                 )
-                held += find_held(outline, self._clocks)
             traits = find_traits(logic, _HEADROOM, cache) + [Trait.REGISTERS] * bool(held)
             return _Setting(logic, traits, outline.outer(design), held, context)
 

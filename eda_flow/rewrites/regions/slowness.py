@@ -2,6 +2,7 @@
 
 import math
 import re
+import weakref
 from collections.abc import Iterable
 
 from evoharness.eda_flow.cache import Cache
@@ -22,9 +23,16 @@ _DELAYS_PS = {
     r"and|or": (18, 0),
 }
 """By the kind of cell: a fixed part, and a part for each doubling of its widest operand."""
+_KNOWN_PS = weakref.WeakKeyDictionary[Part, float]()
 
 
 def delay_ps(part: Part) -> float:
+    if part not in _KNOWN_PS:
+        _KNOWN_PS[part] = _delay_ps(part)
+    return _KNOWN_PS[part]
+
+
+def _delay_ps(part: Part) -> float:
     for kinds, (fixed, per_doubling) in _DELAYS_PS.items():
         if re.fullmatch(rf"\$({kinds})", part.kind):
             operands = (bits for pin, bits in part.pins.items() if pin != "Y")

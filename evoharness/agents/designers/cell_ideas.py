@@ -18,7 +18,7 @@ from evoharness.eda_flow.rewrites.recipes import Recipe
 _LEAST_GAIN = 0.006
 """In the estimate. Less is not worth the gate and the flow, whose own noise is larger."""
 _FIRST = CellStep(MAP_CELLS.name, tries=1)
-_MAPPINGS_PER_TRY = 0.25
+_MAPPINGS_PER_TRY = 0.2
 
 
 class CellIdeas:
@@ -76,7 +76,11 @@ class CellIdeas:
         is_comparable = best.steps and (plan.edits, plan.ends) == (best.edits, best.ends)
         if is_comparable and not self._beats(plan, replace(best, steps=(_FIRST,))):
             raise NotApplicable("no gain in the estimate")
-        if drafting.is_tried(plan := self._gaining(plan, MAP_CELLS, 1)):
+        step = self._step(MAP_CELLS, 1)
+        other = replace(
+            plan, steps=(replace(step, tries=max(2, step.tries), patience=step.tries + 1),)
+        )
+        if drafting.is_tried(plan := self._gaining(min(plan, other, key=self._cost), MAP_CELLS, 1)):
             raise NotApplicable("tried before")
         if is_comparable and not self._beats(plan, best):
             raise NotApplicable("no gain in the estimate")
@@ -85,11 +89,16 @@ class CellIdeas:
             raise NotApplicable("no gain at tier 1")
         return plan
 
-    def _gaining(self, plan: Plan, move: Move, seed: int) -> Plan:
+    def _step(self, move: Move, seed: int) -> CellStep:
         step = self._effort.step(move.name, self._cells, seed)
-        if move == MAP_CELLS:
-            step = replace(step, tries=math.ceil(_MAPPINGS_PER_TRY * step.tries))
-        longer = replace(plan, steps=(*plan.steps, step))
+        return (
+            replace(step, tries=math.ceil(_MAPPINGS_PER_TRY * step.tries))
+            if move == MAP_CELLS
+            else step
+        )
+
+    def _gaining(self, plan: Plan, move: Move, seed: int) -> Plan:
+        longer = replace(plan, steps=(*plan.steps, self._step(move, seed)))
         return longer if self._cost(longer) < self._cost(plan) else plan
 
     def _beats(self, plan: Plan, other: Plan) -> bool:
