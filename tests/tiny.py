@@ -22,6 +22,11 @@ endmodule
 """
 WRONG = BASELINE.replace("a ^ b", "a | b")
 
+FEW_TRIES = {"genome": {"genes": {"tries": {"seed": 2}}}}
+NO_CELLS = {"genome": {"genes": {"tries": {"seed": 0}}}}
+NO_CELLS_OVERRIDE = "genome.genes.tries.seed=0"
+"""For tests of what is around the rewriter: its steps on cells are most of its cost."""
+
 
 def write_tiny(folder, target_mhz=2600):
     folder.mkdir(parents=True)

@@ -8,7 +8,7 @@ import sys
 from evoharness.cli.config import compose
 from tests.cli.running import ROOT, evoharness
 from tests.technology.toy import liberty
-from tests.tiny import BASELINE, write_tiny
+from tests.tiny import BASELINE, NO_CELLS_OVERRIDE, write_tiny
 
 # Later pages use the runs and folders that these leave.
 FIRST = [ROOT / "docs" / f"{name}.md" for name in ("custom-suite", "sweeps", "designs")]
@@ -37,7 +37,7 @@ def shrunk(words, cache):
         keys = tuple(override.partition("=")[0] for override in small)
         return [*(word for word in words if not word.startswith(keys)), *small]
     if words[0] == "optimize":
-        return [*words, "optimize.patience=1", "limits.trials=1", cached]
+        return [*words, "optimize.patience=1", "limits.trials=1", NO_CELLS_OVERRIDE, cached]
     return [*words, cached] if words[0] == "check" else words
 
 

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from tests.cli.running import evoharness, rows, spawn, summary
-from tests.tiny import BASELINE, PIPELINED, WRONG, write_tiny
+from tests.tiny import BASELINE, NO_CELLS_OVERRIDE, PIPELINED, WRONG, write_tiny
 from tests.waiting import wait_until
 
 
@@ -67,7 +67,8 @@ def test_a_file_saved_as_utf_16_is_told_so(design, cached, tmp_path):
 
 def test_optimize_survives_a_kill_and_leaves_its_evidence(design, cached, tmp_path):
     out = tmp_path / "out"
-    with spawn("optimize", design, "--out", out, "optimize.patience=3", cached) as process:
+    settings = ["optimize.patience=3", NO_CELLS_OVERRIDE, cached]
+    with spawn("optimize", design, "--out", out, *settings) as process:
         before = wait_until(lambda: rows(out, "trial"))
         process.kill()
     evoharness("resume", out)
@@ -85,7 +86,7 @@ def test_optimize_survives_a_kill_and_leaves_its_evidence(design, cached, tmp_pa
 
 
 def test_optimize_says_so_when_nothing_fits_the_area_cap(design, cached, tmp_path):
-    capped = ["optimize.max_area_um2=1", "optimize.patience=2", cached]
+    capped = ["optimize.max_area_um2=1", "optimize.patience=2", NO_CELLS_OVERRIDE, cached]
     said = evoharness("optimize", design, "--out", tmp_path / "out", *capped)
     assert "nothing beat the original" in said
     assert (tmp_path / "out" / "best.v").read_text() == BASELINE

@@ -16,7 +16,7 @@ from evoharness.suites.optimize.designs import KeptDesigns
 from evoharness.suites.setup import Setup
 from tests.cli.toy_suite import Toy
 from tests.stored.test_release_0_2_0 import STORED, edit_header
-from tests.tiny import write_tiny
+from tests.tiny import NO_CELLS, write_tiny
 
 EDIT = b"\n// mine\n"
 
@@ -146,7 +146,9 @@ def test_a_search_goes_on_beside_the_users_launch_json_and_database(run):
 def optimized(tmp_path_factory, cache):
     home = tmp_path_factory.mktemp("optimized")
     settings = {"cache_dir": cache.folder, "workers": 1, "optimize": {"target_mhz": 1500}}
-    return evoharness.optimize(write_tiny(home / "tiny"), home / "out", **settings).folder
+    return evoharness.optimize(
+        write_tiny(home / "tiny"), home / "out", **settings | NO_CELLS
+    ).folder
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ def test_a_path_from_the_reset_port_into_data_is_timed(measure, asynchronous):
     module top(input clk, input rst, input [7:0] a, output reg [7:0] y);
       reg [7:0] r;
       always @(posedge clk {"or negedge rst" * asynchronous}) if (!rst) r <= 0; else r <= a;
-      wire [7:0] masked = r ^ {{8{{rst}}}};
+      wire [7:0] masked = r ^ (a - {{8{{rst}}}});
       always @(posedge clk) y <= masked * masked;
     endmodule"""
     reset = Reset(name="rst", active_low=True, asynchronous=asynchronous)

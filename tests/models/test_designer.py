@@ -114,6 +114,17 @@ def test_a_rewrite_is_a_correct_draft_that_is_never_written_out(tmp_path, brief)
     assert judged.verdict.latency["inputs"] > 0
 
 
+def test_a_model_can_take_steps_on_cells(tmp_path, brief):
+    script = [
+        call("rewrite", moves=["map_cells", "restructure"]),
+        call("submit", verilog="draft_1"),
+    ]
+    submission, _ = submit(tmp_path, script, FULL, brief)
+    assert "keep_hierarchy" in submission.source
+    judged = brief.judge.tier1(submission.source, submission.certificate)
+    assert judged.verdict.proof == "proved"
+
+
 @pytest.mark.parametrize(("answer", "kept"), [("draft_1", True), (PIPELINED, False)])
 def test_a_rewrite_s_certificate_goes_with_its_text_and_not_to_the_model(
     tmp_path, brief, monkeypatch, answer, kept

@@ -12,6 +12,7 @@ from evoharness.eda_flow.frontend.sources.patch import NoPatch, patch_for
 from evoharness.eda_flow.intake.folder import init_design
 from evoharness.eda_flow.rewrites.rewrite import rewrite
 from tests.gate.bench import edit
+from tests.tiny import FEW_TRIES
 
 FILLER = b"".join(b"  wire unread%d = a[%d];\r\n" % (n, n % 8) for n in range(60))
 FILES = {
@@ -79,7 +80,7 @@ def test_an_edited_baseline_gets_a_patch_for_itself(design):
 
 
 def test_optimize_hands_over_a_patch_and_the_slow_lines(design, cache):
-    settings = {"workers": 1, "optimize": {"patience": 1}}
+    settings = {"workers": 1, "optimize": {"patience": 1}} | FEW_TRIES
     run = evoharness.optimize("design", "faster", cache_dir=cache.folder, **settings)
     summary = json.loads(Path("faster/summary.json").read_text())
     assert summary["improved"]

@@ -85,7 +85,9 @@ def test_the_layout_of_the_text_makes_no_difference(respell):
 
 
 def test_a_subset_reads_back_the_same():
-    names = ["DFFRS_X1", "FA_X1", "INV_X1", "MUX2_X2", "SDFFR_X1"]
+    # The inverters set the slew at which all tables are read.
+    inverters = [name for name in NANGATE45.library.cells if name.startswith("INV_")]
+    names = ["DFFRS_X1", "FA_X1", "MUX2_X2", "SDFFR_X1", *inverters]
     subset = library_of(NANGATE45.library.subset(names).encode())
     assert described(subset) == {name: described(NANGATE45.library)[name] for name in names}
 
@@ -184,7 +186,8 @@ def test_a_library_with_no_asynchronous_pins_serves_only_a_design_that_needs_non
 def test_the_shape_of_the_tables_does_not_change_a_cells_strength(layout):
     (arc,) = toy(layout=layout).library.cells["repeat_2"].arcs
     assert arc.ns_per_ff == pytest.approx(0.002 + 0.25 * 0.0025)
-    assert arc.intrinsic_ns == pytest.approx(0.012, abs=0.003)
+    # 10 ps and an eighth of the usual slew, less what its own sharper edge saves the next cell.
+    assert arc.intrinsic_ns == pytest.approx(0.006, abs=0.002)
 
 
 def test_marked_cells_and_cells_with_no_delay_are_never_chosen():

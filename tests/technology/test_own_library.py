@@ -1,6 +1,7 @@
 """A design that names its own Liberty files, from `init` to its figures."""
 
 import gzip
+import re
 import shutil
 
 import pytest
@@ -41,7 +42,7 @@ def test_check_uses_the_designs_library_and_names_it(files, init, cache):
     checked = check(folder, folder / "baseline.v", cache_dir=str(cache.folder))
     assert (checked.accepted, checked.technology) == (True, "toy")
     assert "standard cells of toy. The result is not meant for FPGAs." in checked.text
-    assert "hold0_" in checked.text and "_4 " not in checked.text
+    assert re.search(r"hold0?_[12] ", checked.text) and "_4 " not in checked.text
 
 
 def test_one_flow_serves_designs_of_different_libraries(files, init, cache):

@@ -9,7 +9,7 @@ import pytest
 
 import evoharness
 from evoharness import UsageError
-from evoharness.agents.designers import ideas
+from evoharness.agents.designers import drafting
 from evoharness.analysis.report.page import run_page
 from evoharness.cli.check import main
 from evoharness.eda_flow.judge import Judge
@@ -18,7 +18,7 @@ from evoharness.suites import setup
 from evoharness.suites.timing import best
 from tests.elaborating import elaborates
 from tests.timing.scripted import InProcess
-from tests.tiny import BASELINE, PIPELINED, write_tiny
+from tests.tiny import BASELINE, NO_CELLS, PIPELINED, write_tiny
 
 ONE_ROUND = {"workers": 1, "limits": {"trials": 1}}
 SIGN_OFF = {"designs": 2, "flow": "builtin"}
@@ -37,7 +37,7 @@ def proofs(monkeypatch):
     """
     beyond_proof = []
 
-    def rewrite(*arguments, real=ideas.rewrite):
+    def rewrite(*arguments, real=drafting.rewrite):
         made = real(*arguments)
         return replace(made, certificate=certificate_of(made.source))
 
@@ -56,7 +56,7 @@ def proofs(monkeypatch):
         judged = real(replace(judge, accept="simulated"), source)
         return ruled(judge, replace(judged, certificate=certificate))
 
-    monkeypatch.setattr(ideas, "rewrite", rewrite)
+    monkeypatch.setattr(drafting, "rewrite", rewrite)
     monkeypatch.setattr(Judge, "tier1", tier1)
     monkeypatch.setattr(Judge, "deep", ruled)
     monkeypatch.setattr(setup, "LocalPool", InProcess)
@@ -72,7 +72,7 @@ def design(tmp_path):
 @pytest.fixture
 def optimize(design, tmp_path, cache):
     def call(**settings):
-        settings = ONE_ROUND | settings
+        settings = ONE_ROUND | NO_CELLS | settings
         return evoharness.optimize(design, tmp_path / "out", cache_dir=cache.folder, **settings)
 
     return call
@@ -130,11 +130,11 @@ def test_a_resumed_optimize_drops_what_is_not_proved_with_its_certificate(optimi
 
 
 def test_designs_that_were_stored_with_no_certificate_are_made_again(optimize, monkeypatch):
-    def uncertified(*arguments, real=ideas.rewrite):
+    def uncertified(*arguments, real=drafting.rewrite):
         return replace(real(*arguments), certificate="")
 
     with monkeypatch.context() as patch:
-        patch.setattr(ideas, "rewrite", uncertified)
+        patch.setattr(drafting, "rewrite", uncertified)
         old = set(optimize(accept="simulated").sql("FROM attempts WHERE improved")["source"])
     run = optimize(limits={"trials": 2})
     assert old & set(run.sql("FROM attempts WHERE proof = 'proved'")["source"])

@@ -21,9 +21,9 @@ from tests.cli.running import rows
 from tests.cli.toy_suite import Toy
 from tests.models.scripted_server import KEY, ScriptedServer, call
 from tests.technology.toy import liberty
-from tests.tiny import BASELINE, PIPELINED, write_tiny
+from tests.tiny import BASELINE, NO_CELLS, PIPELINED, write_tiny
 
-ONE_ROUND = {"workers": 1, "limits": {"trials": 1}}
+ONE_ROUND = {"workers": 1, "limits": {"trials": 1}} | NO_CELLS
 
 
 @pytest.fixture(scope="module")

@@ -25,7 +25,7 @@ from evoharness.eda_flow.logic.cycles import core_registers
 from evoharness.eda_flow.logic.resets import HELD, Condition
 from evoharness.eda_flow.refusal import Refusal
 
-_MAX_STEPS = 200
+_MAX_STEPS = 1000
 
 
 def prove_by_guessing(

@@ -9,11 +9,14 @@ from evoharness.agents.designers import design_prompt
 from evoharness.agents.designers.designer import Brief
 from evoharness.agents.designers.submitted import design_id, guarded_tier1
 from evoharness.eda_flow.judge import Judged
+from evoharness.eda_flow.rewrites.cells.moves import CELL_MOVES
 from evoharness.eda_flow.rewrites.circuit import NotApplicable
 from evoharness.eda_flow.rewrites.recipes import MOVES
 from evoharness.eda_flow.rewrites.rewrite import rewrite
 
 BEST = "best"
+
+_MOVES = (*MOVES, *CELL_MOVES)
 
 _DESIGN = {
     "type": "string",
@@ -45,7 +48,7 @@ class Drafts:
 
     def tools(self) -> dict[str, Tool]:
         count = {"type": "integer", "minimum": 1, "maximum": 10, "description": "3 by default."}
-        names = {"type": "string", "enum": [move.name for move in MOVES]}
+        names = {"type": "string", "enum": [move.name for move in _MOVES]}
         moves = {"type": "array", "items": names, "minItems": 1}
         tools = (
             Tool(
@@ -66,7 +69,7 @@ class Drafts:
                 "rewrite",
                 "Apply netlist transformations to the best design so far, or to `verilog`. The "
                 "result is a draft, which you check or submit by its name. The moves:\n"
-                + "\n".join(f"- {m.name} ({m.family}): {m.description}" for m in MOVES),
+                + "\n".join(f"- {m.name} ({m.family}): {m.description}" for m in _MOVES),
                 object_schema({"moves": moves, "verilog": _DESIGN}, "moves"),
                 self._rewrite,
             ),
@@ -111,6 +114,7 @@ class Drafts:
                 arguments["moves"],
                 judge.cache,
                 start.certificate,
+                judge.technology,
             )
         except NotApplicable as reason:
             return f"Not applicable: {reason}"
