@@ -22,8 +22,8 @@ endmodule
 """
 WRONG = BASELINE.replace("a ^ b", "a | b")
 
-FEW_TRIES = {"genome": {"genes": {"tries": {"seed": 2}}}}
-NO_CELLS = {"genome": {"genes": {"tries": {"seed": 0}}}}
+FEW_TRIES = {"seed_genome": {"tries": 2}}
+NO_CELLS = {"seed_genome": {"tries": 0}}
 NO_CELLS_OVERRIDE = "genome.genes.tries.seed=0"
 """For tests of what is around the rewriter: its steps on cells are most of its cost."""
 

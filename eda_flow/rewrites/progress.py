@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from evoharness.eda_flow.logic.certificate import Link, Relation
 from evoharness.eda_flow.rewrites.circuit import Circuit, Name, Op, Register, Word
 
+_EXCESS_WEIGHT = 4
+
 
 @dataclass(frozen=True)
 class Figures:
@@ -15,9 +17,13 @@ class Figures:
     """Larger, the more ends are nearly as slow. So curing one of several shows as a gain."""
     area_um2: float
 
-    def cost(self, area_weight: float) -> float:
-        """One per cent more area must gain `area_weight` per cent of the period."""
-        return float(self.soft_period_ns * self.area_um2**area_weight)
+    def cost(self, area_weight: float, cap_um2: int = 0) -> float:
+        """One per cent more area must gain `area_weight` per cent of the period.
+
+        Past a cap it must gain far more, so that the tries lead back under it.
+        """
+        excess = max(1, self.area_um2 / cap_um2) if cap_um2 else 1
+        return float(self.soft_period_ns * self.area_um2**area_weight * excess**_EXCESS_WEIGHT)
 
 
 @dataclass(frozen=True)

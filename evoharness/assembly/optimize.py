@@ -123,8 +123,8 @@ def _identity(row: RunRow) -> dict[str, Any]:
 def _space(setup: OptimizeSetup) -> Space:
     """The rewriter goes without the tools that only a model can call."""
     declaration = deepcopy(setup.config.genome)
-    if not setup.team.agent:
-        tools = declaration["genes"]["tools"]
+    tools = declaration.get("genes", {}).get("tools", {})
+    if not setup.team.agent and "option_needs" in tools:
         tools["seed"] = [tool for tool in tools["seed"] if tool not in tools["option_needs"]]
     return setup.team.space(declaration)
 

@@ -91,6 +91,19 @@ def test_with_tries_it_maps_cells_and_stacks_steps_on_the_best_design(cache):
     assert any(plan.steps[: len(before)] == before != plan.steps for plan in plans)
 
 
+def test_it_stays_under_an_area_cap_that_its_fastest_cells_are_over(cache):
+    brief, genome = brief_for("crc32", "logic_restructure", cache), {**BLIND, "tries": 6}
+
+    def timing(brief):
+        submission = Rewriter().submit(genome, brief)
+        return brief.judge.check(submission.source, submission.certificate).timing
+
+    cap_um2 = 0.95 * timing(brief).area_um2
+    capped = timing(replace(brief, max_area_um2=cap_um2))
+    assert capped.area_um2 <= cap_um2
+    assert capped.period_ns < 0.9 * brief.start.timing.period_ns
+
+
 def test_each_gene_of_effort_reaches_the_step():
     genes = {"tries": 12, "give_up_share": 0.25, "slow_share": 0.2, "area_weight": 0.8}
     effort = Effort.of(genes)

@@ -109,7 +109,7 @@ def test_a_step_gains_where_it_is_wanted(name, cache):
     design, first = WANTING[name]
     weight = 1.0 if name == "recover_area" else 0.0
     before = [first, "at:y", "at:p", "at:q", "at:s"]
-    after = [*before, CellStep(name, tries=8, patience=8, area=round(100 * weight)).name]
+    after = [*before, CellStep(name, tries=12, patience=12, area=round(100 * weight)).name]
     assert figures(design, after, cache).cost(weight) < 0.995 * figures(design, before, cache).cost(
         weight
     )

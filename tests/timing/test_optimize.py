@@ -57,9 +57,14 @@ def best_mhz(run):
     return run.summary["best_designs"]["tiny"]["fmax_mhz"]
 
 
+def fastest_mhz(run):
+    """The design that is handed over may be a smaller one, within the flow's noise of this."""
+    return run.attempts["fmax_mhz"].max()
+
+
 def test_it_opens_as_a_run_whose_report_is_about_the_design(finished, tmp_path):
     assert len(finished.attempts) == finished.summary["attempts"] > 3
-    assert finished.attempts["fmax_mhz"].max() == best_mhz(finished)
+    assert 0.95 * fastest_mhz(finished) <= best_mhz(finished) <= fastest_mhz(finished)
     assert finished.summary["ended_by"] == "limits.trials was reached"
     page = run_page(finished.folder).partition("</main>")[0].partition("<main>")[2]
     assert f"to {best_mhz(finished):,.0f}\xa0MHz" in page
@@ -100,7 +105,7 @@ def test_a_design_that_the_gate_now_refuses_is_dropped_everywhere(finished, out,
     monkeypatch.setattr(Judge, "deep", deep)
     monkeypatch.setattr(OptimizeSetup, "pool", pool)
     resumed = evoharness.resume(out)
-    assert best_mhz(resumed) == resumed.summary["front"][0]["fmax_mhz"] <= best_mhz(finished)
+    assert best_mhz(resumed) == resumed.summary["front"][0]["fmax_mhz"] <= fastest_mhz(finished)
     assert refused not in [file.read_text() for file in out.rglob("*.v")]
     assert "it loses data" in (out / "result.txt").read_text()
     assert f"to {best_mhz(resumed):,.0f}\xa0MHz" in run_page(out)
@@ -114,7 +119,8 @@ def test_stored_figures_give_way_to_those_of_the_flow_as_it_is_now(finished, out
     monkeypatch.setattr(BuiltinFlow, "tier2", tier2)
     said = []
     speeds = [row["fmax_mhz"] for row in evoharness.resume(out, log=said.append).summary["front"]]
-    assert f"was {best_mhz(finished):,.0f} MHz, and is now {speeds[0]:,.0f}" in "".join(said)
+    was = fastest_mhz(finished)
+    assert f"was {was:,.0f} MHz, and is now {was / 2:,.0f}" in "".join(said)
     assert speeds == pytest.approx([row["fmax_mhz"] / 2 for row in finished.summary["front"]])
 
 

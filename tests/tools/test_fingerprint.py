@@ -31,7 +31,7 @@ def test_every_module_that_a_step_imports_is_covered():
         ("flows/builtin/sta.tcl", {FLOW}),
         ("flows/builtin/placer.py", {FLOW}),
         ("flows/orfs/reader.py", set()),
-        ("technology/cells.py", {GATE, FLOW}),
+        ("technology/cells.py", {GATE, FLOW, REWRITER}),
         ("logic/simulator.c", {GATE, FLOW, REWRITER}),
     ],
 )

@@ -37,6 +37,8 @@ class CellStep:
     area: int = 40
     """One per cent more area must gain so many hundredths of a per cent of the period."""
     seed: int = 0
+    cap: int = 0
+    """The area in um2 to stay under, by the estimate. 0 is none."""
 
     @staticmethod
     def of(name: str) -> "CellStep":
@@ -81,7 +83,7 @@ def take_step(
             else:
                 new = CELL_MOVES[move](one)
             new_timed = estimate(new, around)
-            before, after = (t.figures.cost(step.area / 100) for t in (timed, new_timed))
+            before, after = (t.figures.cost(step.area / 100, step.cap) for t in (timed, new_timed))
             if after < (1 - _LEAST_GAIN) * before and not (
                 meets_unknowns and loses_known_outputs(circuit, new, around.resets, cache)
             ):

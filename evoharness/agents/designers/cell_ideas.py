@@ -19,17 +19,22 @@ _LEAST_GAIN = 0.006
 """In the estimate. Less is not worth the gate and the flow, whose own noise is larger."""
 _FIRST = CellStep(MAP_CELLS.name, tries=1)
 _MAPPINGS_PER_TRY = 0.2
+_MOST_RECOVERIES = 3
+_UNDER_CAP, _SURELY_OVER = 0.995, 1.1
 
 
 class CellIdeas:
     def __init__(self, drafting: Drafting, effort: Effort, log: list[str]) -> None:
         self._drafting, self._effort, self._log = drafting, effort, log
         self._best, self._cells = drafting.best, drafting.brief.start.timing.cells
+        self._cap_um2 = int(drafting.brief.max_area_um2 or 0)
+        """In the terms of the estimate, whose areas are not quite the flow's."""
 
     def stacked(self, moves: Sequence[Move]) -> Iterator[Idea]:
         """On the best design: each of the moves that gains, and then ABC on what is slow now."""
         if not (self._best.steps and moves):
             return
+        self._calibrate(self._best, self._drafting.brief.best.timing.area_um2)
         for seed in itertools.count(len(self._best.steps)):
             plan, made = self._best, list[Move]()
             for move in moves:
@@ -42,7 +47,7 @@ class CellIdeas:
                     f"{', '.join(move.name for move in moves)}: no gain in the estimate"
                 )
                 return
-            if not self._drafting.is_tried(plan):
+            if not self._drafting.is_tried(plan) and self._fits(plan):
                 yield Idea(made[0].name, "; ".join(move.description for move in made), plan)
 
     def mapped(self, ideas: Iterable[Idea]) -> Iterator[Idea]:
@@ -76,11 +81,10 @@ class CellIdeas:
         is_comparable = best.steps and (plan.edits, plan.ends) == (best.edits, best.ends)
         if is_comparable and not self._beats(plan, replace(best, steps=(_FIRST,))):
             raise NotApplicable("no gain in the estimate")
-        step = self._step(MAP_CELLS, 1)
-        other = replace(
-            plan, steps=(replace(step, tries=max(2, step.tries), patience=step.tries + 1),)
-        )
-        if drafting.is_tried(plan := self._gaining(min(plan, other, key=self._cost), MAP_CELLS, 1)):
+        first, guessed_um2 = plan, self._cap_um2
+        if not self._fits(plan := self._best_mapping(first)):
+            plan = self._shrunk(plan if self._cap_um2 == guessed_um2 else self._best_mapping(first))
+        if drafting.is_tried(plan):
             raise NotApplicable("tried before")
         if is_comparable and not self._beats(plan, best):
             raise NotApplicable("no gain in the estimate")
@@ -89,8 +93,36 @@ class CellIdeas:
             raise NotApplicable("no gain at tier 1")
         return plan
 
+    def _best_mapping(self, plan: Plan) -> Plan:
+        step = self._step(MAP_CELLS, 1)
+        other = replace(
+            plan, steps=(replace(step, tries=max(2, step.tries), patience=step.tries + 1),)
+        )
+        return self._gaining(min(plan, other, key=self._cost), MAP_CELLS, 1)
+
+    def _shrunk(self, plan: Plan) -> Plan:
+        """Until it is under the cap."""
+        for seed in range(_MOST_RECOVERIES):
+            if self._fits(plan := self._gaining(plan, RECOVER_AREA, seed)):
+                return plan
+        raise NotApplicable("over the area cap")
+
+    def _fits(self, plan: Plan) -> bool:
+        drafting, cap_um2 = self._drafting, self._drafting.brief.max_area_um2
+        if cap_um2 is None:
+            return True
+        if drafting.estimated(plan).area_um2 > _SURELY_OVER * self._cap_um2:
+            return False
+        self._calibrate(plan, area_um2 := drafting.timed(plan, placed=True).area_um2)
+        return area_um2 <= cap_um2
+
+    def _calibrate(self, plan: Plan, flow_um2: float) -> None:
+        if cap_um2 := self._drafting.brief.max_area_um2:
+            ratio = self._drafting.estimated(plan).area_um2 / flow_um2
+            self._cap_um2 = int(_UNDER_CAP * ratio * cap_um2)
+
     def _step(self, move: Move, seed: int) -> CellStep:
-        step = self._effort.step(move.name, self._cells, seed)
+        step = replace(self._effort.step(move.name, self._cells, seed), cap=self._cap_um2)
         return (
             replace(step, tries=math.ceil(_MAPPINGS_PER_TRY * step.tries))
             if move == MAP_CELLS
@@ -105,4 +137,4 @@ class CellIdeas:
         return plan != other and self._cost(plan) < (1 - _LEAST_GAIN) * self._cost(other)
 
     def _cost(self, plan: Plan) -> float:
-        return self._drafting.estimated(plan).cost(self._effort.area_weight)
+        return self._drafting.estimated(plan).cost(self._effort.area_weight, self._cap_um2)

@@ -39,6 +39,8 @@ class Brief:
     """The latest ones, already cut to the genome's `lessons`."""
     seed: int
     """Of this attempt. The same genome, brief and seed make the same request."""
+    max_area_um2: float | None = None
+    """A larger design is not kept."""
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ from evoharness.eda_flow.rewrites.whole.rewriting import suits_whole
 
 _SLOW_SHARE = 0.85
 """An end point is slow if it needs this share of the clock period."""
+_SLOWEST_SHARE = 0.9
 _MOST_WIDENINGS = 2
 _FOR_SYNTHESIS = ("merge_sums", "balance_trees", "shallow_logic")
 _FOR_CELLS = ("merge_sums", "balance_trees", "timed_adders")
@@ -110,18 +111,23 @@ class Ideas:
         return replace(plan, recipe=plan.recipe or (_FOR_CELLS if self._cells else _FOR_SYNTHESIS))
 
     def _more_regions(self) -> Iterator[Idea]:
-        if self._brief.family == MAP_CELLS.family:
-            plan = self._covering(self._plan, self._drafting.best_timing())
-            if plan != self._plan or (self._cells and not plan.steps):
-                if self._cells and not self._plan.steps:
-                    plan = self._cells.best_recipe(
-                        plan, (partial(with_move, move=m) for m in _VARIANTS)
-                    )
-                added = plan.ends[len(self._plan.ends) :] or plan.ends
-                more = f" and {len(added) - 5} more" * (len(added) > 5)
-                yield Idea(
-                    "more_regions", f"Rebuild the logic before {', '.join(added[:5])}{more}", plan
-                )
+        if self._brief.family != MAP_CELLS.family:
+            return
+        timing = self._drafting.best_timing()
+        plan = self._covering(self._plan, timing)
+        if self._cells and not self._plan.steps:
+            plan = self._cells.best_recipe(plan, (partial(with_move, move=m) for m in _VARIANTS))
+            yield self._regions_idea(plan)
+            # Where that is too large or fails, the slowest ends alone may still do.
+            few = self._drafting.with_slow_ends(self._plan, timing, _SLOWEST_SHARE)
+            yield self._regions_idea(replace(few, recipe=self._plan.recipe or _FOR_CELLS))
+        elif plan != self._plan:
+            yield self._regions_idea(plan)
+
+    def _regions_idea(self, plan: Plan) -> Idea:
+        added = plan.ends[len(self._plan.ends) :] or plan.ends
+        more = f" and {len(added) - 5} more" * (len(added) > 5)
+        return Idea("more_regions", f"Rebuild the logic before {', '.join(added[:5])}{more}", plan)
 
     def _other_recipes(self) -> Iterator[Idea]:
         moves = [m for m in self._moves if REGION_TRAITS.issuperset(m.needs) and m.slot != "fanout"]

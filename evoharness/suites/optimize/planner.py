@@ -67,6 +67,7 @@ class OptimizePlanner:
             assignment["family"],
             lessons if self.is_rewriter else remembered(lessons, genome),
             history.orders[trial_id].seed,
+            goal.max_area_um2,
         )
 
         def keep(made: Made) -> Result:
@@ -75,7 +76,7 @@ class OptimizePlanner:
             return replace(as_result(made.attempt, made.spent_cpu_s), texts=made.texts)
 
         known, front = design_ids(earlier), [*designs.front]
-        return mapped(self.start_attempt(genome, brief, known, goal.max_area_um2, front), keep)
+        return mapped(self.start_attempt(genome, brief, known, front), keep)
 
     def close(self, elapsed_s: float) -> list[Row]:
         return []

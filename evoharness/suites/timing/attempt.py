@@ -32,7 +32,6 @@ def make_attempt(
     genome: Genome,
     brief: Brief,
     known: Collection[str],
-    max_area_um2: float | None = None,
     front: Sequence[Point] | None = None,
 ) -> Made:
     """`known` has the `design_id` of each earlier attempt.
@@ -52,7 +51,7 @@ def make_attempt(
                 if repeat := _repeat(judged, brief, known):
                     found = repeat
                 else:
-                    judged, found = _judge(judged, genome, brief, max_area_um2, front)
+                    judged, found = _judge(judged, genome, brief, front)
                 found["stage"] = judged.verdict.stage
                 if judged.verdict.accepted:
                     found["design_id"] = design_id(judged)
@@ -117,7 +116,6 @@ def _judge(
     judged: Judged,
     genome: Genome,
     brief: Brief,
-    max_area_um2: float | None,
     front: Sequence[Point] | None,
 ) -> tuple[Judged, Attempt]:
     judge, best = with_flow_genes(brief.judge, genome), brief.best
@@ -132,8 +130,8 @@ def _judge(
     if not judged.verdict.accepted:
         return judged, Attempt(outcome="refused", reason=judged.verdict.reason)
     timing, point = judged.timing, Point.of(judge.design, judged)
-    if max_area_um2 is not None and timing.area_um2 > max_area_um2:
-        reason = f"{timing.area_um2:,.0f} um2 is over the cap, {max_area_um2:,.0f}"
+    if brief.max_area_um2 is not None and timing.area_um2 > brief.max_area_um2:
+        reason = f"{timing.area_um2:,.0f} um2 is over the cap, {brief.max_area_um2:,.0f}"
         return judged, Attempt(outcome="skipped", reason=reason)
     improved = timing.period_ns < best.timing.period_ns
     if deep := improved or (front is not None and not point.covered_by(front)):
