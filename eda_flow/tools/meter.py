@@ -16,6 +16,12 @@ class Meter:
     """What the cache saved. A result counts once, as it would in a cache that started empty."""
     results: dict[str, float] = field(default_factory=dict)
     """The cached results used so far, each with its cost apart from the results inside it."""
+    started_s: float = field(default_factory=time.thread_time)
+
+    @property
+    def so_far_s(self) -> float:
+        """What has been spent, asked from inside the block."""
+        return self.spent_s + time.thread_time() - self.started_s
 
     @property
     def charged_s(self) -> float:
@@ -30,11 +36,10 @@ def metered() -> Iterator[Meter]:
     """Meter a block. Meters nest."""
     meter = Meter()
     token = _open.set((*_open.get(), meter))
-    started_s = time.thread_time()
     try:
         yield meter
     finally:
-        meter.spent_s += time.thread_time() - started_s
+        meter.spent_s = meter.so_far_s
         _open.reset(token)
 
 

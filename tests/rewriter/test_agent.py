@@ -104,6 +104,11 @@ def test_it_stays_under_an_area_cap_that_its_fastest_cells_are_over(cache):
     assert capped.period_ns < 0.9 * brief.start.timing.period_ns
 
 
+def test_with_no_cpu_left_it_starts_nothing_and_does_not_close_the_family(cache):
+    brief = replace(brief_for("arbiter", "logic_restructure", cache), cpu_left_s=0.0)
+    assert Rewriter().submit({**BLIND, "tries": 6}, brief).outcome == "timeout"
+
+
 def test_each_gene_of_effort_reaches_the_step():
     genes = {"tries": 12, "give_up_share": 0.25, "slow_share": 0.2, "area_weight": 0.8}
     effort = Effort.of(genes)

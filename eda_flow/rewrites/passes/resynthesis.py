@@ -24,7 +24,8 @@ _LARGE_GATES = 3000
 _COLLAPSED_INPUTS = 24
 _SLOW_SHARE = 0.9
 _CPU_LIMIT_S = 30
-_QUICK_COLLAPSE_CPU_S = 3
+_COLLAPSE_CPU_S = 4
+"""Collapsing ends soon, or meets a multiplier and goes on for minutes."""
 _COVERS = {
     Op.AND: ["11"],
     Op.XOR: ["01", "10"],
@@ -75,7 +76,7 @@ def resynthesise(circuit: Circuit, move: Move, request: Request) -> Circuit:
         return circuit
     leaves = [node for node in circuit.live() if node and not circuit.operands[node]]
     blif, script = _write_blif(circuit, leaves, roots), _script(move, len(circuit), request.quick)
-    limit_s = _QUICK_COLLAPSE_CPU_S if request.quick and move == COLLAPSE_LOGIC else _CPU_LIMIT_S
+    limit_s = _COLLAPSE_CPU_S if move == COLLAPSE_LOGIC else _CPU_LIMIT_S
     key = [blif, script, limit_s]
     if not (mapped := cache.get("rewrites.abc", key, str, lambda: _mapped(blif, script, limit_s))):
         raise NotApplicable(f"ABC needs over {limit_s} CPU-seconds for it")

@@ -19,7 +19,9 @@ _LEAST_GAIN = 0.006
 """In the estimate. Less is not worth the gate and the flow, whose own noise is larger."""
 _FIRST = CellStep(MAP_CELLS.name, tries=1)
 _MAPPINGS_PER_TRY = 0.2
-_MOST_RECOVERIES = 3
+_VARIANTS_SHARE = 0.25
+"""Of the CPU time left, for choosing the first recipe."""
+_MOST_RECOVERIES, _MOST_MISFITS = 3, 2
 _UNDER_CAP, _SURELY_OVER = 0.995, 1.1
 
 
@@ -29,6 +31,7 @@ class CellIdeas:
         self._best, self._cells = drafting.best, drafting.brief.start.timing.cells
         self._cap_um2 = int(drafting.brief.max_area_um2 or 0)
         """In the terms of the estimate, whose areas are not quite the flow's."""
+        self._misfits = 0
 
     def stacked(self, moves: Sequence[Move]) -> Iterator[Idea]:
         """On the best design: each of the moves that gains, and then ABC on what is slow now."""
@@ -53,6 +56,8 @@ class CellIdeas:
     def mapped(self, ideas: Iterable[Idea]) -> Iterator[Idea]:
         """Each idea's plan with steps that map it, if it is then likely to beat the best."""
         for idea in ideas:
+            if self._misfits == _MOST_MISFITS or not self._drafting.has_cpu():
+                return
             try:
                 yield Idea(
                     idea.name, idea.goal, self._promising(replace(idea.plan, steps=(_FIRST,)))
@@ -64,6 +69,8 @@ class CellIdeas:
         """With each of the variants that gains once it is mapped."""
         plan = replace(plan, steps=(_FIRST,))
         for variant in variants:
+            if not self._drafting.has_cpu(_VARIANTS_SHARE):
+                break
             with suppress(NotApplicable):
                 if self._beats(other := replace(plan, recipe=variant(plan.recipe)), plan):
                     plan = other
@@ -81,13 +88,19 @@ class CellIdeas:
         is_comparable = best.steps and (plan.edits, plan.ends) == (best.edits, best.ends)
         if is_comparable and not self._beats(plan, replace(best, steps=(_FIRST,))):
             raise NotApplicable("no gain in the estimate")
-        first, guessed_um2 = plan, self._cap_um2
-        if not self._fits(plan := self._best_mapping(first)):
-            plan = self._shrunk(plan if self._cap_um2 == guessed_um2 else self._best_mapping(first))
-        if drafting.is_tried(plan):
-            raise NotApplicable("tried before")
+        if is_comparable:
+            self._calibrate(best, drafting.brief.best.timing.area_um2)
+        elif plan.ends and not self._fits(plan):
+            # Synthesis maps all logic for speed. Regions give back the area of what is not slow.
+            start = drafting.brief.start
+            plan = drafting.with_slow_ends(plan, start.tier1 or start.timing, 0)
+            self._cap_um2 = int(drafting.brief.max_area_um2 or 0)
+        plan = self._best_mapping(plan)
         if is_comparable and not self._beats(plan, best):
             raise NotApplicable("no gain in the estimate")
+        plan = self._shrunk(plan)
+        if drafting.is_tried(plan):
+            raise NotApplicable("tried before")
         was = drafting.brief.best.tier1 or drafting.brief.best.timing
         if best.steps and not is_comparable and drafting.timed(plan).period_ns >= was.period_ns:
             raise NotApplicable("no gain at tier 1")
@@ -98,14 +111,19 @@ class CellIdeas:
         other = replace(
             plan, steps=(replace(step, tries=max(2, step.tries), patience=step.tries + 1),)
         )
+        if not self._drafting.has_cpu(2 * _VARIANTS_SHARE):
+            return plan
         return self._gaining(min(plan, other, key=self._cost), MAP_CELLS, 1)
 
     def _shrunk(self, plan: Plan) -> Plan:
         """Until it is under the cap."""
-        for seed in range(_MOST_RECOVERIES):
-            if self._fits(plan := self._gaining(plan, RECOVER_AREA, seed)):
-                return plan
-        raise NotApplicable("over the area cap")
+        seeds = iter(range(_MOST_RECOVERIES))
+        while not self._fits(plan):
+            if (seed := next(seeds, None)) is None:
+                self._misfits += 1
+                raise NotApplicable("over the area cap")
+            plan = self._gaining(plan, RECOVER_AREA, seed)
+        return plan
 
     def _fits(self, plan: Plan) -> bool:
         drafting, cap_um2 = self._drafting, self._drafting.brief.max_area_um2
@@ -130,6 +148,8 @@ class CellIdeas:
         )
 
     def _gaining(self, plan: Plan, move: Move, seed: int) -> Plan:
+        if not self._drafting.has_cpu():
+            return plan
         longer = replace(plan, steps=(*plan.steps, self._step(move, seed)))
         return longer if self._cost(longer) < self._cost(plan) else plan
 

@@ -1,5 +1,6 @@
 """The one interface between the design loop and whatever agent rewrites the design."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
@@ -41,6 +42,8 @@ class Brief:
     """Of this attempt. The same genome, brief and seed make the same request."""
     max_area_um2: float | None = None
     """A larger design is not kept."""
+    cpu_left_s: float = math.inf
+    """Its part of what the run's limit leaves. Past that, the rewriter starts nothing new."""
 
 
 @dataclass(frozen=True)

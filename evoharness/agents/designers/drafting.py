@@ -12,6 +12,7 @@ from evoharness.eda_flow.rewrites.plan import Plan
 from evoharness.eda_flow.rewrites.progress import Figures
 from evoharness.eda_flow.rewrites.regions.slowness import Slowness
 from evoharness.eda_flow.rewrites.rewrite import Rewritten, edited, estimated, rewrite
+from evoharness.eda_flow.tools.meter import Meter
 
 
 class Idea(NamedTuple):
@@ -23,11 +24,16 @@ class Idea(NamedTuple):
 
 
 class Drafting:
-    def __init__(self, brief: Brief) -> None:
+    def __init__(self, brief: Brief, meter: Meter) -> None:
+        self._meter = meter
         self.brief, self.design, self.cache = brief, brief.judge.design, brief.judge.cache
         self.start = self.design, brief.start.source, brief.start.verdict.latency
         self.best = Plan.of(brief.moves)
         self._known: dict[tuple[tuple[str, str], ...], Slowness] = {}
+
+    def has_cpu(self, share: float = 1.0) -> bool:
+        """Whether the attempt has used less than that share of its CPU time."""
+        return self._meter.so_far_s < share * self.brief.cpu_left_s
 
     def made(self, plan: Plan) -> Rewritten:
         brief = self.brief

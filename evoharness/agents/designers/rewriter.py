@@ -23,6 +23,7 @@ from evoharness.eda_flow.rewrites.circuit import NotApplicable
 from evoharness.eda_flow.rewrites.plan import Plan
 from evoharness.eda_flow.rewrites.recipes import MOVES
 from evoharness.eda_flow.rewrites.rewrite import Rewritten
+from evoharness.eda_flow.tools.meter import metered
 from evoharness.runs.suite import Genome
 
 MAX_DRAFTS = 2
@@ -47,11 +48,16 @@ class Rewriter:
     )
 
     def submit(self, genome: Genome, brief: Brief) -> Submission:
+        with metered() as meter:
+            return self._submit(genome, Drafting(brief, meter))
+
+    def _submit(self, genome: Genome, drafting: Drafting) -> Submission:
+        brief = drafting.brief
         sighted = "critical_path" in genome["reports"]
         signs = symptoms(brief.best.timing) if sighted else frozenset[str]()
         moves = [move for move in (*MOVES, *CELL_MOVES) if move.family == brief.family]
         moves.sort(key=lambda move: (move.long_shot, -len(signs.intersection(move.cures))))
-        drafting, effort, log = Drafting(brief), Effort.of(genome), list[str]()
+        effort, log = Effort.of(genome), list[str]()
         checks = "tier1_check" in genome["tools"]
         ideas = Ideas(
             drafting, moves, effort, log, whole=self.whole, small_patches=self.small_patches
@@ -70,6 +76,8 @@ class Rewriter:
                 **asdict(effort),
             }
         )
+        if draft is None and not drafting.has_cpu():
+            return Submission("timeout", diagnosis="its CPU time ran out", activation=activation)
         if draft is None:
             cause = "; ".join([f"no {brief.family} move is left", *log])
             return Submission("exhausted", diagnosis=cause, activation=activation)
@@ -114,6 +122,8 @@ def _drafts(drafting: Drafting, ideas: Ideas, checks: bool, log: list[str]) -> I
                 yield _Draft(idea, _draft(drafting, ideas, idea, checks))
             except NotApplicable as reason:
                 log.append(f"{idea.name}: {reason}")
+            if not drafting.has_cpu():
+                return
     except (NotApplicable, Refusal) as reason:
         log.append(str(reason))
 

@@ -1,5 +1,6 @@
 """Plans `optimize`: one attempt for each free worker, from the best design so far."""
 
+import math
 import random
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -68,6 +69,7 @@ class OptimizePlanner:
             lessons if self.is_rewriter else remembered(lessons, genome),
             history.orders[trial_id].seed,
             goal.max_area_um2,
+            self._cpu_left_s(),
         )
 
         def keep(made: Made) -> Result:
@@ -80,6 +82,13 @@ class OptimizePlanner:
 
     def close(self, elapsed_s: float) -> list[Row]:
         return []
+
+    def _cpu_left_s(self) -> float:
+        """For one attempt, up to the next point at which the plan changes."""
+        limit_s = 3600 * (self.config.limits.cpu_hours or math.inf)
+        spent_s = self.history.spent_cpu_s
+        is_searching = spent_s < _SEARCH_SHARE * limit_s
+        return ((_SEARCH_SHARE if is_searching else 1) * limit_s - spent_s) / self.config.workers
 
     def _counts(self, trial_id: int) -> bool:
         """What was dropped is forgotten, so that it can be made again with a certificate."""
