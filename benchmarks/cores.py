@@ -4,7 +4,7 @@ python -m benchmarks.cores CORES.json OUT [NAME ...] [key=value ...] --beside CH
 
 CORES.json lists objects with `name`, `dir` (a checkout), `top`, `files`, `include_dirs`, `defines`,
 `parameters`, `unseen`, and `testbench`: null, or a shell command that passes in a copy of `dir`.
-A core that OUT already has is not run again.
+What OUT already has is not run again.
 """
 
 from __future__ import annotations
@@ -44,13 +44,15 @@ def measure(core: dict, given: argparse.Namespace) -> Measured:
     design = load_design(folder := this.init(init, tree))
     best = this.optimize(folder, [*given.overrides, *given.own], given.area)
     before, after = (timed(design, source, this.cache) for source in (design.baseline, best))
+    if not (strongest := given.out / core["name"] / "strongest.json").exists():
+        strongest.write_text(json.dumps(strongest_mhz(design, before)))
     found = {
         "cells": before.cells,
         "before_mhz": before.fmax_mhz,
         "gain": after.fmax_mhz / before.fmax_mhz,
         "area": after.area_um2 / before.area_um2,
         "proof": this.proof,
-        "over_abc": after.fmax_mhz / strongest_mhz(design, before),
+        "over_abc": after.fmax_mhz / json.loads(strongest.read_text()),
         "added_lines": this.summary["patch"]["added"],
     }
     try:

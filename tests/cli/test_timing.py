@@ -91,6 +91,7 @@ def test_optimize_says_so_when_nothing_fits_the_area_cap(design, cached, tmp_pat
     capped = ["optimize.max_area_um2=1", "optimize.patience=2", NO_CELLS_OVERRIDE, cached]
     said = evoharness("optimize", design, "--out", tmp_path / "out", *capped)
     assert "nothing beat the original" in said
+    assert "over 1 um2 was kept, and the original is over that" in said
     assert (tmp_path / "out" / "best.v").read_text() == BASELINE
 
 

@@ -2,6 +2,10 @@
 
 from dataclasses import replace
 
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
 from evoharness.eda_flow.logic.aig import Aig
 from evoharness.eda_flow.logic.formats import read_aiger, write_aiger
 from evoharness.eda_flow.rewrites.circuit import Circuit, NotApplicable
@@ -28,9 +32,10 @@ def merge_equivalent(circuit: Circuit, first: dict[int, int]) -> Circuit:
     run = run_abc("&read in.aig; &lcorr -C 200; &write out.aig", files, _CPU_LIMIT_S)
     if not known or "out.aig" not in run.written:
         raise NotApplicable("ABC found no such registers")
-    same, replaced = {0: 0}, {}
+    piece = _pieces(circuit)
+    same, replaced = {(number, 0): 0 for number in piece}, {}
     for node, literal in zip(known, read_aiger(run.written["out.aig"]).outputs, strict=True):
-        signal = same.setdefault(literal >> 1, 2 * node ^ literal & 1) ^ literal & 1
+        signal = same.setdefault((piece[node], literal >> 1), 2 * node ^ literal & 1) ^ literal & 1
         other = circuit.registers.get(signal >> 1, own := circuit.registers[node])
         alike = (other.reset is None, other.initial is None) == (
             own.reset is None,
@@ -41,3 +46,10 @@ def merge_equivalent(circuit: Circuit, first: dict[int, int]) -> Circuit:
     if not replaced:
         raise NotApplicable("no register repeats another")
     return circuit.rebuilt(replaced=replaced)
+
+
+def _pieces(circuit: Circuit) -> list[int]:
+    """A number for each node, equal for those that are joined. No two regions are."""
+    edges = [(n, s >> 1) for n in range(len(circuit)) for s in circuit.fanins(n) if s >> 1]
+    graph = coo_array((np.ones(len(edges)), np.reshape(edges, (-1, 2)).T), (len(circuit),) * 2)
+    return list(connected_components(graph, directed=False)[1])

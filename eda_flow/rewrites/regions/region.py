@@ -101,6 +101,11 @@ class Region:
         _, inputs, outputs = self._ports_of_module
         return {port: self.visible[signal] for port, signal in inputs.items()}, outputs
 
+    @property
+    def ports(self) -> tuple[dict[str, str], dict[str, Sink]]:
+        """The same, with the netlist's name for each input's signal."""
+        return self._ports_of_module[1:]
+
     @cached_property
     def _ports_of_module(self) -> tuple[Cone, dict[str, str], dict[str, Sink]]:
         found, taken = self.cone(self.sinks.values()), set[str]()

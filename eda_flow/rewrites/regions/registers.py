@@ -8,11 +8,12 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from evoharness.eda_flow.logic.aig import FALSE
+from evoharness.eda_flow.logic.aig import FALSE, TRUE
 from evoharness.eda_flow.rewrites.cells.estimate import Pin
 from evoharness.eda_flow.rewrites.cells.windows import redirected
 from evoharness.eda_flow.rewrites.circuit import OUTPUTS, Circuit, Name, Register
 from evoharness.eda_flow.rewrites.passes.registers import merge_registers
+from evoharness.eda_flow.rewrites.regions.clocking import Clocking
 from evoharness.eda_flow.rewrites.regions.outline import Outline
 
 
@@ -33,14 +34,16 @@ class Held(NamedTuple):
         return Name(*self.reads[0])
 
 
-def find_held(outline: Outline, clocks: Sequence[tuple[str, str]]) -> Iterator[Held]:
-    """`clocks` has how each region's scope names the clock and the reset, if it can."""
+def find_held(outline: Outline, clocks: Sequence[Clocking]) -> Iterator[Held]:
     rest, counts = outline.circuit, Counter(socket.region for socket in outline.sockets)
     readers, places = rest.readers(), {node: i for i, node in enumerate(rest.registers)}
     for region, _, pins in outline.sockets:
-        clock, reset = clocks[region]
-        if counts[region] > 1 or not clock:
+        if counts[region] > 1:
             continue
+        local = {
+            (f"{region}.{port}", index): [(f"{region}.{name}", i) for name, i in inputs]
+            for (port, index), inputs in clocks[region].readers.items()
+        }
         reads: dict[int, list[Pin]] = {}
         for own, met in pins.items():
             for index, signal in enumerate(rest.outputs.get(met, ())):
@@ -60,8 +63,9 @@ def find_held(outline: Outline, clocks: Sequence[tuple[str, str]]) -> Iterator[H
                     or others
                     or register.d != signal
                     or 2 * node not in reads
+                    or set(reads[2 * node]) != set(local.get((own, index), ()))
                     or register.protected
-                    or (register.reset is not None and not reset)
+                    or (register.reset is not None and not clocks[region].reset)
                     or (register.initial is None and rest.has_initial_values)
                 ):
                     is_shown = True
@@ -75,6 +79,8 @@ def find_held(outline: Outline, clocks: Sequence[tuple[str, str]]) -> Iterator[H
 def take_in(circuit: Circuit, held: Sequence[Held]) -> tuple[Circuit, dict[int, int]]:
     """The circuit with those registers; and the index there of each that the rest loses."""
     new, made = circuit.fork(), dict[int, int]()
+    # Two regions' registers that take the same constant would be merged into one.
+    held = [one for one in held if circuit.outputs[one.takes[0]][one.takes[1]] > TRUE]
     for one in held:
         d = circuit.outputs[one.takes[0]][one.takes[1]]
         q = new.register(Register(d, one.reset, initial=one.initial), one.name)

@@ -34,6 +34,7 @@ from evoharness.eda_flow.rewrites.progress import Progress
 from evoharness.eda_flow.rewrites.reader import lower_logic, read_circuit
 from evoharness.eda_flow.rewrites.recipes import MOVES, Recipe, recipe_of
 from evoharness.eda_flow.rewrites.regions.certificate import embedded
+from evoharness.eda_flow.rewrites.regions.clocking import Clocking, clocking_of
 from evoharness.eda_flow.rewrites.regions.context import (
     Context,
     borders_of,
@@ -243,20 +244,8 @@ class Regions:
         )
 
     @cached_property
-    def _clocks(self) -> list[tuple[str, str]]:
-        """How each region's scope names the design's clock and its reset, if it has them."""
-        bits, reset = self._slowness.bits, self.design.reset
-
-        def named(region: Region, port: str | None) -> str:
-            path, wanted = region.scope.module.path, bits(port) if port else None
-            return next(
-                (text for n, text in region.visible.items() if bits(path + n) == wanted), ""
-            )
-
-        return [
-            (named(r, self.design.clock), named(r, reset.name if reset else None))
-            for r in self._selected
-        ]
+    def _clocks(self) -> list[Clocking]:
+        return [clocking_of(region, self.design, self._slowness) for region in self._selected]
 
 
 def with_move(recipe: Recipe, move: Move) -> Recipe:
@@ -283,10 +272,13 @@ def _netlist(regions: Sequence[Region]) -> str:
 def _part(circuit: Circuit, ports: Sequence[Port]) -> Circuit:
     """What one region computes, with its ports and signals under their own names."""
     part, names = circuit.fork(), {port.name for port in ports}
+    foreign = {s >> 1 for name, word in circuit.inputs.items() if name not in names for s in word}
     part.inputs, part.outputs = (
         {name.partition(".")[2]: word for name, word in words.items() if name in names}
         for words in (circuit.inputs, circuit.outputs)
     )
+    if not foreign.isdisjoint(part.live()):
+        raise NotApplicable("one module would read a register of another")
     part.names = {
         n: name._replace(word=name.word.rpartition(".")[2]) for n, name in part.names.items()
     }

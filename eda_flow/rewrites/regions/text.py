@@ -7,6 +7,7 @@ from typing import NamedTuple
 from evoharness.eda_flow.design import Design, Reset
 from evoharness.eda_flow.frontend.ports import Port
 from evoharness.eda_flow.rewrites.circuit import Circuit
+from evoharness.eda_flow.rewrites.regions.clocking import Clocking
 from evoharness.eda_flow.rewrites.regions.region import Region, port_name
 from evoharness.eda_flow.rewrites.regions.splice import Splice
 from evoharness.eda_flow.rewrites.verilog import filled, write_body, write_module
@@ -53,13 +54,13 @@ def own_ports(ports: Sequence[Port], region: int) -> list[Port]:
 def template(
     regions: Sequence[Region],
     ports: Sequence[Port],
-    clocks: Sequence[tuple[str, str]],
+    clocks: Sequence[Clocking],
     forms: Sequence[Form],
 ) -> Template:
     parsed, instances, gaps = regions[0].parsed, [], []
     edits, outline = parsed.edits(), parsed.edits()
     for form in forms:
-        region, (clock, reset) = regions[form.region], clocks[form.region]
+        region, (clock, reset, _) = regions[form.region], clocks[form.region]
         inputs, outputs = region.connections
         outputs = {name: sink for name, sink in outputs.items() if name not in form.unused}
         own = [replace(p, name=p.name.partition(".")[2]) for p in own_ports(ports, form.region)]

@@ -108,6 +108,9 @@ def write_results(
         lines.append(f"Not proved, so not kept: {unproved} of the designs. See accept=simulated.")
     if (target_mhz := config.optimize.target_mhz) and after.timing.fmax_mhz < target_mhz:
         lines.append(f"The target of {target_mhz:,.0f} MHz was not reached.")
+    if cap_um2 := config.optimize.max_area_um2:
+        over = ", and the original is over that" * (before.timing.area_um2 > cap_um2)
+        lines.append(f"No new design of over {cap_um2:,.0f} um2 was kept{over}.")
     lines += ["", *describe_front(front, after.timing.label)]
     ending = ["", f"Repeat the result with: {check}"]
     more = f"All slow paths, and the critical ones cell by cell: {short(folder / 'result.txt')}"
