@@ -88,6 +88,8 @@ def test_with_another_clock_reset_start_value_or_feedback(moves, cache, tmp_path
     design = block(SOURCE, reset="asynchronous")
     made = rewrite(design, SOURCE, {"inputs": 0}, moves + ENDS, cache, technology=NANGATE45)
     assert certified(design, made, cache)
+    if "split_loads" in moves[-1]:
+        assert made.source.count("posedge") > SOURCE.count("posedge")
     before, after = (
         run_testbench(tmp_path, {"tb.v": BENCH, "design.v": source}).output
         for source in (SOURCE, made.source)

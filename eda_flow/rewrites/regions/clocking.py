@@ -15,6 +15,7 @@ from evoharness.eda_flow.rewrites.cells.estimate import Pin
 from evoharness.eda_flow.rewrites.regions.region import Region
 from evoharness.eda_flow.rewrites.regions.slowness import Slowness
 
+Leaves = tuple[Bit, ...]
 _BUFFERS = ("$_BUF_", "$buf")
 
 
@@ -30,13 +31,14 @@ def clocking_of(region: Region, design: Design, slowness: Slowness) -> Clocking:
     """Of the clock and the reset that most of its registers have."""
     flat, (inputs, outputs) = region.flat, region.ports
 
-    def named(port: str | None) -> dict[Bit | None, str]:
+    def named(port: str | None) -> dict[Leaves, str]:
         path, wanted = region.scope.module.path, slowness.bits(port) if port else None
         same = (name for name in reversed(region.visible) if slowness.bits(path + name) == wanted)
-        return {_source(flat, flat.wires[name]["bits"][0]): region.visible[name] for name in same}
+        found = {tuple(flat.leaves(flat.wires[n]["bits"])): region.visible[n] for n in same}
+        return {leaves: name for leaves, name in found.items() if len(leaves) == 1}
 
-    reset = design.reset
-    clocks, resets = named(design.clock), named(reset.name if reset else None) | {None: ""}
+    clocks = named(design.clock)
+    resets = named(design.reset.name if design.reset else None) | {(): ""}
     reading = defaultdict[Bit, list[Pin]](list)
     for port, signal in inputs.items():
         for index, bit in enumerate(flat.wires[signal]["bits"]):
@@ -44,7 +46,7 @@ def clocking_of(region: Region, design: Design, slowness: Slowness) -> Clocking:
     groups = defaultdict[tuple[str, str], dict[Pin, list[Pin]]](dict)
     for port, sink in outputs.items():
         for index, bit in enumerate(flat.wires[sink.name]["bits"] if sink.is_register else ()):
-            found = _controls(flat, bit, is_active_low=bool(reset and reset.active_low))
+            found = _controls(flat, bit)
             if found and found[0] in clocks and found[1] in resets:
                 groups[clocks[found[0]], resets[found[1]]][port, index] = reading[bit]
 
@@ -55,22 +57,15 @@ def clocking_of(region: Region, design: Design, slowness: Slowness) -> Clocking:
     return Clocking(*best, with_unreset(best)) if best else Clocking()
 
 
-def _controls(flat: Flat, bit: Bit, *, is_active_low: bool) -> tuple[Bit, Bit | None] | None:
-    """A register's clock and asynchronous reset, if it is of a kind that a circuit can hold."""
-    for part, _, index in flat.drivers.get(bit, ()):
-        if not (part.is_register and part.rising):
-            continue
-        clock = _source(flat, part.pins["CLK"][0])
-        if part.kind == "$dff":
-            return clock, None
-        if part.kind == "$adff":
-            pin = "ARST"
-        elif part.kind == "$aldff" and _source(flat, part.pins["AD"][index]) in ("0", "1"):
-            pin = "ALOAD"
-        else:
-            continue
-        if int(part.parameters[f"{pin}_POLARITY"], 2) != is_active_low:
-            return clock, _source(flat, part.pins[pin][0])
+def _controls(flat: Flat, bit: Bit) -> tuple[Leaves, Leaves] | None:
+    """What a register's clock and its asynchronous reset are made from, if it has no more.
+
+    Where that is one signal, the whole design shows in which polarity, and no parent can change it.
+    """
+    for part in flat.parts_behind(bit):
+        if part.is_register and not flat.leaves(part.inputs(("AD", "SET", "CLR", "EN"))):
+            clock, reset = part.inputs(["CLK"]), part.inputs(["ARST", "ALOAD"])
+            return tuple(flat.leaves(clock)), tuple(flat.leaves(reset))
     return None
 
 
