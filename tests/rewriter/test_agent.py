@@ -16,13 +16,14 @@ from evoharness.eda_flow.rewrites.cells.steps import CellStep
 from evoharness.eda_flow.rewrites.plan import Plan
 from evoharness.eda_flow.rewrites.recipes import FAMILIES, MOVES
 from evoharness.eda_flow.tools.meter import metered
+from tests.gate.bench import block
 
 BLIND = {"reports": ["summary_slack"], "tools": []}
 SIGHTED = {**BLIND, "reports": ["critical_path"]}
 
 
 def brief_for(name, family, cache):
-    design = load_design(name)
+    design = load_design(name) if isinstance(name, str) else name
     judge = Judge(design, BuiltinFlow(cache, NANGATE45), cache)
     start = judge.tier1(design.baseline)
     return Brief(judge, design.target_mhz, start, start, (), family, (), seed=0)
@@ -107,6 +108,23 @@ def test_it_stays_under_an_area_cap_that_its_fastest_cells_are_over(cache):
 def test_with_no_cpu_left_it_starts_nothing_and_does_not_close_the_family(cache):
     brief = replace(brief_for("arbiter", "logic_restructure", cache), cpu_left_s=0.0)
     assert Rewriter().submit({**BLIND, "tries": 6}, brief).outcome == "timeout"
+
+
+def test_a_long_design_whose_slow_logic_no_region_can_hold_is_mapped_as_a_whole(cache):
+    source = """module block (input clk, input [11:0] a, b, output [11:0] y);
+  reg [11:0] stage [0:2];
+  always @(posedge clk) stage[0] <= a;
+  for (genvar i = 0; i < 2; i = i + 1) begin : g
+    always @(posedge clk) stage[i + 1] <= stage[i] + (stage[i] >> 2) + b;
+  end
+  assign y = stage[2];
+"""
+    design = block(source + "".join(f"  wire unused{n};\n" for n in range(70)) + "endmodule\n")
+    brief = brief_for(design, "logic_restructure", cache)
+    submission = Rewriter().submit({**BLIND, "tries": 2}, brief)
+    assert not Plan.of(submission.moves).ends
+    judged = brief.judge.tier1(submission.source, submission.certificate)
+    assert judged.timing.period_ns < 0.9 * brief.start.timing.period_ns
 
 
 def test_each_gene_of_effort_reaches_the_step():

@@ -109,6 +109,17 @@ class Regions:
             self.technology, context.constraints, ports, context.resets, links, area_um2
         )
 
+    def exist(self) -> bool:
+        """Whether any statement before the plan's end points can give way to generated logic."""
+
+        def find() -> bool:
+            try:
+                return bool(self._selected)
+            except NotApplicable:
+                return False
+
+        return self.cache.get("rewrites.regions_exist", self.key, bool, find)
+
     def gates(self) -> Progress:
         return self._gates[0]
 

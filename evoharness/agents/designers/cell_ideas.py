@@ -22,7 +22,9 @@ _MAPPINGS_PER_TRY = 0.2
 _VARIANTS_SHARE = 0.25
 """Of the CPU time left, for choosing the first recipe."""
 _MOST_RECOVERIES, _MOST_MISFITS = 3, 2
-_UNDER_CAP, _SURELY_OVER = 0.995, 1.1
+_MOST_SLOWER = 1.1
+"""Further regions cut the logic elsewhere, which can break up a sum."""
+_UNDER_CAP, _SURELY_OVER = 0.995, 1.03
 
 
 class CellIdeas:
@@ -31,6 +33,7 @@ class CellIdeas:
         self._best, self._cells = drafting.best, drafting.brief.start.timing.cells
         self._cap_um2 = int(drafting.brief.max_area_um2 or 0)
         """In the terms of the estimate, whose areas are not quite the flow's."""
+        self._calibrated_for: tuple[str, ...] | None = None
         self._misfits = 0
 
     def stacked(self, moves: Sequence[Move]) -> Iterator[Idea]:
@@ -91,10 +94,7 @@ class CellIdeas:
         if is_comparable:
             self._calibrate(best, drafting.brief.best.timing.area_um2)
         elif plan.ends and not self._fits(plan):
-            # Synthesis maps all logic for speed. Regions give back the area of what is not slow.
-            start = drafting.brief.start
-            plan = drafting.with_slow_ends(plan, start.tier1 or start.timing, 0)
-            self._cap_um2 = int(drafting.brief.max_area_um2 or 0)
+            plan = self._widened(plan)
         plan = self._best_mapping(plan)
         if is_comparable and not self._beats(plan, best):
             raise NotApplicable("no gain in the estimate")
@@ -105,6 +105,15 @@ class CellIdeas:
         if best.steps and not is_comparable and drafting.timed(plan).period_ns >= was.period_ns:
             raise NotApplicable("no gain at tier 1")
         return plan
+
+    def _widened(self, plan: Plan) -> Plan:
+        """Synthesis maps all logic for speed, so regions give back the area of what is not slow."""
+        drafting, start = self._drafting, self._drafting.brief.start
+        wide = drafting.with_slow_ends(plan, start.tier1 or start.timing, 0)
+        if drafting.estimated(wide).period_ns > _MOST_SLOWER * drafting.estimated(plan).period_ns:
+            return plan
+        self._cap_um2, self._calibrated_for = int(drafting.brief.max_area_um2 or 0), None
+        return wide
 
     def _best_mapping(self, plan: Plan) -> Plan:
         step = self._step(MAP_CELLS, 1)
@@ -129,7 +138,8 @@ class CellIdeas:
         drafting, cap_um2 = self._drafting, self._drafting.brief.max_area_um2
         if cap_um2 is None:
             return True
-        if drafting.estimated(plan).area_um2 > _SURELY_OVER * self._cap_um2:
+        estimated_um2 = drafting.estimated(plan).area_um2
+        if self._calibrated_for == plan.ends and estimated_um2 > _SURELY_OVER * self._cap_um2:
             return False
         self._calibrate(plan, area_um2 := drafting.timed(plan, placed=True).area_um2)
         return area_um2 <= cap_um2
@@ -137,7 +147,7 @@ class CellIdeas:
     def _calibrate(self, plan: Plan, flow_um2: float) -> None:
         if cap_um2 := self._drafting.brief.max_area_um2:
             ratio = self._drafting.estimated(plan).area_um2 / flow_um2
-            self._cap_um2 = int(_UNDER_CAP * ratio * cap_um2)
+            self._cap_um2, self._calibrated_for = int(_UNDER_CAP * ratio * cap_um2), plan.ends
 
     def _step(self, move: Move, seed: int) -> CellStep:
         step = replace(self._effort.step(move.name, self._cells, seed), cap=self._cap_um2)

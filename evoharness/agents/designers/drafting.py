@@ -10,6 +10,7 @@ from evoharness.eda_flow.frontend.screen import screen
 from evoharness.eda_flow.rewrites.circuit import NotApplicable
 from evoharness.eda_flow.rewrites.plan import Plan
 from evoharness.eda_flow.rewrites.progress import Figures
+from evoharness.eda_flow.rewrites.regions.rewriting import Regions
 from evoharness.eda_flow.rewrites.regions.slowness import Slowness
 from evoharness.eda_flow.rewrites.rewrite import Rewritten, edited, estimated, rewrite
 from evoharness.eda_flow.tools.meter import Meter
@@ -53,6 +54,15 @@ class Drafting:
             return judge.flow.tier1(self.design, text)
         except DesignFault as fault:
             raise NotApplicable(str(fault)) from fault
+
+    def can_patch_slowest(self) -> bool:
+        """Whether a region can hold any logic of the start's slowest path."""
+        timing = self.brief.start.tier1 or self.brief.start.timing
+        plan = self.with_slow_ends(Plan(), timing, 0.999)
+        return (
+            not plan.ends
+            or Regions(*self.start, plan, self.brief.judge.technology, self.cache).exist()
+        )
 
     def is_tried(self, plan: Plan) -> bool:
         return any(lesson.moves == plan.names for lesson in self.brief.lessons)

@@ -15,6 +15,7 @@ from evoharness.eda_flow.rewrites.cells.moves import CELL_MOVES, MAP_CELLS
 from evoharness.eda_flow.rewrites.circuit import NotApplicable
 from evoharness.eda_flow.rewrites.passes.comparisons import CARRY_FREE_EQUALITY
 from evoharness.eda_flow.rewrites.passes.move import Move
+from evoharness.eda_flow.rewrites.passes.multipliers import BOOTH_MULTIPLIERS
 from evoharness.eda_flow.rewrites.passes.retiming import RETIME, RETIME_HALFWAY
 from evoharness.eda_flow.rewrites.passes.sums import MERGE_SHARED_SUMS
 from evoharness.eda_flow.rewrites.plan import Plan
@@ -32,7 +33,7 @@ _MOST_WIDENINGS = 2
 _FOR_SYNTHESIS = ("merge_sums", "balance_trees", "shallow_logic")
 _FOR_CELLS = ("merge_sums", "balance_trees", "timed_adders")
 """The recipes to begin with: for logic that synthesis maps, and for logic that steps do."""
-_VARIANTS = (MERGE_SHARED_SUMS, CARRY_FREE_EQUALITY, RETIME_HALFWAY, RETIME)
+_VARIANTS = (MERGE_SHARED_SUMS, BOOTH_MULTIPLIERS, CARRY_FREE_EQUALITY, RETIME_HALFWAY, RETIME)
 """Tried in the estimate before the first design with cells is submitted."""
 
 
@@ -56,13 +57,13 @@ class Ideas:
         self._at_any_size = whole or (bool(self._brief.moves) and not self._plan.is_local)
 
     def __iter__(self) -> Iterator[Idea]:
-        drafting, cells = self._drafting, self._cells
+        cells = self._cells
         if self._brief.family == UNDO:
             yield from cells.smaller() if cells else ()
             for plan in self._plan.smaller():
                 undone = ", ".join(name for name in self._plan.names if name not in plan.names)
                 yield Idea(UNDO, f"Do without {undone}", plan, self._plan)
-        elif suits_whole(drafting.design, drafting.cache, at_any_size=self._at_any_size):
+        elif self._goes_whole():
             yield from cells.mapped(self._whole()) if cells else self._whole()
             yield from cells.stacked(self._steps) if cells else ()
             yield from self._edits_alone() if self._small_patches else ()
@@ -78,6 +79,13 @@ class Ideas:
             # An edit in words is the smaller patch, so the two kinds take turns and it begins.
             turns = itertools.zip_longest(edits, regions)
             yield from filter(None, itertools.chain.from_iterable(turns))
+
+    def _goes_whole(self) -> bool:
+        """Cells make a long patch anyway, so they go whole where no region could gain."""
+        suits = partial(suits_whole, self._drafting.design, self._drafting.cache)
+        return suits(at_any_size=self._at_any_size) or bool(
+            self._cells and suits(at_any_size=True) and not self._drafting.can_patch_slowest()
+        )
 
     def widened(self, plan: Plan) -> Plan:
         """A cure for one slow path gains little while the next is as slow, so take that in too."""
