@@ -34,7 +34,7 @@ class Run:
 
     @property
     def promotions(self) -> int:
-        """How many times the champion changed."""
+        """How many times the answer changed: to another champion, or to another router."""
         return self._summary.promotions
 
     @property
@@ -42,9 +42,12 @@ class Run:
         """`summary.json`, which a run writes each time that it ends."""
         return dict(json.loads((self.folder / "summary.json").read_bytes()))
 
-    def route(self, task: Task) -> Genome:
-        """The genome for any task, from its features; the champion if no router was confirmed."""
-        return self._summary.route(task)
+    def route(self, task: Task, *, confirmed: bool = True) -> Genome:
+        """The genome for any task, from its features; the champion if no router was confirmed.
+
+        With `confirmed=False`, by the best guess with which the run ended.
+        """
+        return self._summary.route(task, confirmed=confirmed)
 
     def sql(self, sql: str) -> pl.DataFrame:
         """`sql` is a statement, or just the name of a view or a shipped query."""

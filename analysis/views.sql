@@ -73,7 +73,7 @@ WITH gathered AS (
         any_value(inert_genes) AS inert_genes,
         any_value(seed_genome_id) AS seed_genome_id,
         arg_max(challenger, line) FILTER (subject = 'genome' AND verdict = 'promoted') AS promoted,
-        count(*) FILTER (subject = 'genome' AND verdict = 'promoted') AS promotions,
+        count(*) FILTER (verdict = 'promoted') AS promotions,
         count(*) FILTER (kind = 'trial') AS trials,
         coalesce(sum(cost_usd) FILTER (kind IN ('trial', 'proposal')), 0) AS cost_usd,
         coalesce(sum(spent_cpu_s), 0) AS spent_cpu_s,

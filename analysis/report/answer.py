@@ -28,7 +28,7 @@ def answer(source: Source, designs: Collection[DesignReport]) -> Answer:
         unbeaten = Answer(f"Nothing has beaten the original design{yet}.")
         return Answer(fastest, how_sure=(proof,)) if fastest else unbeaten
     found = _of_harnesses(source, bool(designs))
-    if fastest and not (source.promotions or source.routes):
+    if fastest and not source.promotions:
         return Answer(fastest, (), (proof, *found.how_sure), second_line=found.headline)
     return replace(found, second_line=fastest)
 
@@ -60,20 +60,19 @@ def _of_harnesses(source: Source, has_designs: bool) -> Answer:
         [latest] = source.rows("FROM trials ORDER BY id DESC LIMIT 1")
         cause = f"The latest ended as {latest['outcome']}. The failures query has the reason."
         return Answer("No trial could be scored.", how_sure=(cause,))
-    if not source.promotions and not source.routes:
+    if not source.promotions:
         return _nothing_promoted(source)
 
-    policies = ["champion"] * bool(source.promotions) + ["routed"] * bool(source.routes)
-    objective = _leading_objective(source, policies[0])
+    policy = "routed" if source.routes else "champion"
+    objective = _leading_objective(source, policy)
     scores = [
         score
         for split in ("search", "held_out")
-        for policy in policies
         if (score := source.scores.get((split, policy, objective))) and score["gain"] is not None
     ]
     if not run["confirms"]:
         headline = f"The {run['search']} search kept a new harness, unconfirmed"
-    elif source.promotions:
+    elif not source.routes:
         headline = "A better harness was confirmed"
     else:
         headline = "Routing among harnesses was confirmed to beat the seed"
@@ -86,10 +85,25 @@ def _of_harnesses(source: Source, has_designs: bool) -> Answer:
         score
         for other in source.objectives
         if other != objective
-        and (score := source.scores.get(("search", policies[0], other)))
+        and (score := source.scores.get(("search", policy, other)))
         and direction(source, score) != "unclear"
     ]
     return Answer(headline, (*scores, *others), _confidence(source, scores))
+
+
+def describe_guess(guess: Row) -> list[str]:
+    """From `best_guess` of `summary.json`."""
+    members, gain, cost = guess["members"], guess["predicted_gain"], guess["to_confirm"]
+    who = (
+        f"Routing among {', '.join(members)}" if len(members) > 1 else f"Harness {guess['policy']}"
+    )
+    dollars = f", about ${cost['cost_usd']:,.2f}" if cost["cost_usd"] else ""
+    return [
+        f"{who} is predicted to change {guess['objective']} by {gain['mean']:+.3g} "
+        f"({gain['low']:+.3g} to {gain['high']:+.3g}).",
+        f"A test takes {cost['trials']:,} more trials{dollars}, and has a {cost['chance']:.0%} "
+        "chance to confirm it.",
+    ]
 
 
 def direction(source: Source, score: Row) -> Literal["better", "worse", "unclear"]:
@@ -113,7 +127,7 @@ def _leading_objective(source: Source, policy: str) -> str:
 
 
 def _claim(source: Source, name: str, scores: list[Row]) -> str:
-    """The end of the headline, from the champion's score, the routed policy's, or both."""
+    """The end of the headline, from the score of the policy in force."""
     if not scores:
         return "."
     objective = scores[0]["objective"]
@@ -122,9 +136,8 @@ def _claim(source: Source, name: str, scores: list[Row]) -> str:
     if any(score["tasks"] != of_seed["tasks"] for score in scores):
         gain = words.change(scores[0]["gain"], objective) + words.unit_of_change(objective)
         return f": {name} changed by {gain}."
-    before, after, *routed = (words.amount(s["mean"], objective) for s in (of_seed, *scores))
-    routing = f", and to {routed[0]} with routing" if routed else ""
-    return f": {name} went from {before} to {after}{routing}."
+    before, after = (words.amount(score["mean"], objective) for score in (of_seed, scores[0]))
+    return f": {name} went from {before} to {after}."
 
 
 def _confidence(source: Source, scores: list[Row]) -> tuple[str, ...]:

@@ -72,7 +72,7 @@ class DesignReport:
             traces.append(points("refused", x, y, yaxis="y2", marker=cross, hovertext=notes))
         positions = self._source.rows(
             """SELECT coalesce(number, 0) + 0.5 AS position
-            FROM (FROM decisions WHERE subject = 'genome' AND verdict = 'promoted')
+            FROM (FROM decisions WHERE verdict = 'promoted')
             ASOF LEFT JOIN (
                 SELECT trial_id, max(number) AS number FROM tried WHERE design = $name GROUP BY ALL
             ) ON trial > trial_id

@@ -42,7 +42,7 @@ def lineage(source: Source) -> Lineage:
     ranked = [
         champion,
         *source.roles,
-        *(d["challenger"] for d in reversed(source.promotions)),
+        *(d["challenger"] for d in reversed(source.promotions) if d["subject"] == "genome"),
         *(elite["genome_id"] for elite in source.elites),
         *(d["challenger"] for d in reversed(source.decisions) if d["subject"] == "genome"),
         *descent,

@@ -15,7 +15,7 @@ from plotly.offline import get_plotlyjs
 
 from evoharness.analysis.folders import find_runs
 from evoharness.analysis.report import archive, privacy, progress, words
-from evoharness.analysis.report.answer import answer, direction
+from evoharness.analysis.report.answer import answer, describe_guess, direction
 from evoharness.analysis.report.comparison import comparison, measure_chart
 from evoharness.analysis.report.designs import design_reports
 from evoharness.analysis.report.destination import REPORT, claim_page
@@ -104,7 +104,9 @@ def _render(template: str, version: str, **context: object) -> str:
     environment.filters["end"] = describe_end
     environment.filters["as_yaml"] = partial(dump_yaml, allow_unicode=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.globals.update(words=words, direction=direction, measure_chart=measure_chart)
+    environment.globals.update(
+        words=words, direction=direction, describe_guess=describe_guess, measure_chart=measure_chart
+    )
     environment.globals["parts"] = environment.get_template("parts.html").module
     scripts = [get_plotlyjs(), _ASSETS.joinpath("report.js").read_text("utf-8")]
     # The page's policy names these two scripts, so no other could run even if escaping failed.

@@ -16,7 +16,7 @@ def promotion_marks(source: Source, positions: Sequence[float]) -> list[Trace]:
     """A line across `STRIP` for each promotion, at the position given for it."""
     if not positions:
         return []
-    notes = [plain(f"{d['challenger'][:6]}: {d['reason']}", 120) for d in source.promotions]
+    notes = [plain(d["reason"], 120) for d in source.promotions]
     return [
         points(
             "promotion",

@@ -63,7 +63,11 @@ class Source:
 
     @cached_property
     def promotions(self) -> list[Row]:
-        return [d for d in self.decisions if (d["subject"], d["verdict"]) == ("genome", "promoted")]
+        return [d for d in self.decisions if d["verdict"] == "promoted"]
+
+    @property
+    def has_new_champion(self) -> bool:
+        return bool(self.run["champion_id"] != self.run["seed_genome_id"])
 
     @cached_property
     def elites(self) -> list[Row]:
@@ -71,7 +75,11 @@ class Source:
         first, maximize = next(iter(self.objectives.items()))
         order = "DESC" if maximize else "ASC"
         return self.rows(
-            f"FROM elites ORDER BY estimates[$first].mean {order}, genome_id", first=first
+            f"""FROM elites LEFT JOIN (
+                SELECT genome_id, count(*) AS scored, count(*) FILTER (solved) AS solved
+                FROM trials WHERE scored AND purpose <> 'held_out' GROUP BY genome_id
+            ) USING (genome_id) ORDER BY estimates[$first].mean {order}, genome_id""",
+            first=first,
         )
 
     @cached_property

@@ -1,6 +1,6 @@
 """The engine's own cost: CPU a trial, resuming a long run, and keeping many workers busy.
 
-python -m benchmarks.search.cost trial|resume|workers
+python -m benchmarks.search.cost trial|tasks|resume|workers
 """
 
 from __future__ import annotations
@@ -43,6 +43,21 @@ def run_up_to(folder: Path, trials: int) -> tuple[float, float]:
     """The CPU seconds and the peak megabytes of this whole process."""
     evolve(Landscape("blends"), SPACE, DEFAULTS, Limits(trials=trials), folder)
     return time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def run_on_tasks(size: int) -> tuple[float, float]:
+    suite, started_s = Landscape("specialists", size=size), time.process_time()
+    run(suite, 2000, 0)
+    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return time.process_time() - started_s, peak_mb
+
+
+def cost_of_tasks() -> None:
+    print_row(["Tasks", "2,000 trials, CPU s", "Peak MB"], head=True)
+    for size in 12, 1200:
+        with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+            cpu_s, peak_mb = fresh.submit(run_on_tasks, size).result()
+        print_row([f"{size:,}", f"{cpu_s:.1f}", f"{peak_mb:.0f}"])
 
 
 def cost_of_resuming() -> None:
@@ -89,7 +104,12 @@ def use_of_workers(trials: int = 3000, mean_s: float = 2.0) -> None:
 
 
 if __name__ == "__main__":
-    tables = {"trial": cost_per_trial, "resume": cost_of_resuming, "workers": use_of_workers}
+    tables = {
+        "trial": cost_per_trial,
+        "tasks": cost_of_tasks,
+        "resume": cost_of_resuming,
+        "workers": use_of_workers,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=tables)
     tables[parser.parse_args().table]()

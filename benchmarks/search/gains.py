@@ -1,36 +1,43 @@
 """The share of the attainable gain on unseen tasks: against the peers, and with parts off.
 
-python -m benchmarks.search.gains peers|ablations [--seeds 48] [--cases blends ...]
+python -m benchmarks.search.gains [--seeds 48] [--cases blends_60 ...] [--tables peers]
 """
 
 from __future__ import annotations
 
-import argparse
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 from statistics import fmean
 
 from benchmarks.search.landscapes import Landscape, Shape
-from benchmarks.search.peers import Table, fair_router, pyribs, tpe
-from benchmarks.search.runner import DEFAULTS, FIRST_SEED, figure, for_seeds, print_row, run
+from benchmarks.search.peers import (
+    Table,
+    fair_router,
+    nearest_task_router,
+    pyribs,
+    random_search,
+    tpe,
+)
+from benchmarks.search.runner import DEFAULTS, arguments, figure, for_seeds, print_row, run
 from evoharness.runs.suite import Genome
 from evoharness.search.settings import SearchSettings
 from evoharness.search.summary import Summary
 
-CASES: dict[str, tuple[Shape, int]] = {
-    "specialists": ("specialists", 600),
-    "one_best": ("one_best", 600),
-    "blends": ("blends", 600),
-    "blends_3000": ("blends", 3000),
-    "balance": ("balance", 600),
-    "trap": ("trap", 600),
+BUDGETS: dict[Shape, tuple[int, ...]] = {
+    "specialists": (60, 150, 600),
+    "blends": (60, 150, 600, 3000),
+    "scarce": (60, 150, 600),
+    "one_best": (600,),
+    "balance": (60, 600),
+    "trap": (60, 600),
 }
-PEERS = ("pyribs", "optuna", "greedy", "pass_set", "sampling")
+CASES = {f"{shape}_{n}": (shape, n) for shape, budgets in BUDGETS.items() for n in budgets}
+OUTSIDE = {"random": random_search, "pyribs": pyribs, "optuna": tpe}
+PEERS = (*OUTSIDE, "greedy", "pass_set")
 ABLATIONS = {
     "grid": SearchSettings(grid=False),
     "pooling": SearchSettings(pooling=False),
-    "confirmation": SearchSettings(confirmation=False),
     "router": SearchSettings(router_size=1),
 }
 
@@ -44,29 +51,32 @@ def table_of(summary: Summary, landscape: Landscape) -> Table:
 
 
 def peer(name: str, landscape: Landscape, trials: int, seed: int) -> tuple[Genome, Table]:
-    if name in ("pyribs", "optuna"):
-        table = (pyribs if name == "pyribs" else tpe)(landscape, trials, seed)
+    if name in OUTSIDE:
+        table = OUTSIDE[name](landscape, trials, seed)
         return table.best, table
     summary = run(landscape, trials, seed, SearchSettings.model_validate({"name": name}))
     return summary.champion, table_of(summary, landscape)
 
 
-def own_share(shape: Shape, trials: int, settings: SearchSettings, seed: int) -> float:
+def own_share(shape: Shape, trials: int, settings: SearchSettings, seed: int) -> list[float]:
+    """Of the best guess, and of the confirmed answer."""
     landscape = Landscape(shape, seed)
-    return landscape.share(run(landscape, trials, seed, settings).route)
+    route = run(landscape, trials, seed, settings).route
+    return [landscape.share(partial(route, confirmed=False)), landscape.share(route)]
 
 
-def peer_share(name: str, shape: Shape, trials: int, seed: int) -> tuple[float, float]:
-    """With its champion, and with a router."""
+def peer_share(name: str, shape: Shape, trials: int, seed: int) -> list[float]:
+    """With its champion, and with each router."""
     landscape = Landscape(shape, seed)
     champion, table = peer(name, landscape, trials, seed)
-    return landscape.share(lambda _: champion), landscape.share(fair_router(table, landscape.tasks))
+    routers = (router(table, landscape.tasks) for router in (fair_router, nearest_task_router))
+    return [landscape.share(lambda _: champion), *map(landscape.share, routers)]
 
 
 def peer_shares(name: str, shape: Shape, trials: int, seeds: range) -> Sequence[float]:
-    """With its champion or with a router, whichever turns out better over all the seeds."""
-    both = for_seeds(partial(peer_share, name, shape, trials), seeds)
-    return max(zip(*both, strict=True), key=fmean)
+    """With whichever of those turns out best over all the seeds."""
+    each = for_seeds(partial(peer_share, name, shape, trials), seeds)
+    return max(zip(*each, strict=True), key=fmean)
 
 
 def difference(first: Sequence[float], second: Sequence[float]) -> str:
@@ -75,20 +85,26 @@ def difference(first: Sequence[float], second: Sequence[float]) -> str:
 
 
 def against_peers(seeds: range, cases: list[str]) -> None:
-    print_row(["Landscape", "Trials", "archive", *PEERS, "Lead", "Ratio"], head=True)
+    print_row(
+        ["Landscape", "Trials", "Confirmed", "Best guess", *PEERS, "Lead", "Ratio"], head=True
+    )
     for shape, trials in (CASES[case] for case in cases):
-        own = for_seeds(partial(own_share, shape, trials, DEFAULTS), seeds)
+        guess, confirmed = zip(
+            *for_seeds(partial(own_share, shape, trials, DEFAULTS), seeds), strict=True
+        )
         others = [peer_shares(name, shape, trials, seeds) for name in PEERS]
         best = max(others, key=fmean)
-        lead = difference(own, best), f"{fmean(own) / fmean(best):.2f}x"
-        print_row([shape, trials, figure(own), *map(figure, others), *lead])
+        lead = difference(guess, best), f"{fmean(guess) / fmean(best):.2f}x"
+        means = (f"{fmean(other):.2f}" for other in others)
+        print_row([f"`{shape}`", trials, figure(confirmed), figure(guess), *means, *lead])
 
 
 def ablations(seeds: range, cases: list[str]) -> None:
+    """Of the best guess."""
     print_row(["Landscape", "Trials", "All on", *(f"No {part}" for part in ABLATIONS)], head=True)
     for shape, trials in (CASES[case] for case in cases):
         whole, *without = (
-            for_seeds(partial(own_share, shape, trials, settings), seeds)
+            [guess for guess, _ in for_seeds(partial(own_share, shape, trials, settings), seeds)]
             for settings in (DEFAULTS, *ABLATIONS.values())
         )
         print_row([shape, trials, figure(whole), *(difference(off, whole) for off in without)])
@@ -96,11 +112,6 @@ def ablations(seeds: range, cases: list[str]) -> None:
 
 if __name__ == "__main__":
     tables = {"peers": against_peers, "ablations": ablations}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", choices=tables)
-    parser.add_argument("--seeds", type=int, default=48)
-    parser.add_argument("--first-seed", type=int, default=FIRST_SEED)
-    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
-    arguments = parser.parse_args()
-    first = arguments.first_seed
-    tables[arguments.table](range(first, first + arguments.seeds), arguments.cases)
+    given = arguments(__doc__, cases=CASES, tables=tables)
+    for table in given.tables:
+        tables[table](given.seeds, given.cases)

@@ -22,7 +22,7 @@ from evoharness import Result, Task
 from evoharness.runs.suite import Genome
 from evoharness.search.genome.space import Space, declare
 
-Shape = Literal["specialists", "blends", "one_best", "flat", "trap", "balance"]
+Shape = Literal["specialists", "blends", "one_best", "flat", "trap", "balance", "scarce"]
 FAMILIES = (
     "micro_optimization",
     "logic_restructure",
@@ -49,7 +49,10 @@ class Truth:
 class Landscape:
     """The chance of a pass is a logistic function of the genome's fit to the task."""
 
-    def __init__(self, shape: Shape, seed: int = 0, size: int = 12) -> None:
+    def __init__(
+        self, shape: Shape, seed: int = 0, size: int = 12, *, cousin: bool = False
+    ) -> None:
+        """A `cousin` has other tasks and sizes of effect, and one kind wants one more family."""
         self.shape = shape
         rng = Random(f"{shape} {seed}")
         self._wanted = [self._mix(rng, order) for order in self._orders(rng)]
@@ -57,6 +60,12 @@ class Landscape:
         self._lessons = rng.randint(2, 7)
         self._bonus = [rng.uniform(0.3, 0.7) for _ in range(3)]
         self._scales = [10 ** rng.uniform(-1, 3) for _ in range(KINDS + 2)]
+        if cousin:
+            rng = Random(f"cousin of {shape} {seed}")
+            self._bonus = [rng.uniform(0.3, 0.7) for _ in range(3)]
+            self._lessons += rng.choice((-1, 1))
+            added = rng.choice([family for family in FAMILIES if family not in self._wanted[0]])
+            self._wanted[0] = {f: 0.75 * w for f, w in self._wanted[0].items()} | {added: 0.25}
         self._truth: dict[str, Truth] = {}
         self.tasks = [self._task(f"t{n}", n % KINDS, rng) for n in range(size)]
         self.unseen = [self._task(f"u{n}", n % KINDS, rng) for n in range(UNSEEN_TASKS)]
@@ -103,6 +112,10 @@ class Landscape:
             near = math.exp(-miss / 0.25)
             together = 2 * self._bonus[0] * (checks and sees)
             return near * (2.2 + self._bonus[1] * sees) + together + self._bonus[2] * recalls
+        if self.shape == "scarce":
+            miss = sum(abs(mix.get(f, 0.0) - wanted.get(f, 0.0)) for f in FAMILIES) / 2
+            extra = self._bonus[0] * checks + self._bonus[1] * sees + self._bonus[2] * recalls
+            return 2.2 * (1 - miss) + 0.6 * extra - 1.2
         if self.shape == "balance":
             # Each wanted family is needed, the tool helps one kind of task and hinders the others,
             # and lessons help only with the report.
@@ -127,7 +140,7 @@ class Landscape:
         return [order[step * kind :] + order[: step * kind] for kind in range(KINDS)]
 
     def _mix(self, rng: Random, order: list[str]) -> dict[str, float]:
-        if self.shape not in ("blends", "balance"):
+        if self.shape not in ("blends", "balance", "scarce"):
             return {order[0]: 1.0}
         return dict(
             zip(order, rng.choice(((0.5, 0.5), (0.6, 0.4), (0.4, 0.35, 0.25))), strict=False)

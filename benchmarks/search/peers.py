@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from random import Random
 
 import numpy as np
 import optuna
@@ -102,6 +103,24 @@ def tpe(landscape: Landscape, trials: int, seed: int) -> Table:
 
     study.optimize(objective, n_trials=trials // len(landscape.tasks))
     return table
+
+
+def random_search(landscape: Landscape, trials: int, seed: int) -> Table:
+    rng, table = Random(seed), Table()
+    for _ in range(trials // len(landscape.tasks)):
+        table.score(landscape, SPACE.redrawn(SPACE.seed_genome, rng))
+    return table
+
+
+def nearest_task_router(table: Table, tasks: Sequence[Task]) -> Policy:
+    """The best genome on the most similar task; of equals, the best over all tasks."""
+    knots = find_knots(task_entries(tasks))
+    places = np.array([place(knots, task.features) for task in tasks])
+    passes = np.array(table.passes)
+    best = (passes + 0.1 * passes.mean(axis=1, keepdims=True)).argmax(axis=0)
+    return lambda task: table.genomes[
+        best[((places - place(knots, task.features)) ** 2).sum(axis=1).argmin()]
+    ]
 
 
 def fair_router(table: Table, tasks: Sequence[Task]) -> Policy:

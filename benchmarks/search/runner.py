@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+import argparse
+from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,8 +21,8 @@ T = TypeVar("T")
 
 SPACE = timing_space()
 DEFAULTS = SearchSettings()
-FIRST_SEED = 100
-"""The engine was tuned on seeds below 100 and from 1,000. Keep those between for reporting."""
+FIRST_SEED = 500
+"""The engine was tuned on seeds below 300 and from 1,000. Keep those between for reporting."""
 
 
 def run(suite: Suite, trials: int, seed: int, settings: SearchSettings = DEFAULTS) -> Summary:
@@ -36,6 +37,18 @@ def for_seeds(measure: Callable[[int], T], seeds: Iterable[int]) -> list[T]:
         return list(pool.map(measure, seeds))
 
 
+def arguments(description: str | None, **choices: Collection[str]) -> argparse.Namespace:
+    """With `seeds` as a range. Each of `choices` is an option that takes some of those words."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--seeds", type=int, default=48)
+    parser.add_argument("--first-seed", type=int, default=FIRST_SEED)
+    for name, words in choices.items():
+        parser.add_argument(f"--{name}", nargs="+", choices=words, default=list(words))
+    given = parser.parse_args()
+    given.seeds = range(given.first_seed, given.first_seed + given.seeds)
+    return given
+
+
 def figure(values: Iterable[float], sign: str = "") -> str:
     """The mean, and half the width of its 95% interval."""
     interval = estimate(("", value) for value in values).interval
@@ -46,8 +59,3 @@ def print_row(cells: Sequence[object], *, head: bool = False) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
     if head:
         print("|---" * len(cells) + "|")
-
-
-def promoted(summary: Summary) -> bool:
-    """Anything at all: a genome or a router."""
-    return any(decision["verdict"] == "promoted" for decision in summary.history.decisions)

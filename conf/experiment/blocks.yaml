@@ -11,5 +11,6 @@ suite:
     - bundled:arbiter
     - bundled:popcount
     - bundled:counter
+  attempts: auto
   held_out: ["bundled:sorter", "bundled:dot_product"]
   target_mhz: null

@@ -5,5 +5,6 @@ limits: {minutes: 10}
 suite:
   _target_: evoharness.suites.timing.suite.TimingSuite
   designs: ["bundled:mac_array"]
+  attempts: auto
   held_out: []
   target_mhz: 1500

@@ -134,7 +134,8 @@ descriptors:
 # In rank order. A gain lower in the list may cost `budget`; one higher up, `trade_budget`.
 objectives:
   margin: {range: [-1.0, 1.0], weight: 1.0, budget: 0.005, task_budget: 0.5, tasks_over_budget: 0}
-  solved: {weight: 0.5, budget: 0.02, trade_budget: 0.1, task_budget: 0.4, tasks_over_budget: 0}
+  # It is the sign of the margin, whose budget is the stricter test of the same loss.
+  solved: {weight: 0.5, budget: 0.02, trade_budget: 0.1, noise_budget: 0.75, task_budget: 0.4}
   # Doing less is cheap, small and never wrong. This keeps it from winning the objectives below.
   correct_changes:
     {needs: designs, promotes: false, range: [0, 3], weight: 0.2, budget: 0.25, floor: 1}

@@ -6,6 +6,7 @@ front_size: 3
 router_size: 4
 retries: 1
 proposal_every: 12
+prior: null
 grid: true
 pooling: true
 confirmation: true

@@ -3,23 +3,28 @@
 import json
 import math
 import time
+from collections.abc import Collection
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from evoharness.agents.replay import ReplayExecutor
 from evoharness.analysis.report.destination import REPORT, claim_page
 from evoharness.display import Display, command, short
 from evoharness.errors import UsageError
+from evoharness.runs.header import task_entries
 from evoharness.runs.history import History
 from evoharness.runs.journal import JOURNAL, first_row
+from evoharness.runs.limits import allowance
 from evoharness.runs.rows import TrialRow
 from evoharness.runs.suite import Suite
 from evoharness.runs.trial import run_trial
 from evoharness.search.engine import evolve
 from evoharness.search.genome.space import Space, diff
-from evoharness.search.preview import forecast
+from evoharness.search.planner import held_out_trials
+from evoharness.search.preview import PACE_TRIALS, forecast
 from evoharness.search.summary import Summary
 from evoharness.settings.config import Config
 from evoharness.settings.keywords import default_usd
@@ -109,7 +114,7 @@ def _claim_results(setup: Setup, needs: Needs) -> None:
 class _Progress:
     def __init__(self, setup: Setup) -> None:
         self._setup, self._best_mhz, self._best = setup, 0.0, ""
-        self._journal_bytes = -math.inf
+        self._journal_bytes, self._awaits_pace = -math.inf, _may_end_sooner(setup)
 
     def __call__(self, history: History, trial: TrialRow | None, elapsed_s: float) -> None:
         self._keep_database()
@@ -122,6 +127,11 @@ class _Progress:
                 self._best_mhz = mhz
                 self._best = f"best {mhz:,.0f} MHz ({attempt.get('flow')}{mark}), "
         trials, elites = len(history.trials), len(history.elite_ids)
+        if trial and trials >= PACE_TRIALS and self._awaits_pace:
+            self._awaits_pace, config = False, self._setup.config
+            left = allowance(history, config.limits, history.unbroken, elapsed_s).left
+            outlook = forecast(history.run["tasks"], config.search, len(history.orders) + left)
+            self._setup.display.say(f"At the pace so far, {outlook}")
         status = f"{self._best}{trials} trials, {elites} elites, {history.promotions} promoted"
         self._setup.show_progress(status, history, trials, elapsed_s)
 
@@ -150,9 +160,17 @@ def _announce(setup: Setup, needs: Needs) -> None:
     )
 
 
+def _may_end_sooner(setup: Setup) -> bool:
+    """Than at its limit on trials."""
+    limits = setup.config.limits
+    return bool(limits.minutes or limits.cpu_hours or (limits.usd and setup.team.agent))
+
+
 def _preview(setup: Setup, suite: BaseSuite, space: Space) -> None:
     config, say = setup.config, setup.display.say
-    outlook = forecast(suite.tasks, config.search, config.limits)
+    outlook = f"What the limits buy is forecast after {PACE_TRIALS} trials."
+    if config.limits.trials and not _may_end_sooner(setup):
+        outlook = forecast(task_entries(suite.tasks), config.search, config.limits.trials)
     held_out = sum(task.split == "held_out" for task in suite.tasks)
     say(f"Tasks: {len(suite.tasks)}, with {held_out} held out. {outlook}")
     for name, reason in suite.left_out.items():
@@ -181,12 +199,7 @@ def _finish(setup: Setup, suite: BaseSuite, summary: Summary) -> None:
     if suite.left_out:
         fields["left_out"] = suite.left_out
     fields |= suite.finish(setup)
-    say(f"Champion: {fields['champion_id']}\n  {fields['reason']}")
-    seed_genome = summary.genome(summary.history.run["seed_genome_id"])
-    for gene, (old, new) in diff(seed_genome, summary.champion).items():
-        say(f"  {gene}: {json.dumps(old):.100} -> {json.dumps(new):.160}")
-    if fields["router"] and len(members := fields["router"]["members"]) > 1:
-        say(f"Router: confirmed, among {', '.join(members)}")
+    _say_answer(setup, summary, fields)
     titles = {"results": "Tasks", "validation": "Validation tasks", "held_out": "Held-out tasks"}
     for key, title in titles.items():
         if results := fields[key]:
@@ -196,3 +209,45 @@ def _finish(setup: Setup, suite: BaseSuite, summary: Summary) -> None:
     setup.outputs.write({"summary.json": json.dumps(fields, indent=2) + "\n"})
     say(f"Report: {short(write_report([folder]))}")
     say(f"Ask it: {command('query', short(folder), 'SELECT * FROM decisions')}")
+
+
+def _say_answer(setup: Setup, summary: Summary, fields: dict[str, Any]) -> None:
+    from evoharness.analysis.report.answer import describe_guess
+
+    say, answer, seed_id = (
+        setup.display.say,
+        fields["answer"],
+        summary.history.run["seed_genome_id"],
+    )
+
+    def say_members(names: Collection[str]) -> None:
+        for name in names:
+            if len(names) > 1:
+                say(f"  {name}{', the seed harness' * (name == seed_id)}")
+            for gene, (old, new) in diff(summary.genome(seed_id), summary.genome(name)).items():
+                say(f"    {gene}: {json.dumps(old):.100} -> {json.dumps(new):.160}")
+
+    who = "the seed harness" if answer["policy"] == seed_id else f"harness {answer['policy']}"
+    say(f"Answer: {'a router' if len(answer['members']) > 1 else who}\n  {answer['reason']}")
+    say_members(answer["members"])
+    if guess := fields["best_guess"]:
+        prediction, test = describe_guess(guess)
+        say(f"Best guess, NOT confirmed: {prediction}")
+        say_members(guess["members"])
+        limits = _limits_to_confirm(setup, summary.history, fields)
+        say(f"  {test}\n  {command('resume', short(setup.folder), *limits)}")
+
+
+def _limits_to_confirm(setup: Setup, history: History, fields: dict[str, Any]) -> list[str]:
+    cost, limits = fields["best_guess"]["to_confirm"], setup.config.limits
+    total = trials = len(history.orders) + cost["trials"]
+    held_out = len(history.task_ids("held_out"))
+    while total - held_out_trials(held_out, total, setup.config.search) < trials:
+        total += 1
+    words = [f"limits.trials={total}"]
+    words += (f"limits.{name}=null" for name in ("minutes", "cpu_hours") if getattr(limits, name))
+    if limits.usd and cost["cost_usd"]:
+        # The limit on trials is to end the test, so this one is generous.
+        more_usd = 1.5 * cost["cost_usd"] * (total - len(history.trials)) / cost["trials"]
+        words.append(f"limits.usd={math.ceil(fields['cost_usd'] + more_usd)}")
+    return words

@@ -19,7 +19,7 @@ from evoharness.settings.config import Config, Section, settle
 CONF = "evoharness.conf"
 _NOT_ASCII_ITEM = re.compile(r"[^\[\],]*[^\x00-\x7f][^\[\],]*")
 _PATH_KEY = re.compile(
-    r"run_dir|cache_dir|seed_genome|suite\.path|agent\.replay"
+    r"run_dir|cache_dir|seed_genome|suite\.path|agent\.replay|search\.prior"
     r"|(signoff\.)?flow\.(root|openroad_exe|yosys_exe|keep_dir)"
 )
 _PATH_LIST_KEYS = ("suite.designs", "suite.held_out")

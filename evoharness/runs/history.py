@@ -104,9 +104,9 @@ class History:
             self.cost_usd += row["cost_usd"]
         elif row["kind"] == "decision":
             self.decisions.append(row)
+            self.promotions += row["verdict"] == "promoted"
             if row["subject"] == "genome" and row["verdict"] == "promoted":
                 self.champion_id = row["challenger"]
-                self.promotions += 1
         elif row["kind"] == "router":
             self.router = row if row["rule"] else None
         elif row["kind"] == "limits":

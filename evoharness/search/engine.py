@@ -8,9 +8,10 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from evoharness.display import silent
+from evoharness.errors import UsageError
 from evoharness.runs.header import refuse_changes, run_row
 from evoharness.runs.history import History, run_limits
-from evoharness.runs.journal import JOURNAL, writing
+from evoharness.runs.journal import JOURNAL, Journal, writing
 from evoharness.runs.limits import Budget, Limits
 from evoharness.runs.loop import Loop, OnProgress
 from evoharness.runs.rows import LimitsRow, RunRow
@@ -18,6 +19,7 @@ from evoharness.runs.suite import Suite
 from evoharness.runs.trial import Executor, InlineExecutor
 from evoharness.search.genome.space import Space, genome_id
 from evoharness.search.planner import SearchPlanner, Strategy
+from evoharness.search.prior import Evidence, PriorState, inherit, read_evidence
 from evoharness.search.proposer import Proposer
 from evoharness.search.settings import SearchSettings
 from evoharness.search.strategies.archive_search import ArchiveSearch
@@ -51,7 +53,11 @@ def evolve(
     The time limit counts from `started_s`, on `time.monotonic`; by default, from now.
     """
     started_s = time.monotonic() if started_s is None else started_s
-    own = {"seed": seed, "search": settings.model_dump(), "limits": limits.model_dump()}
+    own = {
+        "seed": seed,
+        "search": settings.model_dump(exclude_none=True),
+        "limits": limits.model_dump(),
+    }
     maximized = {name: objective.maximize for name, objective in space.objectives.items()}
     header = run_row(
         {**(config or {}), **own}, tools or {}, suite.tasks, genome_id(space.seed_genome), maximized
@@ -61,6 +67,7 @@ def evolve(
     history = History()
     # More threads would only take cores from the trials, and could change the order of sums.
     with writing(folder / JOURNAL, history.apply) as journal, threadpool_limits(1, "blas"):
+        evidence = _evidence(history, journal, settings, space)
         if history.started:
             refuse_changes(_identity(history.run), _identity(header), "run_dir")
         else:
@@ -70,22 +77,40 @@ def evolve(
         if history.limits != run_limits(given) or other_deadline:
             journal.append([LimitsRow(kind="limits", trial=len(history.trials), limits=given)])
         emitter = ProposerEmitter(proposer, journal) if proposer else None
-        strategy = _strategy(history, space, settings, emitter)
+        strategy = _strategy(history, space, settings, emitter, evidence)
         tasks, executor = {task.id: task for task in suite.tasks}, executor or InlineExecutor(suite)
         planner = SearchPlanner(
             history, space, strategy, settings, limits, seed, workers, tasks, executor
         )
         if not history.genomes:
-            journal.append(planner.opening())
+            opening = planner.opening()
+            if evidence:
+                opening.state(PriorState).prior = journal.store(evidence.model_dump_json())
+                inherit(opening, evidence)
+            journal.append(opening.finish())
         Loop(planner, journal, history, limits, workers, started_s, on_progress, say, budget).run()
     return Summary(history)
 
 
+def _evidence(
+    history: History, journal: Journal, settings: SearchSettings, space: Space
+) -> Evidence | None:
+    if stored := PriorState.model_validate(history.memory).prior:
+        return Evidence.model_validate_json(journal.read_text(stored))
+    if settings.prior and settings.name != "archive":
+        raise UsageError("search.prior is for search=archive.")
+    return read_evidence(Path(settings.prior), space) if settings.prior else None
+
+
 def _strategy(
-    history: History, space: Space, settings: SearchSettings, emitter: ProposerEmitter | None
+    history: History,
+    space: Space,
+    settings: SearchSettings,
+    emitter: ProposerEmitter | None,
+    evidence: Evidence | None,
 ) -> Strategy:
     if settings.name == "archive":
-        return ArchiveSearch(history, space, settings, emitter)
+        return ArchiveSearch(history, space, settings, emitter, evidence)
     return Sampling(settings) if settings.name == "sampling" else HillClimb(settings, emitter)
 
 

@@ -19,9 +19,13 @@ class Estimate:
     dof: int
     """Degrees of freedom."""
 
+    def reach(self, level: float) -> float:
+        """From the mean to a one-sided bound that holds with that probability."""
+        return self.error * float(stdtrit(self.dof, level)) if self.dof else 0.0
+
     @property
     def interval(self) -> Interval:
-        half = self.error * float(stdtrit(self.dof, 0.975)) if self.dof else 0.0
+        half = self.reach(0.975)
         return Interval(mean=self.mean, low=self.mean - half, high=self.mean + half)
 
 
@@ -49,13 +53,13 @@ class Pair:
 
     task_id: str
     challenger: Mapping[str, float]
-    champion: Mapping[str, float]
+    incumbent: Mapping[str, float]
 
     @property
     def scored(self) -> bool:
-        return bool(self.challenger and self.champion)
+        return bool(self.challenger and self.incumbent)
 
 
 def change(pairs: Sequence[Pair], name: str) -> Estimate:
-    """The challenger's value less the champion's."""
-    return estimate((p.task_id, p.challenger[name] - p.champion[name]) for p in pairs)
+    """The challenger's value less the incumbent's."""
+    return estimate((p.task_id, p.challenger[name] - p.incumbent[name]) for p in pairs)

@@ -93,10 +93,10 @@ class SearchPlanner:
         self.strategy.close(step)
         return step.finish()
 
-    def opening(self) -> list[Row]:
+    def opening(self) -> Step:
         step = self._step(0, 0.0)
         step.enrol(Candidate(self.space.seed_genome, "seed", trigger="the start of the run"))
-        return step.finish()
+        return step
 
     def _step(self, seen: int, elapsed_s: float) -> Step:
         left = allowance(self.history, self.limits, seen, elapsed_s)

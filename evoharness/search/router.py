@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evoharness.runs.history import History
 from evoharness.runs.rows import TaskEntry
 from evoharness.search.genome.space import genome_id
 from evoharness.search.surrogate.encoding import Floats, Knots, place, rbf
@@ -32,6 +33,20 @@ class Rule:
 
 Policy = str | Rule
 """One genome's id, or a rule that routes among several."""
+
+
+def in_force(history: History) -> Policy:
+    """The run's confirmed answer so far."""
+    rule = history.router["rule"] if history.router else None
+    return Rule(**rule) if rule else history.champion_id
+
+
+def members_of(policy: Policy) -> list[str]:
+    return policy.members if isinstance(policy, Rule) else [policy]
+
+
+def choose(policy: Policy, features: Mapping[str, float]) -> str:
+    return policy.choose(features) if isinstance(policy, Rule) else policy
 
 
 def fit_rule(members: list[str], utility: Floats, knots: Knots, kernel: Kernel) -> Rule:
@@ -65,9 +80,7 @@ def complementary(utility: Floats, size: int, least_gain: float) -> list[int]:
 
 def assign(policy: Policy, tasks: Sequence[TaskEntry]) -> dict[str, str]:
     """The genome that a policy gives each task."""
-    if isinstance(policy, str):
-        return {task["id"]: policy for task in tasks}
-    return {task["id"]: policy.choose(task["features"]) for task in tasks}
+    return {task["id"]: choose(policy, task["features"]) for task in tasks}
 
 
 def policy_id(policy: Policy) -> str:

@@ -19,6 +19,8 @@ class SearchSettings(Declared):
     retries: int = Field(default=1, ge=0)
     proposal_every: int = Field(default=12, gt=0)
     """Trials between requests to the proposer, where there is one."""
+    prior: str | None = None
+    """The folder of an earlier run to start from."""
     grid: bool = True
     pooling: bool = True
     confirmation: bool = True

@@ -3,12 +3,14 @@
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from evoharness.errors import UsageError
 from evoharness.runs.history import History, read_history
 from evoharness.runs.suite import Genome, Task
-from evoharness.search.router import Rule
+from evoharness.search.guess import stored_guess
+from evoharness.search.router import choose, in_force, members_of, policy_id
 
 
 @dataclass(frozen=True)
@@ -31,18 +33,50 @@ class Summary:
                 return decision["reason"]
         return "No harness was confirmed to be better than the seed."
 
+    @property
+    def answer(self) -> dict[str, Any]:
+        """The policy in force."""
+        policy = in_force(self.history)
+        promoted = [d for d in self.history.decisions if d["verdict"] == "promoted"]
+        reason = promoted[-1]["reason"] if promoted else self.reason
+        return {"policy": policy_id(policy), "members": members_of(policy), "reason": reason}
+
+    @property
+    def best_guess(self) -> dict[str, Any] | None:
+        """With what its test would cost, if its trials cost what those like them did."""
+        history = self.history
+        if not (guess := stored_guess(history)):
+            return None
+        names = {*members_of(guess.policy), *members_of(in_force(history))}
+        trials = [trial for trial in history.trials.values() if trial.values]
+        trials = [trial for trial in trials if trial.order.genome_id in names] or trials
+        return {
+            "policy": guess.challenger,
+            "members": {name: self.genome(name) for name in members_of(guess.policy)},
+            "objective": guess.objective,
+            "predicted_gain": guess.gain,
+            "to_confirm": {
+                "trials": 2 * guess.pairs,
+                "cost_usd": 2 * guess.pairs * fmean(trial.cost_usd for trial in trials),
+                "cpu_s": 2 * guess.pairs * fmean(trial.spent_cpu_s for trial in trials),
+                "chance": guess.chance,
+            },
+        }
+
     def genome(self, name: str) -> Genome:
         return deepcopy(self.history.genomes[name]["genome"])
 
-    def route(self, task: Task) -> Genome:
-        """The genome for any task, from its features; the champion if no router was confirmed."""
-        rule = self.history.router["rule"] if self.history.router else None
-        return self.genome(Rule(**rule).choose(task.features)) if rule else self.champion
+    def route(self, task: Task, *, confirmed: bool = True) -> Genome:
+        """The genome for any task, from its features: by the answer, or by the best guess."""
+        guess = None if confirmed else stored_guess(self.history)
+        return self.genome(choose(guess.policy if guess else in_force(self.history), task.features))
 
     def as_json(self) -> dict[str, Any]:
         """The fields of `summary.json`, less the scores, which `analysis.scores` adds."""
         history, router = self.history, self.history.router
         return {
+            "answer": self.answer,
+            "best_guess": self.best_guess,
             "trials": len(history.trials),
             "unscored_trials": sum(not trial.values for trial in history.trials.values()),
             "genomes": len(history.genomes),

@@ -22,7 +22,7 @@ def test_the_views_agree_with_the_engine(timing_run):
     assert (run.genomes.height, run.elites.height) == (summary["genomes"], summary["elites"])
     assert run.attempts.height == 4 * summary["trials"]
     assert run.coverage["elites"][-1] == summary["elites"]
-    assert run.decisions.filter(verdict="promoted", subject="genome").height == run.promotions
+    assert run.decisions.filter(verdict="promoted").height == run.promotions
     scores = run.sql("scores").filter(split="held_out", objective="margin")
     assert dict(scores.select("policy", "mean").rows()) == {
         policy: pytest.approx(summary["held_out"][policy]["estimates"]["margin"]["mean"], abs=1e-4)

@@ -47,7 +47,7 @@ def test_a_run_with_no_trials_fails_and_claims_no_champion(tmp_path):
     said, limits = [], {"minutes": 0.04}
     with pytest.raises(StopRun, match=r"no trial had ended when limits\.minutes was reached"):
         evoharness.evolve(Toy(sleep_s=600), run_dir=tmp_path, limits=limits, log=said.append)
-    assert "Champion" not in "".join(said)
+    assert "Answer" not in "".join(said)
     assert not (tmp_path / "summary.json").exists()
     resumed = evoharness.resume(tmp_path, Toy(), limits={"minutes": None, "trials": 9})
     assert resumed.summary["trials"] == 9

@@ -69,6 +69,7 @@ def settings(tmp_path_factory, cache):
         "suite.target_mhz=3000",
         f"cache_dir={cache.folder}",
         "workers=1",
+        "suite.attempts=8",
         "limits.minutes=null",
         "search.proposal_every=6",
         *NARROW,

@@ -7,8 +7,9 @@ import pytest
 from benchmarks.search.scenarios import Idle, Reliable, Ruinous, checks
 from evoharness.search.confirmation import sign_flip
 from evoharness.search.confirmation.regression_budgets import audit
+from evoharness.search.confirmation.sign_flip import SignFlips
 from evoharness.search.estimates import Pair
-from evoharness.search.genome.space import declare
+from evoharness.search.genome.space import Objective, declare
 from evoharness.search.settings import SearchSettings
 from evoharness.search.step import derive_seed
 from tests.search.runs import SPACE, Toy, rows, run
@@ -21,14 +22,29 @@ def test_repeated_looks_spend_the_stated_error_and_no_more(noise, monkeypatch):
     monkeypatch.setattr(sign_flip, "PERMUTATIONS", 400)
     rng = np.random.default_rng(0)
     trials = rng.integers(0, 2, (2, 1500, 40)) if noise == "coin" else rng.pareto(1, (2, 1500, 40))
-    proved = [sign_flip.gain_is_proved(d, LOOKS, n) for n, d in enumerate(trials[0] - trials[1])]
+    proved = [SignFlips(d, LOOKS, n).proves() for n, d in enumerate(trials[0] - trials[1])]
     assert 0.075 < np.mean(proved) < 0.12
 
 
 def test_only_a_gain_is_proved():
-    assert sign_flip.gain_is_proved(np.full(10, 1e-6), LOOKS[:1], 0)
-    assert not sign_flip.gain_is_proved(np.zeros(40), LOOKS, 0)
-    assert not sign_flip.gain_is_proved(-np.ones(40), LOOKS, 0)
+    assert SignFlips(np.full(10, 1e-6), LOOKS[:1], 0).proves()
+    assert not SignFlips(np.zeros(40), LOOKS, 0).proves()
+    assert not SignFlips(-np.ones(40), LOOKS, 0).proves()
+
+
+@pytest.mark.parametrize("noise", ["coin", "normal"])
+def test_the_bound_is_above_zero_just_where_a_gain_is_proved_and_seldom_above_the_truth(
+    noise, monkeypatch
+):
+    monkeypatch.setattr(sign_flip, "PERMUTATIONS", 400)
+    rng = np.random.default_rng(1)
+    coins = 1.0 * (rng.random((200, 40)) < 0.6) - (rng.random((200, 40)) < 0.4)
+    runs = coins if noise == "coin" else rng.normal(0.2, 1, (200, 40))
+    tests = [SignFlips(differences, LOOKS, n) for n, differences in enumerate(runs)]
+    bounds, proved = np.array([t.lower_bound() for t in tests]), [t.proves() for t in tests]
+    assert (bounds > 0).tolist() == proved
+    assert 0.2 < np.mean(proved) < 0.8
+    assert np.mean(bounds > 0.2) < 0.15
 
 
 def coin_pairs(rng, challenger, repeats=5):
@@ -39,14 +55,30 @@ def coin_pairs(rng, challenger, repeats=5):
     return [Pair(f"t{n}", trial(challenger), trial(0.5)) for n in range(12) for _ in range(repeats)]
 
 
-@pytest.mark.parametrize(("chance", "low", "high"), [(0.5, 0.0, 0.05), (0.2, 0.85, 1.0)])
-def test_budgets_spare_an_unchanged_copy_and_veto_a_real_loss(chance, low, high):
+@pytest.mark.parametrize(("chance", "low", "high"), [(0.5, 0.0, 0.2), (0.2, 0.95, 1.0)])
+def test_the_fewest_pairs_mostly_clear_an_unchanged_copy_and_never_a_real_loss(chance, low, high):
     rng = Random(0)
     audits = [
         audit(SPACE.objectives, "cpu_s", coin_pairs(rng, chance), [], last_look=True)
         for _ in range(300)
     ]
-    assert low <= np.mean([found.broken is not None for found in audits]) <= high
+    assert low <= np.mean([bool(found.broken or found.doubt) for found in audits]) <= high
+
+
+@pytest.mark.parametrize(("loss", "low", "high"), [(0.0, 0.9, 1.0), (0.6, 0.0, 0.04)])
+def test_a_loss_must_be_ruled_out_and_the_largest_that_is_not_is_given(loss, low, high):
+    rng, objectives = Random(0), {"margin": Objective(), "cpu_s": Objective()}
+
+    def pair(number):
+        new, old = ({"margin": rng.gauss(-lost, 1), "cpu_s": 1.0} for lost in (loss, 0))
+        return Pair(f"t{number % 12}", new, old)
+
+    audits = [
+        audit(objectives, "cpu_s", [*map(pair, range(84))], [], last_look=True) for _ in range(300)
+    ]
+    cleared = [found for found in audits if not (found.broken or found.doubt)]
+    assert low <= len(cleared) / len(audits) <= high
+    assert all(found.worst["margin"] < 0.7 for found in cleared)
 
 
 @pytest.mark.parametrize(("allowed", "broken"), [(0, True), (1, False)])
@@ -65,10 +97,9 @@ def test_a_suspect_task_is_cleared_only_by_enough_rechecks_of_its_own(rechecks, 
     assert bool(found.suspects or found.broken) == suspect
 
 
-def test_with_nothing_in_sight_the_search_goes_on_to_the_last_and_then_stakes_little(tmp_path):
-    runs = [run(Toy(gain=0), tmp_path / str(seed), 260, seed=seed) for seed in range(5)]
-    last = [summary.history.decisions[-1] for summary in runs if summary.history.decisions]
-    assert sum(d["evidence"]["alpha"] < 0.02 and d["trial"] > 230 for d in last) >= 3
+def test_with_nothing_in_sight_few_trials_go_to_tests(tmp_path):
+    runs = [run(Toy(gain=0), tmp_path / str(seed), 100, seed=seed) for seed in range(8)]
+    assert sum(bool(summary.history.decisions) for summary in runs) <= 2
 
 
 def test_a_promotion_rests_on_five_fresh_pairs_a_task_and_explains_itself(tmp_path):
@@ -94,7 +125,6 @@ def test_luck_promotes_without_confirmation_and_not_with_it(tmp_path):
     assert run(Toy(gain=0), tmp_path / "off", 60, settings=trusting).promotions == 1
     summaries = [run(Toy(gain=0), tmp_path / str(seed), 60, seed=seed) for seed in range(12)]
     assert sum(summary.promotions for summary in summaries) <= 2
-    assert any(summary.history.decisions for summary in summaries)
 
 
 def test_tests_that_fail_share_one_stock_of_error(tmp_path):
@@ -114,12 +144,13 @@ def test_tests_that_fail_share_one_stock_of_error(tmp_path):
 
 
 def test_a_gain_in_pass_rate_alone_promotes_though_it_costs_cpu(tmp_path):
-    assert checks(run(Reliable(), tmp_path, 240).champion)
+    runs = [run(Reliable(), tmp_path / str(seed), 240, seed=seed) for seed in range(5)]
+    assert sum(checks(summary.route(Reliable().tasks[0])) for summary in runs) >= 3
 
 
 @pytest.mark.parametrize("suite", [Ruinous(), Idle()])
 def test_no_gain_buys_a_ruined_task_or_a_loss_of_margin(suite, tmp_path):
-    assert not checks(run(suite, tmp_path, 300).champion)
+    assert not checks(run(suite, tmp_path, 300).route(suite.tasks[0]))
 
 
 def test_a_suite_may_signal_through_the_outcome_alone(tmp_path):

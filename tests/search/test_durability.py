@@ -158,7 +158,7 @@ def test_damage_in_the_middle_and_a_later_format_are_refused(copied):
 
 def test_a_run_written_in_format_1_still_opens(tmp_path):
     stored = open_run(shutil.copytree(Path(__file__).parent / "format_1", tmp_path / "run"))
-    assert (len(stored.trials), stored.promotions) == (60, 0)
+    assert (len(stored.trials), stored.promotions) == (60, 1)
     shallow, deep = (stored.route(Task("new", {"depth": depth})) for depth in (0.01, 0.06))
     assert shallow["fix_families"]["retiming"] > 0.5 < deep["fix_families"]["pipeline_register"]
 

@@ -11,6 +11,7 @@ from benchmarks.search.landscapes import Landscape
 from evoharness import Result, Task
 from evoharness.analysis.scores import split_scores
 from evoharness.errors import UsageError
+from evoharness.runs.header import task_entries
 from evoharness.runs.limits import Limits
 from evoharness.runs.suite import LimitReached, StopRun, text_id
 from evoharness.search.genome.space import declare
@@ -220,8 +221,18 @@ def test_greedy_and_pass_set_follow_their_rules_and_sampling_keeps_the_seed(tmp_
 
 
 def test_the_forecast_says_what_a_limit_buys():
-    tasks = Toy(12).tasks
-    assert "up to 480 genomes" in forecast(tasks, SearchSettings(), Limits(trials=600))
-    assert "15 points" in forecast(tasks, SearchSettings(), Limits(trials=600))
-    assert "too few to confirm" in forecast(tasks, SearchSettings(), Limits(trials=12))
-    assert "about 50 genomes" in forecast(tasks, SearchSettings(name="greedy"), Limits(trials=600))
+    tasks = task_entries(Toy(12).tasks)
+    assert "0.46 times one trial's noise" in forecast(tasks, SearchSettings(), 600)
+    assert "too few" in forecast(tasks, SearchSettings(), 12)
+    assert "about 50 genomes" in forecast(tasks, SearchSettings(name="greedy"), 600)
+
+
+def test_of_many_tasks_the_search_takes_more_as_it_goes_and_a_test_takes_any(tmp_path):
+    run(Toy(size=300), tmp_path, 900)
+    trials = sorted(rows(tmp_path, "trial"), key=lambda trial: trial["id"])
+    early, searched, tested = (
+        {trial["task_id"] for trial in some if trial["purpose"] == purpose}
+        for some, purpose in ((trials[:500], "search"), (trials, "search"), (trials, "confirm"))
+    )
+    assert len(early) == 48 < len(searched) <= 96
+    assert tested - searched

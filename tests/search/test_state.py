@@ -4,13 +4,15 @@ import pytest
 
 from evoharness.runs.history import History, Order
 from evoharness.runs.limits import Allowance
+from evoharness.search.guess import GuessState
+from evoharness.search.prior import PriorState
 from evoharness.search.router import Rule
 from evoharness.search.step import CommonState, Step
 from evoharness.search.strategies.archive_search import ArchiveState
 from evoharness.search.strategies.baselines import HillClimbState
 from tests.search.runs import SPACE
 
-MODELS = CommonState, ArchiveState, HillClimbState
+MODELS = GuessState, PriorState, CommonState, ArchiveState, HillClimbState
 RULE = {
     "members": ["a", "b"],
     "knots": {"depth": [[0.0, 1.0], [-1.0, 1.0]]},
@@ -60,8 +62,10 @@ def test_every_field_has_a_key_of_its_own_and_is_written_as_in_format_1(step):
         state = step.state(model)
         for name in model.model_fields:
             setattr(state, name, getattr(state, name))
-    assert step.finish()[-1]["memory"] == FORMAT_1
-    assert sum(len(model.model_fields) for model in MODELS) == len(FORMAT_1)
+    kept = {key: value for key, value in FORMAT_1.items() if key != "trusted"}
+    added = dict.fromkeys(("guess", "guessed_at", "prior"))
+    assert step.finish()[-1]["memory"] == kept | added
+    assert sum(len(model.model_fields) for model in MODELS) == len(kept | added)
 
 
 def test_only_the_fields_that_a_step_assigns_are_written(step):

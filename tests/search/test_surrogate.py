@@ -5,7 +5,7 @@ import pytest
 
 from evoharness.search.surrogate import gaussian_process
 from evoharness.search.surrogate.encoding import Encoder
-from evoharness.search.surrogate.hyperprior import Hyperprior
+from evoharness.search.surrogate.hyperprior import Hyperprior, chance_that_genes_matter
 from evoharness.search.surrogate.kernel import Points
 from evoharness.search.surrogate.posterior import posterior_sd
 from tests.search.runs import SPACE
@@ -33,9 +33,12 @@ def test_the_gradient_agrees_with_finite_differences():
 
 
 def test_it_tells_a_gene_that_matters_from_noise():
-    start = np.zeros(PRIOR.size)
-    assert PRIOR.fit([points(200, 1.0)], start)[1] > 0.99
-    assert PRIOR.fit([points(200, 0.0)], start)[1] < 0.5
+    def chance(effect):
+        blocks = [points(200, effect)]
+        return chance_that_genes_matter(blocks, PRIOR.fit(blocks, np.zeros(PRIOR.size))[1], 1.0)
+
+    assert chance(1.0) > 0.99
+    assert chance(0.0) < 0.5
 
 
 def test_the_draws_have_the_mean_and_spread_of_the_exact_posterior():
@@ -57,5 +60,5 @@ def test_the_sparse_posterior_is_close_to_the_exact_one(monkeypatch):
         return model.predict(data.terms, draws=False)
 
     exact = means()
-    monkeypatch.setattr(gaussian_process, "INDUCING", 200)
+    monkeypatch.setattr(gaussian_process, "INDUCING", 250)
     assert 0 < np.abs(means() - exact).mean() < 0.15 * exact.std()

@@ -1,103 +1,82 @@
-"""Power analysis: what each lineup of challengers is expected to gain, if it is tested."""
+"""Power analysis: how likely each challenger's test is to promote it, and what that would gain."""
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from statistics import NormalDist
 
 from evoharness.search.confirmation.nomination import Effect, Nominees
+from evoharness.search.confirmation.regression_budgets import LAST_LEVEL
 from evoharness.search.router import Policy
 
-CHAMPION_BONUS = 0.08
-"""The value of a better champion for its own sake, beside the routed policy's utility."""
+_NORMAL = NormalDist()
 
 
 @dataclass(frozen=True)
-class Lineup:
-    entries: tuple[tuple[Policy, str], ...]
-    """The challengers in order, each with the objective to test."""
+class Entry:
+    """A challenger, and one size of its test."""
+
+    policy: Policy
+    effect: Effect
+    """In the objective to test."""
     pairs: int
     gain: float
-    """In utility, over the present policy, if all goes well."""
+    """In utility, over the policy in force."""
     power: float
-    """The chance that it promotes anything."""
     value: float
     """The expected confirmed gain."""
 
     @property
-    def arms(self) -> int:
-        return 1 + len(self.entries)
-
-    @property
     def trials(self) -> int:
-        return self.arms * self.pairs
-
-
-def _power(effects: Sequence[Effect], pairs: int, alpha: float, growth: float) -> tuple[float, str]:
-    """The chance of a promotion, and the first objective with nearly the highest power."""
-    normal, powers = NormalDist(), {}
-    for effect in effects:
-        gain = effect.gain * growth
-        # A sign-flip test's null variance includes the gain itself.
-        critical = -normal.inv_cdf(alpha) * math.hypot(effect.noise, gain) / math.sqrt(pairs)
-        sd = math.hypot(effect.noise / math.sqrt(pairs), effect.sd)
-        powers[effect.objective] = effect.chance * normal.cdf((gain - critical) / sd)
-    # A lead means less when even the highest power is low, hence the square.
-    least = 0.98 * max(powers.values(), default=0.0) ** 2
-    return next(((power, name) for name, power in powers.items() if power >= least), (0.0, ""))
-
-
-class PowerAnalysis:
-    """A new champion, a router, or one and then the other."""
-
-    def __init__(self, nominees: Nominees, champion: str) -> None:
-        self._rule = rule = nominees.rule
-        self._gains = {name: nominees.gain(name) for name in nominees.singles}
-        self._champion_gain = nominees.gain(champion)
-        self._single = {name: nominees.effects(name, champion) for name in nominees.singles}
-        self._routed_gain = nominees.gain(rule) if rule else 0.0
-        self._routed = nominees.effects(rule, champion) if rule else []
-        self._routed_after = {n: nominees.effects(rule, n) if rule else [] for n in self._gains}
+        return 2 * self.pairs
 
     @property
     def unsettled(self) -> float:
-        """Near 1 while more search would find more; lower once the gains are well known."""
-        effects = [*self._routed, *(e for es in self._single.values() for e in es)]
-        first = [effect for effect in effects if effect.objective == effects[0].objective]
-        return min(1.0, max((0.2 + 4 * effect.sd / effect.gain for effect in first), default=1.0))
+        """Near 1 while more search would find more; lower once the gain is well known."""
+        return min(1.0, 5 * self.effect.sd / self.effect.gain)
 
-    def lineups(self, pairs: int, alpha: float, stake: float, growth: float) -> Iterator[Lineup]:
-        """`alpha` is what the run has left. Gains grow by `growth` before the test starts."""
-        rule, routed = self._rule, self._routed_gain
-        test = partial(_power, pairs=pairs, alpha=alpha * stake, growth=growth)
-        if rule:
-            power, objective = test(self._routed)
-            routed = min(routed, self._routed_cap(objective))
-            yield Lineup(((rule, objective),), pairs, routed, power, growth * routed * power)
-        for single, gain in self._gains.items():
-            power, objective = test(self._single[single])
-            value = power * (gain + CHAMPION_BONUS * (gain - self._champion_gain))
-            yield Lineup(((single, objective),), pairs, gain, power, growth * value)
-            after, routed_objective = test(self._routed_after[single])
-            if rule and objective and routed_objective:
-                # The two tests share the champion's trials and the surrogate's errors, so the
-                # router is a second chance only as far as its power is higher.
-                instead = max(0.0, test(self._routed, alpha=alpha * stake * (1 - stake))[0] - power)
-                value += power * after * (routed - gain) + instead * routed
-                entries = (single, objective), (rule, routed_objective)
-                yield Lineup(entries, pairs, routed, power + instead, growth * value)
 
-    def _routed_cap(self, objective: str) -> float:
+def power_of(effect: Effect, pairs: int, alpha: float, growth: float = 1.0) -> float:
+    """The chance that the gain is proved and that the losses are ruled out."""
+    gain = effect.gain * growth
+    # A sign-flip test's null variance includes the gain itself.
+    critical = -_NORMAL.inv_cdf(alpha) * math.hypot(effect.noise, gain) / math.sqrt(pairs)
+    sd = math.hypot(effect.noise / math.sqrt(pairs), effect.sd, 1e-9 * gain)
+    bar = _NORMAL.inv_cdf(LAST_LEVEL)
+    cleared = math.prod(_NORMAL.cdf(slack * math.sqrt(pairs) - bar) for slack in effect.slacks)
+    return effect.chance * _NORMAL.cdf((gain - critical) / sd) * cleared
+
+
+def _strongest(
+    effects: Sequence[Effect], pairs: int, alpha: float, growth: float
+) -> tuple[Effect, float]:
+    """The first in rank with nearly the highest power."""
+    powers = [power_of(effect, pairs, alpha, growth) for effect in effects]
+    # A lead means less when even the highest power is low, hence the square.
+    least = 0.98 * max(powers) ** 2
+    return next(both for both in zip(effects, powers, strict=True) if both[1] >= least)
+
+
+class PowerAnalysis:
+    def __init__(self, nominees: Nominees) -> None:
+        policies: list[Policy] = [*nominees.singles, *filter(None, [nominees.rule])]
+        found = ((policy, nominees.gain(policy), nominees.effects(policy)) for policy in policies)
+        self._challengers = [row for row in found if row[1] > 0 and row[2]]
+
+    def entries(self, pairs: int, alpha: float, growth: float = 1.0) -> Iterator[Entry]:
+        """Gains grow by `growth` before the test starts."""
+        for policy, gain, effects in self._challengers:
+            effect, power = _strongest(effects, pairs, alpha, growth)
+            if not isinstance(policy, str):
+                gain = min(gain, self._routed_cap(effect))
+            yield Entry(policy, effect, pairs, gain, power, growth * gain * power)
+
+    def _routed_cap(self, routed: Effect) -> float:
         """A router's lead over the best single harness counts only in the objective to be tested.
 
         It is never tested against that harness, and its lead in the others may be mere noise.
         """
-        best = max(self._gains, key=lambda name: self._gains[name], default="")
-        routed, single = (
-            sum(effect.gain for effect in effects if effect.objective == objective)
-            for effects in (self._routed, self._single.get(best, ()))
-        )
-        if not single:
-            return math.inf
-        return self._champion_gain + (self._gains[best] - self._champion_gain) * routed / single
+        singles = [row[1:] for row in self._challengers if isinstance(row[0], str)]
+        gain, effects = max(singles, key=lambda row: row[0], default=(0.0, []))
+        single = sum(effect.gain for effect in effects if effect.objective == routed.objective)
+        return gain * routed.gain / single if single else math.inf

@@ -1,6 +1,7 @@
-"""Regression budgets: whether paired trials show a loss that a promotion may not accept.
+"""Regression budgets: whether paired trials rule out the losses that a promotion may not accept.
 
-A loss counts only as far as it stands out of the noise, or unchanged copies would be vetoed.
+No number of trials rules out every loss, and one of a tenth of a trial's noise would take 1,700
+pairs. So a mean budget is at least the objective's `noise_budget`.
 """
 
 import math
@@ -12,6 +13,8 @@ from statistics import NormalDist, fmean, stdev
 from evoharness.search.estimates import Pair, change, estimate
 from evoharness.search.genome.space import Objective
 
+EARLY_LEVEL, LAST_LEVEL = 0.99, 0.96
+"""The confidence with which a loss is ruled out or shown: before the last look, and at it."""
 TASK_FALSE_ALARM = 0.01
 """The chance, at one look, that some task of an unchanged copy is held to be over its budget."""
 CLEARING_PAIRS = 10
@@ -26,6 +29,8 @@ class Audit:
     """What more pairs on all tasks would settle."""
     suspects: Mapping[str, float] = field(default_factory=dict)
     """Tasks that need more pairs of their own, each with its loss in standard errors."""
+    worst: Mapping[str, float] = field(default_factory=dict)
+    """By objective with a mean budget, the largest loss that is not ruled out."""
 
 
 def mean_budget(objectives: Mapping[str, Objective], name: str, gained: str) -> float | None:
@@ -34,6 +39,10 @@ def mean_budget(objectives: Mapping[str, Objective], name: str, gained: str) -> 
         return None
     objective = objectives[name]
     return objective.budget if _outranks(objectives, name, gained) else objective.trade_budget
+
+
+def allowed_loss(objective: Objective, budget: float, pair_sd: float) -> float:
+    return max(budget, objective.noise_budget * pair_sd / math.sqrt(2))
 
 
 def floor_of(objectives: Mapping[str, Objective], name: str, gained: str) -> float | None:
@@ -51,6 +60,7 @@ def audit(
 ) -> Audit:
     doubt = None
     suspects: dict[str, float] = {}
+    worst: dict[str, float] = {}
     for name, objective in objectives.items():
         if (floor := floor_of(objectives, name, gained)) is not None:
             mean = estimate((pair.task_id, pair.challenger[name]) for pair in pairs).mean
@@ -63,13 +73,16 @@ def audit(
         if budget is not None:
             found = change(pairs, name)
             loss = -objective.sign * found.mean
-            excess = loss - budget - 1e-12
-            if excess > (2.05 if last_look else 3.0) * found.error:
-                return Audit(f"it loses {loss:.3g} in {name}, and the budget is {budget:g}")
-            # The pairs must also rule out an excess of half a pair's standard deviation.
-            unclear = excess + (1.645 - math.sqrt(len(pairs)) / 2) * found.error > 0
-            if unclear or (excess > found.error and not last_look):
-                doubt = f"a loss in {name} beyond its budget is not ruled out"
+            reach = found.reach(LAST_LEVEL if last_look else EARLY_LEVEL)
+            allowed = allowed_loss(objective, budget, found.error * math.sqrt(len(pairs)))
+            if loss - reach > allowed + 1e-12:
+                return Audit(f"it loses {loss:.3g} in {name}, and {allowed:.3g} is allowed")
+            worst[name] = loss + reach
+            if worst[name] > allowed + 1e-12:
+                doubt = (
+                    f"a loss of {worst[name]:.3g} in {name} is not ruled out, "
+                    f"and {allowed:.3g} is allowed"
+                )
         if objective.task_budget is not None:
             over = _tasks_over(objective, name, [*pairs, *rechecks])
             critical = NormalDist().inv_cdf(1 - TASK_FALSE_ALARM / len({p.task_id for p in pairs}))
@@ -80,7 +93,7 @@ def audit(
             if len(over) > objective.tasks_over_budget:
                 cleared = _cleared(objective, name, rechecks)
                 suspects |= {task_id: z for task_id, z in over.items() if task_id not in cleared}
-    return Audit(None, doubt, suspects)
+    return Audit(None, doubt, suspects, worst)
 
 
 def _outranks(objectives: Mapping[str, Objective], name: str, other: str) -> bool:
@@ -98,7 +111,7 @@ def _tasks_over(objective: Objective, name: str, pairs: Sequence[Pair]) -> dict[
     """Tasks that seem over budget, with each loss as a z-score under permutation."""
     by_task = defaultdict(list)
     for pair in pairs:
-        by_task[pair.task_id].append((pair.champion[name], pair.challenger[name]))
+        by_task[pair.task_id].append((pair.incumbent[name], pair.challenger[name]))
     over = {}
     for task_id, values in by_task.items():
         loss = objective.sign * fmean(old - new for old, new in values)

@@ -1,4 +1,4 @@
-"""The test of one challenger: fresh trials beside the champion's, on the same tasks and seeds.
+"""The test of one challenger: fresh trials beside the policy in force, on equal tasks and seeds.
 
 A run has one `alpha` to spend. Each test stakes a share of what is left, and only a promotion
 returns the stake. So the chance of any false promotion is at most `alpha`.
@@ -9,16 +9,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from random import Random
 from statistics import NormalDist
-from typing import Any
 
 import numpy as np
 
 from evoharness.runs.history import History, Order
-from evoharness.runs.rows import DecisionRow, RouterRow, Verdict
+from evoharness.runs.rows import Verdict
 from evoharness.search.confirmation.regression_budgets import Audit, audit
-from evoharness.search.confirmation.sign_flip import gain_is_proved
+from evoharness.search.confirmation.sign_flip import SignFlips
+from evoharness.search.confirmation.verdicts import (
+    decide,
+    describe,
+    describe_change,
+    describe_losses,
+    interval_of,
+    with_bound,
+)
 from evoharness.search.estimates import Pair, change
-from evoharness.search.router import Policy, Rule, assign, policy_id
+from evoharness.search.router import Rule, assign
 from evoharness.search.step import Step, derive_seed
 
 FEWEST_PAIRS = 6
@@ -45,7 +52,7 @@ class Challenge:
     least_pairs: int
     most_pairs: int
     epoch: int
-    """Determines the random seeds. Challenges made together share it, and so share trials."""
+    """Determines the random seeds."""
     looked: int = 0
     """The pairs at the last look that decided nothing."""
     rechecks: dict[str, int] = field(default_factory=dict)
@@ -63,32 +70,6 @@ def alpha_left(history: History, alpha: float) -> float:
     return float(alpha - sum(lost))
 
 
-def decide(
-    step: Step, policy: Policy, verdict: Verdict, objective: str, reason: str, **evidence: Any
-) -> None:
-    """Record a verdict, and the routed policy that follows from it."""
-    history, rule = step.history, policy if isinstance(policy, Rule) else None
-    decision = DecisionRow(
-        kind="decision",
-        trial=step.seen,
-        subject="router" if rule else "genome",
-        challenger=policy_id(policy),
-        champion=history.champion_id,
-        verdict=verdict,
-        objective=objective,
-        evidence=evidence,
-        reason=reason,
-    )
-    step.rows.append(decision)
-    # A router was confirmed against the old champion only, so a new champion replaces it.
-    if verdict == "promoted" and (rule or history.router):
-        members, stored = (rule.members, vars(rule)) if rule else ([decision["challenger"]], None)
-        choices = assign(policy, history.run["tasks"])
-        step.rows.append(
-            RouterRow(kind="router", trial=step.seen, members=members, choices=choices, rule=stored)
-        )
-
-
 class SequentialTest:
     """A challenge as one step sees it."""
 
@@ -98,7 +79,8 @@ class SequentialTest:
         self._policy = challenge.rule or challenge.challenger
         tasks = [task for task in step.history.run["tasks"] if task["split"] != "held_out"]
         Random(derive_seed(step.run_seed, challenge.epoch)).shuffle(tasks)
-        self._choices = assign(self._policy, tasks)
+        self._choices = assign(self._policy, tasks[: challenge.most_pairs])
+        self._flips: SignFlips | None = None
         self._cut_short = step.closing or (step.all_seen and step.room < 2)
 
     def advance(self) -> Challenge | None:
@@ -127,7 +109,7 @@ class SequentialTest:
 
     def _orders(self, task_id: str, repeat: int) -> PairOrders:
         seed = derive_seed(self._step.run_seed, "confirm", self._challenge.epoch, task_id, repeat)
-        names = self._choices[task_id], self._step.history.champion_id
+        names = self._choices[task_id], self._step.history.routed_id(task_id)
         return Order(names[0], task_id, seed, "confirm"), Order(names[1], task_id, seed, "confirm")
 
     def _settled(self, both: PairOrders) -> bool:
@@ -145,6 +127,12 @@ class SequentialTest:
         last = self._cut_short or looks[-1] == challenge.most_pairs
         every = [self._pair(both) for both in main]
         pairs = [pair for pair in every if pair.scored]
+        sign = objectives[name].sign
+        gains = [p.challenger[name] - p.incumbent[name] if p.scored else 0 for p in every]
+        spent = [self._alpha * (n / challenge.most_pairs) ** 2 for n in looks]
+        spent[-1] = self._alpha if last else spent[-1]
+        seed = derive_seed(step.run_seed, "signs", challenge.epoch)
+        self._flips = SignFlips(sign * np.array(gains), list(zip(looks, spent, strict=True)), seed)
         if len(pairs) < 2:
             return self._verdict("undecided", pairs, "too few fresh pairs were scored")
         rechecks = [pair for pair in map(self._pair, extra) if pair.scored]
@@ -152,13 +140,8 @@ class SequentialTest:
         if found.broken:
             return self._verdict("rejected", pairs, found.broken)
 
-        sign = objectives[name].sign
-        gains = [p.challenger[name] - p.champion[name] if p.scored else 0 for p in every]
-        spent = [self._alpha * (n / challenge.most_pairs) ** 2 for n in looks]
-        spent[-1] = self._alpha if last else spent[-1]
-        seed = derive_seed(step.run_seed, "signs", challenge.epoch)
-        if gain_is_proved(sign * np.array(gains), list(zip(looks, spent, strict=True)), seed):
-            unscored = {p.task_id for p in every if p.champion} - {p.task_id for p in pairs}
+        if self._flips.proves():
+            unscored = {p.task_id for p in every if p.incumbent} - {p.task_id for p in pairs}
             if unscored:
                 found = Audit(doubt=f"no trial of it on {', '.join(sorted(unscored))} was scored")
             return self._after_proof(pairs, found, looks[-1], last=last)
@@ -189,20 +172,21 @@ class SequentialTest:
         if suspects and found.suspects[suspects[0]] > GRAVE_SUSPICION:
             because = f"a loss beyond its budget on {suspects[0]} is not ruled out"
             return self._verdict("undecided", pairs, because)
-        return self._verdict("promoted", pairs, "that is more than luck, and every budget holds")
+        return self._verdict(
+            "promoted", pairs, f"that is more than luck{describe_losses(found.worst)}"
+        )
 
     def _verdict(self, verdict: Verdict, pairs: Sequence[Pair], because: str) -> Challenge | None:
         step, challenge = self._step, self._challenge
-        names = step.space.objectives if pairs else ()
-        gains = {name: change(pairs, name).interval for name in names}
-        rule = challenge.rule
-        who = f"Routing among {len(rule.members)} harnesses" if rule else challenge.challenger
-        reason = f"{who} is {verdict}: "
-        if gain := gains.get(challenge.objective):
-            reason += (
-                f"over {len(pairs)} fresh pairs with the champion, {challenge.objective} changes "
-                f"by {gain['mean']:+.3g} ({gain['low']:+.3g} to {gain['high']:+.3g}); "
-            )
+        objectives, name = step.space.objectives, challenge.objective
+        gains = {key: interval_of(pairs, key) for key in objectives if len(pairs) > 1}
+        who = describe(self._policy)
+        reason = f"{who.capitalize() if challenge.rule else who} is {verdict}: "
+        if gains and self._flips:
+            gains[name] = with_bound(gains[name], objectives[name].sign, self._flips.lower_bound())
+            rival = "the router in force" if step.history.router else "the champion"
+            reason += f"over {len(pairs)} fresh pairs with {rival}, "
+            reason += f"{describe_change(name, gains[name])}; "
         evidence = {"pairs": len(pairs), "gains": gains, "alpha": self._alpha}
         evidence["rechecks"] = challenge.rechecks
         decide(step, self._policy, verdict, challenge.objective, f"{reason}{because}.", **evidence)

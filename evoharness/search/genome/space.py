@@ -41,6 +41,8 @@ class Objective(Declared):
     """The mean loss that a gain in a later objective may cost."""
     trade_budget: float | None = Field(default=None, ge=0)
     """The mean loss that a gain in an earlier objective may cost; null for any."""
+    noise_budget: float = Field(default=0.55, ge=0)
+    """Either of those is at least so many standard deviations of a trial: less cannot be shown."""
     task_budget: float | None = Field(default=None, ge=0)
     """The loss that one task may suffer; null for any."""
     tasks_over_budget: int = Field(default=0, ge=0)

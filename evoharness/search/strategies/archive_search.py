@@ -8,19 +8,23 @@ from pydantic import BaseModel, Field
 from evoharness.runs.history import History
 from evoharness.runs.rows import Interval
 from evoharness.search.archive import select_elites, snapshot, snapshot_from_trials, snapshot_is_due
-from evoharness.search.confirmation.allocation import WELL_INFORMED, Allocation
+from evoharness.search.confirmation.allocation import Allocation
 from evoharness.search.confirmation.nomination import Nominees
 from evoharness.search.confirmation.power import PowerAnalysis
-from evoharness.search.confirmation.sequential_test import Challenge, SequentialTest, decide
+from evoharness.search.confirmation.sequential_test import Challenge, SequentialTest
+from evoharness.search.confirmation.verdicts import decide
 from evoharness.search.genome.space import Space
-from evoharness.search.router import Policy, policy_id
+from evoharness.search.guess import GuessState, best_guess, stored_guess
+from evoharness.search.prior import Evidence, consult
 from evoharness.search.settings import SearchSettings
-from evoharness.search.step import Step
+from evoharness.search.step import Step, derive_seed
 from evoharness.search.strategies.proposals import ProposerEmitter
 from evoharness.search.strategies.thompson_sampling import explore, leaders, sample
 from evoharness.search.surrogate.posterior import Fit, Posterior, Surrogate, posterior_sd
 
 SEARCH_DRAWS, SNAPSHOT_DRAWS = 8, 32
+PANEL, TRIALS_PER_PANEL_TASK = 48, 12
+"""Of more tasks, the search takes so many, and twice as many whenever each has had those trials."""
 PROPOSAL_TRIALS = 4
 """The surrogate knows little of a new text, so it gets these before it must compete."""
 
@@ -37,8 +41,6 @@ class ArchiveState(BaseModel):
     """The next proposal is due once this many trials are ordered."""
     proposed: tuple[str, ...] = ()
     """The proposer's latest genomes, which stay among the candidates."""
-    trusted_at: int | None = Field(default=None, alias="trusted")
-    """Trials seen at the last unconfirmed promotion."""
 
 
 class ArchiveSearch:
@@ -48,14 +50,20 @@ class ArchiveSearch:
         space: Space,
         settings: SearchSettings,
         emitter: ProposerEmitter | None,
+        evidence: Evidence | None,
     ) -> None:
-        self._settings, self._emitter = settings, emitter
-        genes = list(space.live) if emitter else space.mutable
-        self._surrogate = Surrogate(history, space, genes, settings)
+        self._history, self._space, self._settings = history, space, settings
+        self._emitter, self._evidence = emitter, evidence
+        self._tasks = [task for task in history.run["tasks"] if task["split"] == "search"]
+        if len(self._tasks) > PANEL:
+            self._tasks.sort(key=lambda task: derive_seed(task["id"]))
+        self._surrogate = self._for_panel(PANEL)
 
     def step(self, step: Step) -> None:
         if step.state(ArchiveState).challenges:
             self._confirm(step)
+            return
+        if self._tests_the_guess(step):
             return
         final = 0 < step.room <= self._reserve(step)
         if not step.room or (final and step.allowance.exact and not step.all_seen):
@@ -76,18 +84,50 @@ class ArchiveSearch:
         if state.challenges:
             self._confirm(step)
             return
-        posterior = self._posterior(step, SNAPSHOT_DRAWS)
+        guessing = step.state(GuessState)
+        posterior = self._posterior(step, SNAPSHOT_DRAWS, final=True)
         self._update_archive(step, posterior)
-        if not self._settings.confirmation and state.trusted_at != step.seen and posterior.weights:
-            state.trusted_at = step.seen
-            self._promote_unconfirmed(step, posterior)
+        if guessing.guessed_at == step.seen or not posterior.weights:
+            return
+        nominees = Nominees(step, posterior, self._settings.router_size, refine=True)
+        guess = best_guess(step, PowerAnalysis(nominees), self._settings)
+        # A run that goes on with higher limits must plan its test afresh.
+        guessing.guess, guessing.guessed_at, state.trials_needed = guess, step.seen, None
+        if guess:
+            nominees.enrol(guess.policy)
+        if guess and not self._settings.confirmation:
+            reason = f"{guess.challenger} is promoted unconfirmed: the surrogate rates it best."
+            decide(step, guess.policy, "promoted", guess.objective, reason, pairs=0, gains={})
+
+    def _tests_the_guess(self, step: Step) -> bool:
+        """It does where a finished run is given about what its best guess was said to cost."""
+        guess = stored_guess(step.history)
+        if not (guess and guess.ordered == step.ordered and 1.5 <= step.room / guess.pairs <= 2.5):
+            return False
+        state = step.state(ArchiveState)
+        state.challenges, step.state(GuessState).guess = (
+            (guess.challenge(step, self._settings),),
+            None,
+        )
+        return True
 
     def _posterior(self, step: Step, draws: int, *, final: bool = False) -> Posterior:
         state = step.state(ArchiveState)
+        laps = len(step.history.orders) // (PANEL * TRIALS_PER_PANEL_TASK)
+        if (size := min(PANEL << laps.bit_length(), len(self._tasks))) > len(self._surrogate.tasks):
+            self._surrogate = self._for_panel(size)
         posterior = Posterior(step, self._surrogate, state.fits, draws, 1.1 if final else 1.4)
         if posterior.fits != state.fits:
             state.fits = posterior.fits
         return posterior
+
+    def _for_panel(self, size: int) -> Surrogate:
+        space, settings = self._space, self._settings
+        genes = list(space.live) if self._emitter else space.mutable
+        surrogate = Surrogate(self._history, space, genes, settings, self._tasks[:size])
+        if self._evidence:
+            consult(surrogate, self._evidence, space, genes, settings)
+        return surrogate
 
     def _reserve(self, step: Step) -> int:
         return Allocation(step, self._settings).reserve(step.state(ArchiveState).trials_needed)
@@ -106,55 +146,48 @@ class ArchiveSearch:
     def _nominate(self, step: Step, posterior: Posterior, *, final: bool) -> bool:
         """Note how many trials the final confirmation needs. True if the search is to pause."""
         state, allocation = step.state(ArchiveState), Allocation(step, self._settings)
-        # Refinement nominates untried genomes, which takes a surrogate with enough data.
-        informed = 50 if max(map(posterior.chance, posterior.weights)) > 0.5 else WELL_INFORMED
-        refine = final and step.seen >= informed
-        nominees = Nominees(step, posterior, self._settings.router_size, refine=refine)
-        analysis = PowerAnalysis(nominees, step.history.champion_id)
-        lineup = allocation.final_lineup(analysis)
-        needed = allocation.trials_needed(lineup)
+        nominees = Nominees(step, posterior, self._settings.router_size, refine=final)
+        analysis = PowerAnalysis(nominees)
+        entry = allocation.final_entry(analysis)
+        needed = allocation.trials_needed(entry)
         # Less than a batch more of search is not worth the wait for its results.
         due = step.room <= allocation.reserve(needed) + (step.batch if final else 0)
-        state.trials_needed = needed if lineup or not due else 0
+        state.trials_needed = needed if entry or not due else 0
         if not due:
-            lineup = allocation.early_lineup(analysis, posterior)
-        # A lineup that falls due unexpectedly is left to the next step, which refines it first.
-        if lineup and (final or not due):
-            for policy, _ in lineup.entries:
-                nominees.enrol(policy)
-            state.challenges = tuple(allocation.challenges(lineup, final=due))
-        return lineup is not None
-
-    def _promote_unconfirmed(self, step: Step, posterior: Posterior) -> None:
-        nominees = Nominees(step, posterior, self._settings.router_size, refine=True)
-        objective = next(iter(step.space.objectives))
-        policies: list[Policy | None] = [*nominees.singles[:1], nominees.rule]
-        for policy in filter(None, policies):
-            nominees.enrol(policy)
-            reason = f"{policy_id(policy)} is promoted unconfirmed: the surrogate rates it best."
-            decide(step, policy, "promoted", objective, reason, pairs=0, gains={})
+            entry = allocation.early_entry(analysis, posterior)
+        # A test that falls due unexpectedly is left to the next step, which refines it first.
+        if entry and (final or not due):
+            nominees.enrol(entry.policy)
+            state.challenges = (allocation.challenge(entry, final=due),)
+        return entry is not None
 
     def _search(self, step: Step, posterior: Posterior, room: int) -> None:
         state, task_ids = step.state(ArchiveState), list(self._surrogate.task_index)
         trials = min(step.batch, room)
         if name := self._propose(step, posterior):
-            for _ in range(min(PROPOSAL_TRIALS, room)):
-                step.search(name, step.rng.choice(task_ids))
+            tried = [t.order.task_id for t in step.trials(step.seen - PANEL)]
+            # Beside trials of others, a new genome's say something from the first.
+            choices = step.rng.sample(task_ids, len(task_ids))
+            choices.sort(key=lambda task_id: task_id not in tried)
+            for number in range(min(PROPOSAL_TRIALS, room)):
+                step.search(name, choices[number % len(choices)])
                 trials -= 1
         if numbers := range(state.search_trials, state.search_trials + trials):
             state.search_trials = numbers.stop
             if posterior.weights:
                 sample(step, posterior, state.proposed, numbers)
             else:
-                explore(step, task_ids, numbers)
+                explore(step, posterior, numbers, seed_only=bool(self._emitter and not step.seen))
 
     def _propose(self, step: Step, posterior: Posterior) -> str | None:
         state = step.state(ArchiveState)
         if not (self._emitter and posterior.tried and step.ordered >= state.propose_at):
             return None
-        state.propose_at = step.ordered + self._settings.proposal_every
+        # A run of few trials has few to spare for mutations, which know less than a proposer.
+        often = max(PROPOSAL_TRIALS + 2, (step.ordered + step.room) // 10)
+        state.propose_at = step.ordered + min(self._settings.proposal_every, often)
         # Prefer a parent with more trials, which gives the proposer more to read.
-        best = leaders(posterior) if posterior.weights else posterior.tried[:1]
+        best = leaders(posterior, posterior.tried) if posterior.weights else posterior.tried[:1]
         parents = [max(step.rng.choices(best, k=2), key=lambda name: len(step.trials_of(name)))]
         trigger = "It is among the best so far on some task."
         if step.rng.random() < 0.3 and (other := step.rng.choice(best)) not in parents:
@@ -179,7 +212,9 @@ class ArchiveSearch:
         terms = terms[rows]
         for name, objective in objectives.items():
             drawn = posterior.values(name, terms, draws=True).mean(axis=1)
-            bounds = drawn[:, :1] + np.outer(posterior_sd(drawn), (0, -1.96, 1.96))
+            own = [posterior.unmodelled(name, len(step.trials_of(names[row]))) for row in rows]
+            sds = np.hypot(posterior_sd(drawn), own)
+            bounds = drawn[:, :1] + np.outer(sds, (0, -1.96, 1.96))
             # Clipped to the values seen, or a share could be predicted below zero.
             bounds = objective.sign * np.clip(bounds, *posterior.signals[name].extremes)
             for row, (mean, *ends) in zip(rows, bounds.tolist(), strict=True):

@@ -10,7 +10,7 @@ from evoharness.runs.history import Order
 from evoharness.runs.rows import Verdict
 from evoharness.runs.suite import SOLVED
 from evoharness.search.archive import snapshot_from_trials, snapshot_is_due
-from evoharness.search.confirmation.sequential_test import decide
+from evoharness.search.confirmation.verdicts import decide
 from evoharness.search.estimates import Pair, change
 from evoharness.search.genome.space import genome_id
 from evoharness.search.settings import SearchSettings
@@ -99,13 +99,13 @@ class HillClimb:
         objectives = step.space.objectives
         if self.settings.name == "greedy":
             objective = next(iter(objectives))
-            old = fmean(pair.champion[objective] for pair in pairs)
+            old = fmean(pair.incumbent[objective] for pair in pairs)
             new = fmean(pair.challenger[objective] for pair in pairs)
             keep = objectives[objective].sign * (new - old) > KEEP_GAIN * abs(old)
             because = f"its {objective} is {new:.3g} against the champion's {old:.3g}"
         else:
             objective = SOLVED
-            changes = [pair.challenger[SOLVED] - pair.champion[SOLVED] for pair in pairs]
+            changes = [pair.challenger[SOLVED] - pair.incumbent[SOLVED] for pair in pairs]
             keep = 1 in changes and -1 not in changes
             because = f"it gains {changes.count(1)} of the tasks and loses {changes.count(-1)}"
         gains = {key: change(pairs, key).interval for key in objectives}

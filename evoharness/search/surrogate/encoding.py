@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from evoharness.runs.rows import TaskEntry
 from evoharness.runs.suite import Genome
-from evoharness.search.genome.genes import Weights
+from evoharness.search.genome.genes import BaseGene, Choice, Subset, Weights
 from evoharness.search.genome.space import Space
 
 Floats = NDArray[np.float64]
@@ -24,6 +24,8 @@ BLEND_RATE = 5.0
 """Moving a third of the weight then about halves the correlation of two mixes."""
 BLEND_SCALE, CELL_SCALE = 3.0, 2.0
 """Prior sizes of their effects, relative to one coordinate's."""
+MIX, MIDDLE = 1.5, 0.7
+"""In the hunch, beside 1 for each option of a subset: an even mix, and the middle of a range."""
 MOST_CELLS = 61
 """The cells of a larger grid share terms. A prime, so that no axis of the grid drops out."""
 
@@ -69,6 +71,13 @@ class Encoder:
         blends = [index for index, blend in self._blends.items() for _ in range(blend.size)]
         self.gene_of: Ints = np.array([*owner, *curves, *blends, *[-1] * self._cells], int)
         """For each term, the index of its gene; -1 for a cell."""
+        mixes = [
+            index
+            for index, gene in enumerate(self._genes.values())
+            if isinstance(gene, Weights | Choice)
+        ]
+        self.selects = np.isin(self.gene_of, mixes)
+        """For each term, whether its gene chooses among options that exclude each other."""
         self.blends = self.width + len(curves) + np.arange(len(blends))
         spread = raw.std(axis=0)
         self._scale = np.concatenate(
@@ -80,6 +89,12 @@ class Encoder:
             ]
         )
         self._centre = self._expand(samples).mean(axis=0)
+        leanings = np.zeros(len(self.gene_of))
+        leanings[: self.width] = [x for g in self._genes.values() for x in _leanings(g)]
+        ranges = np.bincount(owner)[owner[self._curved]] == 1
+        leanings[self.width + len(HARMONICS) * np.flatnonzero(ranges)] = MIDDLE
+        self.hunch = leanings / max(float((self(samples) @ leanings).std()), 1e-9)
+        """The slopes of what tends to help, before any trial. Its standard deviation is 1."""
 
     def __call__(self, genomes: Sequence[Genome]) -> Floats:
         return np.asarray((self._expand(genomes) - self._centre) * self._scale)
@@ -97,6 +112,14 @@ class Encoder:
             cells = np.ravel_multi_index(tuple(bins.T), self._bins)
             terms.append(np.eye(self._cells)[cells % self._cells])
         return np.hstack(terms)
+
+
+def _leanings(gene: BaseGene) -> list[float]:
+    """For each coordinate: an option more often helps than harms, and a mix than one share."""
+    width = len(gene.encode(gene.check(gene.seed)))
+    if isinstance(gene, Weights):
+        return [*[0.0] * (width - 1), -MIX]
+    return [float(isinstance(gene, Subset))] * width
 
 
 class _Blends:

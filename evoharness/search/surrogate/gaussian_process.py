@@ -31,7 +31,7 @@ class GaussianProcess:
         self._by_task = _RandomFeatures(kernel.by_task, rng)
         # Draw 0 is the function that is zero everywhere, so that its correction is the mean.
         drawn = np.arange(1 + draws) > 0
-        self._levels = rng.standard_normal((tasks, 1 + draws)) * drawn
+        self._levels = math.sqrt(kernel.level) * rng.standard_normal((tasks, 1 + draws)) * drawn
         self._shared_weights = rng.standard_normal((self._shared.size, 1 + draws)) * drawn
         independent = rng.standard_normal((self._by_task.size, tasks, 1 + draws)) * drawn
         self._task_weights = np.linalg.cholesky(kernel.task_correlation) @ independent
@@ -49,7 +49,7 @@ class GaussianProcess:
         by_task = kernel.task_correlation[basis.task][:, :, None] * weights[:, None, :]
         self._basis, self._weights, self._weights_by_task = basis.terms, weights, by_task
         width = basis.terms.shape[1]
-        self._levels += np.eye(tasks)[basis.task].T @ weights
+        self._levels += kernel.level * np.eye(tasks)[basis.task].T @ weights
         self._shared_weights[:width] += self._shared.linear(basis.terms).T @ weights
         self._task_weights[:width] += np.tensordot(self._by_task.linear(basis.terms).T, by_task, 1)
 

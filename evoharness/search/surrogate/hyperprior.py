@@ -11,6 +11,8 @@ from scipy.special import expit
 from evoharness.search.surrogate.encoding import Encoder, Floats, Ints
 from evoharness.search.surrogate.kernel import GenomeKernel, Kernel, Points
 
+BY_TASK = 3.0, 0.3
+"""Scale the prior of effects by task: of genes that select an approach, and of the others."""
 NOISE_FLOOR = 0.003
 """A share of the variance within a task. It keeps a suite with no noise well conditioned."""
 
@@ -55,6 +57,11 @@ class Hyperprior:
                     latent(1.0, slopes[width:][gene[width:]])
             for slope in slopes[:width]:
                 latent(0.45, slope[None])
+        if pooling and encoder.selects.any():
+            # Tasks differ more in which approach they want than in what else helps.
+            factors = np.log(np.where(encoder.selects, BY_TASK[0], BY_TASK[1]))
+            self._mean[slots[3]] += factors
+            self._mean[slots[4]] += factors[:width] / 2
         # A cell's effect on each task apart would take more trials to learn than it repays.
         self._mean[slots[3][encoder.gene_of < 0]] = -30
         latent(1.0, slots[0], slots[2], slots[3], slots[5])
@@ -69,32 +76,35 @@ class Hyperprior:
         self._loadings = np.array(latents).T
         self.size = len(latents)
 
-    def kernel(self, latents: Floats) -> Kernel:
+    def kernel(self, latents: Floats, level: float = 1.0) -> Kernel:
         logs = np.minimum(self._mean + self._loadings @ latents, 10)
         *parts, task_rates, (odds,), (noise,) = np.split(np.exp(logs), self._cuts)
         shared, by_task = (GenomeKernel(s, r, a[0]) for s, r, a in (parts[:3], parts[3:]))
         explained = float(odds / (1 + odds))
-        return Kernel(shared, by_task, self._features, task_rates, explained, noise + NOISE_FLOOR)
+        noise += NOISE_FLOOR
+        return Kernel(shared, by_task, self._features, task_rates, explained, noise, level)
 
-    def fit(self, blocks: Sequence[Points], start: Floats) -> tuple[Floats, float]:
-        """The MAP latents, and the probability that genes matter at all."""
+    def fit(
+        self, blocks: Sequence[Points], start: Floats, level: float = 1.0
+    ) -> tuple[Floats, float]:
+        """The MAP latents, and their negative log posterior."""
         best = minimize(
             self.neg_log_posterior,
             start,
-            args=(blocks,),
+            args=(blocks, level),
             jac=True,
             method="L-BFGS-B",
             bounds=[(-4.0, 4.0)] * self.size,
             # Each fit starts from the last, so none needs to converge fully.
             options={"maxfun": 12, "ftol": 2e-4},
         )
-        null = sum(map(_null_neg_log_likelihood, blocks))
-        # Even on pure noise, fitting gains about 1 over the null model.
-        return best.x, float(expit(null - best.fun - 1))
+        return best.x, float(best.fun)
 
-    def neg_log_posterior(self, latents: Floats, blocks: Sequence[Points]) -> tuple[float, Floats]:
+    def neg_log_posterior(
+        self, latents: Floats, blocks: Sequence[Points], level: float = 1.0
+    ) -> tuple[float, Floats]:
         """With its gradient, taking the blocks as independent."""
-        kernel = self.kernel(latents)
+        kernel = self.kernel(latents, level)
         values, gradients = zip(*(_neg_log_likelihood(kernel, b) for b in blocks), strict=True)
         gradient = np.sum(gradients, 0) @ self._loadings + latents
         return float(sum(values) + latents @ latents / 2), gradient
@@ -109,7 +119,7 @@ def _neg_log_likelihood(kernel: Kernel, points: Points) -> tuple[float, Floats]:
     covariance = by_task * correlation
     covariance += rbfs[0]
     covariance += kernel.shared.linear(x, x)
-    covariance += task[:, None] == task
+    covariance += kernel.level * (task[:, None] == task)
     covariance[np.diag_indices(len(x))] += kernel.noise / points.count
     root = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)[0]
     weights = lapack.dpotrs(root, points.mean, lower=True)[0]
@@ -144,12 +154,22 @@ def _rate_gradient(weights: Floats, x: Floats, rates: Floats) -> Floats:
     return np.asarray(rates * (((weights @ x) * x).sum(axis=0) - weights.sum(axis=1) @ (x * x)))
 
 
-def _null_neg_log_likelihood(points: Points) -> float:
+def chance_that_genes_matter(blocks: Sequence[Points], misfit: float, level: float) -> float:
+    """From the negative log posterior of a fit to those points."""
+    null = sum(_null_neg_log_likelihood(points, level) for points in blocks)
+    # Even on pure noise, fitting gains about 1 over the null model.
+    return float(expit(null - misfit - 1))
+
+
+def _null_neg_log_likelihood(points: Points, level: float) -> float:
     """Under the null model, in which only the task matters."""
     trials = np.bincount(points.task, points.count)
     sums = np.bincount(points.task, points.count * points.mean)
     squares = points.count @ points.mean**2 + points.scatter.sum()
     dof = trials.sum() - np.count_nonzero(trials)
     noise = max((squares - (sums**2 / np.maximum(trials, 1)).sum()) / max(dof, 1), NOISE_FLOOR)
-    deviance = (squares - (sums**2 / (noise + trials)).sum()) / noise
-    return float(deviance + trials.sum() * math.log(noise) + np.log1p(trials / noise).sum()) / 2
+    deviance = (squares - (sums**2 / (noise / level + trials)).sum()) / noise
+    return (
+        float(deviance + trials.sum() * math.log(noise) + np.log1p(level * trials / noise).sum())
+        / 2
+    )

@@ -60,6 +60,8 @@ class Kernel:
     explained: float
     """The share of the effect by task that the tasks' scaled `features` account for."""
     noise: float
+    level: float = 1.0
+    """The variance of the tasks' levels."""
 
     @cached_property
     def task_correlation(self) -> Floats:
@@ -71,5 +73,5 @@ class Kernel:
         covariance = self.by_task(a.terms, b.terms)
         covariance *= self.task_correlation[a.task][:, b.task]
         covariance += self.shared(a.terms, b.terms)
-        covariance += a.task[:, None] == b.task
+        covariance += self.level * (a.task[:, None] == b.task)
         return covariance

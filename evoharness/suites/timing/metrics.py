@@ -12,9 +12,13 @@ FULL_TRIAL = VALID_WINDOW
 """The fewest designs with which the plateau rule ends a trial whose agent keeps working."""
 
 
-def correct_changes(attempts: Sequence[Attempt]) -> int:
-    """Counted only up to a full trial, so that needing more attempts earns nothing."""
-    return min(FULL_TRIAL, sum(attempt["outcome"] in CORRECT for attempt in attempts))
+def correct_changes(attempts: Sequence[Attempt], most: int = FULL_TRIAL) -> float:
+    """Counted only up to a full trial, so that needing more attempts earns nothing.
+
+    Where a trial has at `most` fewer attempts, each counts for that many more.
+    """
+    correct = sum(attempt["outcome"] in CORRECT for attempt in attempts)
+    return min(FULL_TRIAL, correct * max(1, FULL_TRIAL / most))
 
 
 def pass_rate(attempts: Sequence[Attempt]) -> float:

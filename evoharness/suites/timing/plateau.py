@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 MAX_ATTEMPTS = 8
+DEAR_ATTEMPTS = 1
+"""For a model or a command: many short trials tell harnesses apart sooner than a few long ones."""
 MAX_REFUSALS = 4
 VALID_WINDOW = 3
 MIN_GAIN = 0.01
@@ -10,13 +12,15 @@ TYPICAL_ATTEMPTS = 5
 """For estimates of what a trial costs."""
 
 
-def plateau(start_mhz: float, attempts_mhz: Sequence[float | None]) -> str | None:
+def plateau(
+    start_mhz: float, attempts_mhz: Sequence[float | None], most: int = MAX_ATTEMPTS
+) -> str | None:
     """Why to stop after these attempts, or None. An attempt with no valid design is None."""
     if list(attempts_mhz[-MAX_REFUSALS:]) == [None] * MAX_REFUSALS:
         return f"{MAX_REFUSALS} attempts in a row gave no valid design"
     valid = [start_mhz, *(mhz for mhz in attempts_mhz if mhz is not None)]
     if len(valid) > VALID_WINDOW and max(valid) < (1 + MIN_GAIN) * max(valid[:-VALID_WINDOW]):
         return f"under {MIN_GAIN:.0%} gain over the last {VALID_WINDOW} valid designs"
-    if len(attempts_mhz) >= MAX_ATTEMPTS:
-        return f"{MAX_ATTEMPTS} attempts made"
+    if len(attempts_mhz) >= most:
+        return f"{most} attempts made"
     return None

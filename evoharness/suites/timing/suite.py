@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from evoharness.agents.designers.designer import Designer
+from evoharness.agents.designers.rewriter import Rewriter
 from evoharness.agents.designers.submitted import guarded_check
 from evoharness.display import short
 from evoharness.eda_flow.cache import Cache
@@ -27,7 +28,7 @@ from evoharness.suites.timing.best import (
     still_accepted,
     write_design,
 )
-from evoharness.suites.timing.plateau import TYPICAL_ATTEMPTS
+from evoharness.suites.timing.plateau import DEAR_ATTEMPTS, MAX_ATTEMPTS, TYPICAL_ATTEMPTS
 from evoharness.suites.timing.trial import run_attempts
 from evoharness.suites.timing.wording import describe_gain, describe_technology
 
@@ -53,9 +54,8 @@ def task_features(design: Design, judged: Judged) -> dict[str, float]:
 
 
 class TimingSuite(BaseSuite):
-    """`target_mhz` replaces every design's own target."""
+    """`target_mhz` replaces every design's own target. A trial has at most so many `attempts`."""
 
-    jobs_per_trial = TYPICAL_ATTEMPTS
     provides = ("designs",)
 
     @classmethod
@@ -82,7 +82,13 @@ class TimingSuite(BaseSuite):
         held_out: Sequence[str | Path] = (),
         target_mhz: float | None = None,
         accept: Proof = "proved",
+        attempts: int | str = MAX_ATTEMPTS,
     ) -> None:
+        if attempts == "auto":
+            attempts = MAX_ATTEMPTS if isinstance(designer, Rewriter) else DEAR_ATTEMPTS
+        if not isinstance(attempts, int) or not 1 <= attempts <= MAX_ATTEMPTS:
+            raise UsageError(f"suite.attempts must be auto, or 1 to {MAX_ATTEMPTS}, not {attempts}")
+        self._attempts, self.jobs_per_trial = attempts, min(attempts, TYPICAL_ATTEMPTS)
         if isinstance(designs, str) or isinstance(held_out, str) or not designs:
             raise UsageError("suite.designs and suite.held_out are lists: suite.designs=[fir,alu]")
         if target_mhz is not None and not target_mhz > 0:
@@ -91,7 +97,7 @@ class TimingSuite(BaseSuite):
         self.judges = {design.name: Judge(design, flow, cache, accept=accept) for design in loaded}
         if len(self.judges) < len(loaded):
             raise UsageError(f"Two designs have one name: {sorted(d.name for d in loaded)}")
-        self.inert_genes = designer.inert_genes
+        self.inert_genes = designer.inert_genes | ({"lessons"} if attempts == 1 else set())
         self.tools = {f"design {d.name}": text_id(d.model_dump_json()) for d in loaded}
         self._designer = designer
         self._target_mhz = target_mhz
@@ -120,7 +126,7 @@ class TimingSuite(BaseSuite):
         name, start = task.id.split("/", 1)
         judge, judged = self.judges[name], self.starts[name, start]
         target_mhz = self._target_mhz or judge.design.target_mhz
-        return run_attempts(self._designer, genome, judge, judged, target_mhz, seed)
+        return run_attempts(self._designer, genome, judge, judged, target_mhz, seed, self._attempts)
 
     def finish(self, setup: Setup) -> Mapping[str, object]:
         folder, to_sign_off = setup.folder, setup.config.signoff.designs

@@ -11,7 +11,7 @@ from evoharness.runs.rows import UNSCORED, Attempt
 from evoharness.runs.suite import Genome, Outcome, Result
 from evoharness.suites.timing.attempt import design_ids, lesson_of, make_attempt, moves_of
 from evoharness.suites.timing.metrics import correct_changes, pass_rate
-from evoharness.suites.timing.plateau import plateau
+from evoharness.suites.timing.plateau import MAX_ATTEMPTS, plateau
 
 
 def draw_family(weights: Mapping[str, float], rng: random.Random) -> str:
@@ -24,7 +24,13 @@ def remembered(lessons: Sequence[Lesson], genome: Genome) -> Sequence[Lesson]:
 
 
 def run_attempts(
-    designer: Designer, genome: Genome, judge: Judge, start: Judged, target_mhz: float, seed: int
+    designer: Designer,
+    genome: Genome,
+    judge: Judge,
+    start: Judged,
+    target_mhz: float,
+    seed: int,
+    most: int = MAX_ATTEMPTS,
 ) -> Result:
     rng = random.Random(seed)
     attempts: list[Attempt] = []
@@ -47,13 +53,13 @@ def run_attempts(
             if attempt["outcome"] in UNSCORED:
                 stop = attempt["reason"]
             else:
-                stop = plateau(start.timing.fmax_mhz, [a.get("fmax_mhz") for a in attempts])
+                stop = plateau(start.timing.fmax_mhz, [a.get("fmax_mhz") for a in attempts], most)
     margin = best.timing.slack_ns(target_mhz) * target_mhz / 1000
     outcome = _outcome(attempts, margin)
     cost_usd = sum(attempt["cost_usd"] for attempt in attempts)
     metrics = {
         "margin": margin,
-        "correct_changes": correct_changes(attempts),
+        "correct_changes": correct_changes(attempts, most),
         "area": best.timing.area_um2 / start.timing.area_um2,
         "pass_rate": pass_rate(attempts),
         "cpu_s": meter.charged_s,
