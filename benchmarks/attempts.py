@@ -9,13 +9,14 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from benchmarks.releases import arguments, print_row
+from benchmarks.releases import arguments
+from benchmarks.search.runner import print_row
 from evoharness import open_run
 
 
 def main() -> None:
     given = arguments(__doc__)
-    print_row("Design", "Release", "Attempts", "Timed", "CPU-s an attempt", "A timed one", "Gain")
+    print_row(["Design", "Release", "Attempts", "Timed", "CPU-s an attempt", "A timed one", "Gain"])
     for name in given.names:
         for release, own in zip(given.releases(Path(name).name), (given.own, []), strict=True):
             release.optimize(name, [*given.overrides, *own])
@@ -24,10 +25,10 @@ def main() -> None:
             run = open_run(release.folder)
             attempts, spent_s = run.attempts, run.trials["spent_cpu_s"].sum()
             valid = (attempts["outcome"] == "valid").sum()
-            print_row(
+            print_row([
                 f"`{Path(name).name}`", release.out.name, len(attempts), valid,
                 f"{spent_s / len(attempts):.1f}", f"{spent_s / valid:.1f}", f"{gain:.2f}",
-            )  # fmt: skip
+            ])  # fmt: skip
 
 
 if __name__ == "__main__":

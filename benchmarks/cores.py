@@ -15,8 +15,9 @@ import shutil
 from dataclasses import asdict, dataclass
 from statistics import geometric_mean
 
-from benchmarks.releases import Refused, arguments, print_row, strongest_mhz, timed
+from benchmarks.releases import Refused, arguments, strongest_mhz, timed
 from benchmarks.review import options, review
+from benchmarks.search.runner import print_row
 from evoharness.eda_flow.design import load_design
 
 
@@ -72,22 +73,22 @@ def measure(core: dict, given: argparse.Namespace) -> Measured:
 def main() -> None:
     given = arguments(__doc__, "listing")
     cores = {core["name"]: core for core in json.loads(given.listing.read_text())}
-    print_row(
+    print_row([
         "Core", "Cells", "Before MHz", "Gain", "Area", "Check", "Over strong ABC",
         "Other release", "Lines added", "New lint", "Testbench",
-    )  # fmt: skip
+    ])  # fmt: skip
     groups: dict[bool, list[Measured]] = {}
     for name in given.names or cores:
         if not (stored := given.out / name / "measured.json").exists():
             stored.write_text(json.dumps(asdict(measure(cores[name], given))))
         one = Measured(**json.loads(stored.read_text()))
         groups.setdefault(cores[name]["unseen"], []).append(one)
-        print_row(
+        print_row([
             f"`{name}`", f"{one.cells:,}", f"{one.before_mhz:,.0f}", f"{one.gain:.2f}",
             f"{one.area - 1:+.0%}", one.proof, f"{one.over_abc:.2f}",
             f"{one.other_gain:.2f}, {one.other_area - 1:+.0%}, {one.other_proof}",
             f"{one.added_lines:,}", one.lint, one.testbench,
-        )  # fmt: skip
+        ])  # fmt: skip
     for unseen, group in groups.items():
         means = (
             f"{key} {geometric_mean(getattr(one, key) for one in group):.3f}"

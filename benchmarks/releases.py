@@ -101,10 +101,6 @@ def arguments(description: str | None, *positional: str) -> argparse.Namespace:
     return given
 
 
-def print_row(*cells: object) -> None:
-    print(f"| {' | '.join(map(str, cells))} |", flush=True)
-
-
 def timed(design: Design, source: str, cache: Path) -> Timing:
     flow = BuiltinFlow(Cache(cache), NANGATE45)
     return flow.tier2(design, screen(source, synthesis=True), FlowSettings())

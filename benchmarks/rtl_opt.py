@@ -9,7 +9,8 @@ import re
 from pathlib import Path
 from statistics import geometric_mean
 
-from benchmarks.releases import arguments, print_row, timed
+from benchmarks.releases import arguments, timed
+from benchmarks.search.runner import print_row
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design, load_design, read_source
 from evoharness.eda_flow.flows.builtin import BuiltinFlow
@@ -34,7 +35,7 @@ def published_mhz(copy: Path, design: Design, name: str, cache: Cache) -> float:
 def main() -> None:
     given = arguments(__doc__, "copy")
     names = sorted(path.name.removesuffix("_ref") for path in given.copy.glob("benchmark/*_ref"))
-    print_row("Design", "Before MHz", "Gain", "Area", "Check", "Other release", "Published")
+    print_row(["Design", "Before MHz", "Gain", "Area", "Check", "Other release", "Published"])
     rows = []
     for name in given.names or [name for name in names if not LEFT_OUT.fullmatch(name)]:
         this, other = given.releases(name)
@@ -49,10 +50,10 @@ def main() -> None:
         published = published_mhz(given.copy, design, name, Cache(this.cache))
         gains = [mhz / before.fmax_mhz for mhz in (ours.fmax_mhz, theirs.fmax_mhz, published)]
         rows.append([*gains, *(one.area_um2 / before.area_um2 for one in (ours, theirs))])
-        print_row(
+        print_row([
             f"`{name}`", f"{before.fmax_mhz:,.0f}", f"{gains[0]:.2f}", f"{rows[-1][3] - 1:+.0%}",
             this.proof, f"{gains[1]:.2f}", f"{gains[2]:.2f}",
-        )  # fmt: skip
+        ])  # fmt: skip
     keys = "gain", "other release", "published", "area", "other release's area"
     for key, column in zip(keys, zip(*rows, strict=True), strict=True):
         print(f"{key}: {geometric_mean(column):.3f}")
