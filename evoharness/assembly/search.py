@@ -234,11 +234,16 @@ def _say_answer(setup: Setup, summary: Summary, fields: dict[str, Any]) -> None:
         prediction, test = describe_guess(guess)
         say(f"Best guess, NOT confirmed: {prediction}")
         say_members(guess["members"])
-        limits = _limits_to_confirm(setup, summary.history, fields)
+        limits, held_out = _limits_to_confirm(setup, summary.history, fields)
+        if held_out:
+            test += f" (It then spends up to {held_out} more on the held-out tasks.)"
         say(f"  {test}\n  {command('resume', short(setup.folder), *limits)}")
 
 
-def _limits_to_confirm(setup: Setup, history: History, fields: dict[str, Any]) -> list[str]:
+def _limits_to_confirm(
+    setup: Setup, history: History, fields: dict[str, Any]
+) -> tuple[list[str], int]:
+    """The settings for `resume`, and how many of their trials are not the test's own."""
     cost, limits = fields["best_guess"]["to_confirm"], setup.config.limits
     total = trials = len(history.orders) + cost["trials"]
     held_out = len(history.task_ids("held_out"))
@@ -250,4 +255,4 @@ def _limits_to_confirm(setup: Setup, history: History, fields: dict[str, Any]) -
         # The limit on trials is to end the test, so this one is generous.
         more_usd = 1.5 * cost["cost_usd"] * (total - len(history.trials)) / cost["trials"]
         words.append(f"limits.usd={math.ceil(fields['cost_usd'] + more_usd)}")
-    return words
+    return words, total - trials

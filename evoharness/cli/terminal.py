@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -18,7 +19,9 @@ _LOG_EVERY_S = 30
 
 
 class _Terminal:
-    _bar: tqdm[NoReturn] | None = None
+    def __init__(self) -> None:
+        self._bar: tqdm[NoReturn] | None = None
+        self._started_s = time.monotonic()
 
     def say(self, text: str) -> None:
         self.close()
@@ -28,12 +31,13 @@ class _Terminal:
         if self._bar is None:
             self._bar = tqdm(
                 total=1.0,
-                bar_format="{percentage:3.0f}%|{bar:12}| {elapsed} {desc}",
+                bar_format="{percentage:3.0f}%|{bar:12}| {desc}",
                 mininterval=0.2 if sys.stderr.isatty() else _LOG_EVERY_S,
                 maxinterval=_LOG_EVERY_S,
                 miniters=0,
             )
-        self._bar.set_description_str(status, refresh=False)
+        elapsed = tqdm.format_interval(time.monotonic() - self._started_s)
+        self._bar.set_description_str(f"{elapsed} {status}", refresh=False)
         self._bar.update(share - self._bar.n)
 
     def close(self) -> None:

@@ -112,7 +112,8 @@ def allowance(history: History, limits: Limits, seen: int, elapsed_s: float) -> 
         found.append(Allowance(limits.trials - ordered, ordered / limits.trials, "trials"))
     if limits.minutes is not None and (finished := len(history.finished_at_s)):
         # Caches make trials cheaper as a run goes on, so only the latest say what is to come.
-        recent = min(finished, max(RECENT, finished // 8))
+        # The first one's end also counts the time that the run took to start.
+        recent = max(1, min(finished - 1, max(RECENT, finished // 8)))
         since_s = history.finished_at_s[finished - recent - 1] if recent < finished else 0.0
         each_s = (history.finished_at_s[finished - 1] - since_s) / recent
         by_time = _estimate("minutes", deadline_s(limits), elapsed_s, each_s, ordered - finished)

@@ -9,6 +9,7 @@ from statistics import fmean
 from scipy.special import stdtrit
 
 from evoharness.runs.rows import Interval
+from evoharness.runs.suite import SOLVED
 
 
 @dataclass(frozen=True)
@@ -63,3 +64,11 @@ class Pair:
 def change(pairs: Sequence[Pair], name: str) -> Estimate:
     """The challenger's value less the incumbent's."""
     return estimate((p.task_id, p.challenger[name] - p.incumbent[name]) for p in pairs)
+
+
+def cautious_change(pairs: Sequence[Pair], name: str) -> Estimate:
+    """Passes that all tie do not show that the next will, so this adds half a win and a loss."""
+    found = change(pairs, name)
+    if name != SOLVED:
+        return found
+    return Estimate(found.mean, math.hypot(found.error, 1 / (len(pairs) + 1)), max(found.dof, 1))

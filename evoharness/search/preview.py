@@ -10,7 +10,7 @@ from evoharness.search.settings import SearchSettings
 
 PACE_TRIALS = 6
 """Under a limit on time, CPU or money, the forecast waits for the cost of so many."""
-_FIND_AND_CONFIRM = 11.0
+_FIND_AND_CONFIRM = 12.0
 """Measured: `python -m benchmarks.search.promotions` checks that the forecast comes true."""
 
 

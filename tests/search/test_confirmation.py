@@ -19,28 +19,40 @@ LOOKS = [(n, 0.1 * n / 40) for n in (10, 20, 30, 40)]
 
 @pytest.mark.parametrize("noise", ["coin", "heavy"])
 def test_repeated_looks_spend_the_stated_error_and_no_more(noise, monkeypatch):
-    monkeypatch.setattr(sign_flip, "PERMUTATIONS", 400)
+    monkeypatch.setattr(sign_flip, "_FEWEST_SEQUENCES", 400)
     rng = np.random.default_rng(0)
     trials = rng.integers(0, 2, (2, 1500, 40)) if noise == "coin" else rng.pareto(1, (2, 1500, 40))
-    proved = [SignFlips(d, LOOKS, n).proves() for n, d in enumerate(trials[0] - trials[1])]
+    proved = [SignFlips(d, LOOKS, 0.1, n).proves() for n, d in enumerate(trials[0] - trials[1])]
     assert 0.075 < np.mean(proved) < 0.12
 
 
 def test_only_a_gain_is_proved():
-    assert SignFlips(np.full(10, 1e-6), LOOKS[:1], 0).proves()
-    assert not SignFlips(np.zeros(40), LOOKS, 0).proves()
-    assert not SignFlips(-np.ones(40), LOOKS, 0).proves()
+    assert SignFlips(np.full(10, 1e-6), LOOKS[:1], 0.1, 0).proves()
+    assert not SignFlips(np.zeros(40), LOOKS, 0.1, 0).proves()
+    assert not SignFlips(-np.ones(40), LOOKS, 0.1, 0).proves()
+
+
+def test_a_proof_at_one_look_does_not_outlive_a_loss_that_is_known_at_the_next():
+    differences = np.array([*[0.05] * 18, -3, 0.05])
+    assert SignFlips(differences[:10], LOOKS[:1], 0.1, 0).proves()
+    later = SignFlips(differences, LOOKS[:2], 0.1, 0)
+    assert not later.proves()
+    assert later.lower_bound() < differences.mean()
+
+
+def test_a_plain_gain_is_proved_at_a_tiny_alpha():
+    assert SignFlips(np.ones(24), [(24, 5e-5)], 5e-5, 0).proves()
 
 
 @pytest.mark.parametrize("noise", ["coin", "normal"])
 def test_the_bound_is_above_zero_just_where_a_gain_is_proved_and_seldom_above_the_truth(
     noise, monkeypatch
 ):
-    monkeypatch.setattr(sign_flip, "PERMUTATIONS", 400)
+    monkeypatch.setattr(sign_flip, "_FEWEST_SEQUENCES", 400)
     rng = np.random.default_rng(1)
     coins = 1.0 * (rng.random((200, 40)) < 0.6) - (rng.random((200, 40)) < 0.4)
     runs = coins if noise == "coin" else rng.normal(0.2, 1, (200, 40))
-    tests = [SignFlips(differences, LOOKS, n) for n, differences in enumerate(runs)]
+    tests = [SignFlips(differences, LOOKS, 0.1, n) for n, differences in enumerate(runs)]
     bounds, proved = np.array([t.lower_bound() for t in tests]), [t.proves() for t in tests]
     assert (bounds > 0).tolist() == proved
     assert 0.2 < np.mean(proved) < 0.8
@@ -174,3 +186,33 @@ def test_a_users_own_genes_and_a_minimised_objective(tmp_path):
     genes = {"batch": {"kind": "integer", "low": 1, "high": 32, "seed": 30}}
     space = declare({"genes": genes, "objectives": {"ms": {"maximize": False}}})
     assert abs(run(Latency(), tmp_path, space=space).champion["batch"] - 12) <= 1
+
+
+def test_a_harness_that_crashes_does_not_win_on_the_trials_that_it_finishes(tmp_path):
+    class Crashing(Toy):
+        def run(self, genome, task, seed):
+            if checks(genome) and Random(seed).random() < 0.25:
+                raise MemoryError
+            return super().run(genome, task, seed)
+
+    summary = run(Crashing(), tmp_path, 150)
+    assert summary.promotions == 0
+    assert "ended in an error where its rival's did not" in summary.history.decisions[0]["reason"]
+
+
+@pytest.mark.parametrize(("noise_budget", "held_back"), [(0, True), (0.75, False)])
+def test_passes_that_all_tie_do_not_rule_out_a_loss(noise_budget, held_back):
+    solved = Objective(budget=0.02, noise_budget=noise_budget)
+    pairs = [Pair("t", {"solved": 1, "q": 2}, {"solved": 1, "q": 1})] * 10
+    found = audit({"solved": solved, "q": Objective()}, "q", pairs, [], last_look=True)
+    assert found.worst["solved"] > 0.15
+    assert bool(found.doubt) == held_back
+
+
+def test_a_challenger_s_own_damage_does_not_widen_its_budget():
+    objectives = {"accuracy": Objective(budget=0.01), "q": Objective()}
+    pairs = [
+        Pair(f"t{n}", {"accuracy": 0.9 - 0.9 * (n % 25 == 0), "q": 2}, {"accuracy": 0.9, "q": 1})
+        for n in range(200)
+    ]
+    assert "0.01 is allowed" in audit(objectives, "q", pairs, [], last_look=True).broken

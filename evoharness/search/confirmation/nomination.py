@@ -6,7 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evoharness.search.confirmation.regression_budgets import allowed_loss, floor_of, mean_budget
+from evoharness.search.confirmation.regression_budgets import (
+    allowed_loss,
+    floor_of,
+    mean_budget,
+    outranks,
+)
 from evoharness.search.genome.space import genome_id
 from evoharness.search.router import (
     Policy,
@@ -116,7 +121,11 @@ class Nominees:
         for name, noise in noises.items():
             if noise and (budget := mean_budget(objectives, name, gained)) is not None:
                 allowed = allowed_loss(objectives[name], budget, noise)
-                yield float(allowed - self._losses(name, changes).mean()) / noise
+                loss = float(self._losses(name, changes).mean())
+                # Were it likely to gain in an earlier objective, that one would be tested.
+                yield (
+                    allowed - (max(loss, 0) if outranks(objectives, name, gained) else loss)
+                ) / noise
 
     def _refine(self) -> None:
         """Climb the surrogate from the best single genome and from each specialist."""

@@ -7,6 +7,7 @@ from statistics import NormalDist
 
 from evoharness.search.confirmation.nomination import Effect, Nominees
 from evoharness.search.confirmation.regression_budgets import LAST_LEVEL
+from evoharness.search.confirmation.sign_flip import LEAST_ALPHA
 from evoharness.search.router import Policy
 
 LEAST_CHANCE = 0.35
@@ -40,6 +41,8 @@ class Entry:
 
 def power_of(effect: Effect, pairs: int, alpha: float, growth: float = 1.0) -> float:
     """The chance that the gain is proved and that the losses are ruled out."""
+    if alpha < LEAST_ALPHA:
+        return 0.0
     gain = effect.gain * growth
     # A sign-flip test's null variance includes the gain itself.
     critical = -_NORMAL.inv_cdf(alpha) * math.hypot(effect.noise, gain) / math.sqrt(pairs)

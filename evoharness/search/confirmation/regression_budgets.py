@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import NormalDist, fmean, stdev
 
-from evoharness.search.estimates import Pair, change, estimate
+from evoharness.search.estimates import Pair, cautious_change, change, estimate
 from evoharness.search.genome.space import Objective
 
 EARLY_LEVEL, LAST_LEVEL = 0.99, 0.96
@@ -38,7 +38,7 @@ def mean_budget(objectives: Mapping[str, Objective], name: str, gained: str) -> 
     if name == gained:
         return None
     objective = objectives[name]
-    return objective.budget if _outranks(objectives, name, gained) else objective.trade_budget
+    return objective.budget if outranks(objectives, name, gained) else objective.trade_budget
 
 
 def allowed_loss(objective: Objective, budget: float, pair_sd: float) -> float:
@@ -47,7 +47,7 @@ def allowed_loss(objective: Objective, budget: float, pair_sd: float) -> float:
 
 def floor_of(objectives: Mapping[str, Objective], name: str, gained: str) -> float | None:
     """The mean in `name` that a challenger must reach for its gain in `gained` to count."""
-    return objectives[name].floor if _outranks(objectives, name, gained) else None
+    return objectives[name].floor if outranks(objectives, name, gained) else None
 
 
 def audit(
@@ -71,10 +71,8 @@ def audit(
                 doubt = short
         budget = mean_budget(objectives, name, gained)
         if budget is not None:
-            found = change(pairs, name)
-            loss = -objective.sign * found.mean
-            reach = found.reach(LAST_LEVEL if last_look else EARLY_LEVEL)
-            allowed = allowed_loss(objective, budget, found.error * math.sqrt(len(pairs)))
+            level = LAST_LEVEL if last_look else EARLY_LEVEL
+            loss, reach, allowed = _mean_loss(objective, name, budget, pairs, level)
             if loss - reach > allowed + 1e-12:
                 return Audit(f"it loses {loss:.3g} in {name}, and {allowed:.3g} is allowed")
             worst[name] = loss + reach
@@ -96,7 +94,21 @@ def audit(
     return Audit(None, doubt, suspects, worst)
 
 
-def _outranks(objectives: Mapping[str, Objective], name: str, other: str) -> bool:
+def _mean_loss(
+    objective: Objective, name: str, budget: float, pairs: Sequence[Pair], level: float
+) -> tuple[float, float, float]:
+    """The loss, how much more it may be at that level of confidence, and the loss allowed."""
+    found, reach = change(pairs, name), cautious_change(pairs, name).reach(level)
+    loss, pair_sd = -objective.sign * found.mean, found.error * math.sqrt(len(pairs))
+    if loss > 0:
+        # The challenger's own damage must not widen its budget.
+        held = estimate((pair.task_id, pair.incumbent[name]) for pair in pairs)
+        pair_sd = min(pair_sd, 2 * held.error * math.sqrt(len(pairs)))
+    hidden_by_ties = reach - found.reach(level) if objective.noise_budget else 0.0
+    return loss, reach, allowed_loss(objective, budget, pair_sd) + hidden_by_ties
+
+
+def outranks(objectives: Mapping[str, Objective], name: str, other: str) -> bool:
     return list(objectives).index(name) < list(objectives).index(other)
 
 

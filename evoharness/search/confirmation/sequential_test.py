@@ -7,12 +7,14 @@ returns the stake. So the chance of any false promotion is at most `alpha`.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from random import Random
 from statistics import NormalDist
 
 import numpy as np
+from scipy.special import bdtr
 
-from evoharness.runs.history import History, Order
+from evoharness.runs.history import History, Order, Trial
 from evoharness.runs.rows import Verdict
 from evoharness.search.confirmation.regression_budgets import Audit, audit
 from evoharness.search.confirmation.sign_flip import SignFlips
@@ -21,10 +23,9 @@ from evoharness.search.confirmation.verdicts import (
     describe,
     describe_change,
     describe_losses,
-    interval_of,
     with_bound,
 )
-from evoharness.search.estimates import Pair, change
+from evoharness.search.estimates import Pair, cautious_change, change
 from evoharness.search.router import Rule, assign
 from evoharness.search.step import Step, derive_seed
 
@@ -35,6 +36,8 @@ MOST_RECHECK_PAIRS = 15
 GRAVE_SUSPICION = 2.5
 """In standard errors. Such a loss on a task blocks a promotion unless rechecks clear it."""
 MOST_LOOKS = 6
+ERRORS_BY_LUCK = 0.25
+"""A challenger is held back if luck would give it its surplus of errors no more often than this."""
 
 PairOrders = tuple[Order, Order]
 
@@ -80,7 +83,6 @@ class SequentialTest:
         tasks = [task for task in step.history.run["tasks"] if task["split"] != "held_out"]
         Random(derive_seed(step.run_seed, challenge.epoch)).shuffle(tasks)
         self._choices = assign(self._policy, tasks[: challenge.most_pairs])
-        self._flips: SignFlips | None = None
         self._cut_short = step.closing or (step.all_seen and step.room < 2)
 
     def advance(self) -> Challenge | None:
@@ -132,58 +134,65 @@ class SequentialTest:
         spent = [self._alpha * (n / challenge.most_pairs) ** 2 for n in looks]
         spent[-1] = self._alpha if last else spent[-1]
         seed = derive_seed(step.run_seed, "signs", challenge.epoch)
-        self._flips = SignFlips(sign * np.array(gains), list(zip(looks, spent, strict=True)), seed)
+        schedule = list(zip(looks, spent, strict=True))
+        flips = SignFlips(sign * np.array(gains), schedule, self._alpha, seed)
+        conclude = partial(self._conclude, pairs, flips)
         if len(pairs) < 2:
-            return self._verdict("undecided", pairs, "too few fresh pairs were scored")
+            return conclude("undecided", "too few fresh pairs were scored")
         rechecks = [pair for pair in map(self._pair, extra) if pair.scored]
         found = audit(objectives, name, pairs, rechecks, last_look=last)
         if found.broken:
-            return self._verdict("rejected", pairs, found.broken)
+            return conclude("rejected", found.broken)
 
-        if self._flips.proves():
-            unscored = {p.task_id for p in every if p.incumbent} - {p.task_id for p in pairs}
-            if unscored:
-                found = Audit(doubt=f"no trial of it on {', '.join(sorted(unscored))} was scored")
-            return self._after_proof(pairs, found, looks[-1], last=last)
+        if flips.proves():
+            if doubt := self._doubt_from_errors(main) or found.doubt:
+                return (
+                    conclude("undecided", doubt) if last else replace(challenge, looked=looks[-1])
+                )
+            return self._rechecked(found) or conclude(*_after_rechecks(found))
 
         gain = change(pairs, name)
         upper_bound = sign * gain.mean + 2 * gain.error
         share = len(main) / challenge.most_pairs
         futility_z = -NormalDist().inv_cdf(self._alpha) * math.sqrt(share)
         if upper_bound <= 0 and len(pairs) >= FEWEST_PAIRS:
-            return self._verdict("rejected", pairs, f"it is no better in {name}")
+            return conclude("rejected", f"it is no better in {name}")
         if last or upper_bound < futility_z * gain.error:
-            return self._verdict("undecided", pairs, "that could be luck")
+            return conclude("undecided", "that could be luck")
         return replace(challenge, looked=looks[-1])
 
-    def _after_proof(
-        self, pairs: list[Pair], found: Audit, look: int, *, last: bool
-    ) -> Challenge | None:
-        challenge = self._challenge
-        if found.doubt:
-            if last:
-                return self._verdict("undecided", pairs, found.doubt)
-            return replace(challenge, looked=look)
-        suspects = sorted(found.suspects, key=lambda task_id: -found.suspects[task_id])
-        due = [t for t in suspects if challenge.rechecks.get(t, 0) < MOST_RECHECK_PAIRS]
-        if due and self._step.room >= 2 and not self._cut_short:
-            more = {due[0]: challenge.rechecks.get(due[0], 0) + RECHECK_PAIRS}
-            return replace(challenge, rechecks=challenge.rechecks | more)
-        if suspects and found.suspects[suspects[0]] > GRAVE_SUSPICION:
-            because = f"a loss beyond its budget on {suspects[0]} is not ruled out"
-            return self._verdict("undecided", pairs, because)
-        return self._verdict(
-            "promoted", pairs, f"that is more than luck{describe_losses(found.worst)}"
-        )
+    def _doubt_from_errors(self, main: list[PairOrders]) -> str | None:
+        """An error is never a score, but a harness that causes them must not win on the rest."""
+        pairs = [self._pair(both) for both in main]
+        scored = {pair.task_id for pair in pairs if pair.scored}
+        if unscored := {pair.task_id for pair in pairs if pair.incumbent} - scored:
+            return f"no trial of it on {', '.join(sorted(unscored))} was scored"
+        failed = [[_is_own_error(self._step.result(order)) for order in both] for both in main]
+        own, rivals = failed.count([True, False]), failed.count([False, True])
+        if own and bdtr(rivals, own + rivals, 0.5) <= ERRORS_BY_LUCK + 1e-9:
+            return f"{own} of its trials ended in an error where its rival's did not"
+        return None
 
-    def _verdict(self, verdict: Verdict, pairs: Sequence[Pair], because: str) -> Challenge | None:
+    def _rechecked(self, found: Audit) -> Challenge | None:
+        """With more pairs for the worst suspect that may have any."""
+        challenge = self._challenge
+        due = [t for t in found.suspects if challenge.rechecks.get(t, 0) < MOST_RECHECK_PAIRS]
+        if not due or self._step.room < 2 or self._cut_short:
+            return None
+        worst = max(due, key=found.suspects.__getitem__)
+        more = {worst: challenge.rechecks.get(worst, 0) + RECHECK_PAIRS}
+        return replace(challenge, rechecks=challenge.rechecks | more)
+
+    def _conclude(
+        self, pairs: Sequence[Pair], flips: SignFlips, verdict: Verdict, because: str
+    ) -> Challenge | None:
         step, challenge = self._step, self._challenge
         objectives, name = step.space.objectives, challenge.objective
-        gains = {key: interval_of(pairs, key) for key in objectives if len(pairs) > 1}
+        gains = {key: cautious_change(pairs, key).interval for key in objectives if len(pairs) > 1}
         who = describe(self._policy)
         reason = f"{who.capitalize() if challenge.rule else who} is {verdict}: "
-        if gains and self._flips:
-            gains[name] = with_bound(gains[name], objectives[name].sign, self._flips.lower_bound())
+        if gains:
+            gains[name] = with_bound(gains[name], objectives[name].sign, flips.lower_bound())
             rival = "the router in force" if step.history.router else "the champion"
             reason += f"over {len(pairs)} fresh pairs with {rival}, "
             reason += f"{describe_change(name, gains[name])}; "
@@ -191,3 +200,14 @@ class SequentialTest:
         evidence["rechecks"] = challenge.rechecks
         decide(step, self._policy, verdict, challenge.objective, f"{reason}{because}.", **evidence)
         return None
+
+
+def _is_own_error(trial: Trial | None) -> bool:
+    return trial is not None and trial.outcome in ("tool_error", "inactive")
+
+
+def _after_rechecks(found: Audit) -> tuple[Verdict, str]:
+    for task_id, suspicion in sorted(found.suspects.items(), key=lambda item: -item[1]):
+        if suspicion > GRAVE_SUSPICION:
+            return "undecided", f"a loss beyond its budget on {task_id} is not ruled out"
+    return "promoted", f"that is more than luck{describe_losses(found.worst)}"

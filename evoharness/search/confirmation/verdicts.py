@@ -1,12 +1,9 @@
 """Records a verdict, with its intervals and the sentence that explains it."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from evoharness.runs.rows import DecisionRow, Interval, RouterRow, Verdict
-from evoharness.runs.suite import SOLVED
-from evoharness.search.estimates import Estimate, Pair, change
 from evoharness.search.router import Policy, Rule, assign, in_force, members_of, policy_id
 from evoharness.search.step import Step
 
@@ -42,15 +39,6 @@ def decide(
 
 def describe(policy: Policy) -> str:
     return f"routing among {len(policy.members)} harnesses" if isinstance(policy, Rule) else policy
-
-
-def interval_of(pairs: Sequence[Pair], name: str) -> Interval:
-    found = change(pairs, name)
-    if name == SOLVED:
-        # Pairs that all tie do not show that the next will: add half a win and half a loss.
-        error = math.hypot(found.error, 1 / (len(pairs) + 1))
-        found = Estimate(found.mean, error, max(found.dof, 1))
-    return found.interval
 
 
 def with_bound(interval: Interval, sign: float, least_gain: float) -> Interval:
