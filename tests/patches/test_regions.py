@@ -209,3 +209,16 @@ def test_an_end_with_too_little_logic_is_left_alone(cache):
     )
     with pytest.raises(NotApplicable, match="no statement before y"):
         made(design, cache, "y")
+
+
+def test_a_case_of_constants_in_systemverilog_can_be_in_a_region(cache):
+    rows = " ".join(f"4'd{n}: return 8'd{n * 37 % 256};" for n in range(16))
+    design = block(f"""
+    module block (input logic clk, input logic [3:0] a, input logic [7:0] b, output logic [7:0] y);
+      logic [7:0] held;
+      function automatic logic [7:0] look_up(logic [3:0] key); case (key) {rows} endcase endfunction
+      always_ff @(posedge clk) held <= b inside {{3, 5}} ? 8'd0 : b;
+      always_comb y = look_up(a) + held;
+    endmodule
+    """)
+    assert_right(design, made(design, cache, "y").source, cache)

@@ -1,7 +1,7 @@
 """The logic of one module that computes some of its signals, cut at the signals that are early."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -35,6 +35,7 @@ class Region:
     sinks: dict[str, Sink] = field(default_factory=dict)
     slow: set[str] = field(default_factory=set)
     """The signals whose logic it takes in, where it can."""
+    _operands: dict[Node, list[Node]] = field(default_factory=dict)
 
     @cached_property
     def visible(self) -> dict[str, str]:
@@ -58,10 +59,16 @@ class Region:
         bits = self.flat.wires[sink.name]["bits"]
         return [stored_by(self.flat, bit) for bit in bits] if sink.is_register else bits
 
-    def cone(self, sinks: Iterable[Sink]) -> Cone | None:
+    def can_add(self, sinks: Sequence[Sink]) -> bool:
+        """A register's sink hides no signal, and so leaves the cones of the others as they are."""
+        both = [*self.sinks.values(), *sinks]
+        changed = sinks if all(sink.is_register for sink in sinks) else both
+        return self.cone(changed, beside=both) is not None
+
+    def cone(self, sinks: Iterable[Sink], beside: Iterable[Sink] = ()) -> Cone | None:
         """None if they depend on something that has no name here, such as a word of a memory."""
         flat, sinks = self.flat, list(sinks)
-        hidden = {name for sink in sinks for name in self._set_with(sink)}
+        hidden = {name for sink in (*sinks, *beside) for name in self._set_with(sink)}
         names = {
             bit: name
             for name in reversed(self.visible)
@@ -72,7 +79,9 @@ class Region:
 
         def operands(node: Node) -> list[Node]:
             is_early = not isinstance(node, Part) and node in names and names[node] not in self.slow
-            return [*flat.operands(node)] if flat.is_computed(node) and not is_early else []
+            if node not in self._operands:
+                self._operands[node] = [*flat.operands(node)] if flat.is_computed(node) else []
+            return [] if is_early else self._operands[node]
 
         roots = [bit for sink in sinks for bit in self.computed(sink)]
         delays: dict[Node, float] = {}

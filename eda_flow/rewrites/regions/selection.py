@@ -77,11 +77,7 @@ class _Selection:
             if path != region.scope.module.path:
                 sinks = sinks_for(self.parsed, region.scope.module.path + sinks[0].name)
             cone = region.cone(sinks)
-            if (
-                cone
-                and cone.delay_ps >= self._least_ps
-                and region.cone([*region.sinks.values(), *sinks])
-            ):
+            if cone and cone.delay_ps >= self._least_ps and region.can_add(sinks):
                 region.sinks |= {sink.name: sink for sink in sinks}
                 return [bit for signal in cone.inputs for bit in self.slowness.bits(path + signal)]
         return None

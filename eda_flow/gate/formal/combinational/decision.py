@@ -17,7 +17,7 @@ _FEW_MONOMIALS, _MANY_MONOMIALS = 1500, 60_000
 _PARITY_FAILURES = 2
 _QUICK_CPU_S, _THOROUGH_CPU_S = 3, 10
 _FIND = "&write reduced.aig; &put; &sat -a -C 200; write_cex -n found.txt"
-_QUICK = f"&fraig -x -C 500; {_FIND}"
+_QUICK = f"&fraig -z -C 5000; {_FIND}"
 _SLOWER = (
     "&dfs; &put; collapse -r -B 150000; strash; write_aiger reduced.aig",
     f"&fraig -x -C 500; &dc2; &fraig -x -C 30000; {_FIND}",
