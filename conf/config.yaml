@@ -14,6 +14,7 @@ defaults:
 experiment: null
 seed: 0
 workers: null
+calls: null
 run_dir: runs/${experiment}-${now:%Y%m%d-%H%M%S-%f}
 cache_dir: null
 cache_gb: 5.0

@@ -4,7 +4,7 @@ defaults:
   - _self_
 
 experiment: optimize
-limits: {minutes: 10}
+limits: {minutes: auto}
 optimize: {max_area_um2: null, target_mhz: null, patience: 24, whole: false}
 genome:
   genes:

@@ -1,9 +1,10 @@
-# The key comes from ANTHROPIC_API_KEY, and never from here.
+# Any server of /v1/messages. docs/models.md explains the keys.
 name: claude
 model: claude-sonnet-5-6
 models: []              # others that evolution may choose
 base_url: null
-prices: {}              # {MODEL: {input: 2, output: 10}}, in dollars per million tokens; see docs/claude.md
+key_env: null           # the variable that holds the key, if not ANTHROPIC_API_KEY
+prices: null            # {input: 2, output: 10}, in dollars per million tokens
 max_tokens: 32000       # of one reply, thinking included
 max_job_tokens: 200000  # of one attempt; past it, the next turn is the last
 retries: 4

@@ -36,6 +36,11 @@ genes:
     kind: flag
     description: The last turn opens with a demand for the final answer.
     seed: true
+  files:
+    kind: files
+    description: The agent's own folder of instructions, skills, sub-agents, hooks and scripts.
+    needs: model_agent
+    seed: null
   max_turns:
     kind: integer
     description: The most turns that the model may take.
@@ -61,4 +66,5 @@ descriptors:
 
 objectives:
   solved: {budget: 0.02, task_budget: 0.4, tasks_over_budget: 0, floor: 0.05}
-  cost_usd: {maximize: false, range: [0.0, 2.0], weight: 0.05, min_gain: 0.1}
+  cost_usd:
+    {description: Dollars a trial., maximize: false, range: [0.0, 2.0], weight: 0.05, min_gain: 0.1}

@@ -12,8 +12,9 @@ genes:
   tools:
     kind: subset
     description: >-
-      What the agent may call before it submits. tier1_check gates and synthesises a draft,
-      slow_paths lists the slowest paths, and rewrite applies a netlist transformation.
+      What the agent may call before it submits, beside reading and editing. tier1_check proves
+      and synthesises a draft, slow_paths lists the slowest paths, and rewrite applies ready-made
+      netlist transformations, such as pipelining and retiming.
     options: [tier1_check, slow_paths, rewrite]
     option_needs: {slow_paths: model_agent, rewrite: model_agent}
     seed: []
@@ -89,6 +90,11 @@ genes:
     kind: texts
     description: Rules that the agent is told to keep.
     seed: [testbench must pass]
+  files:
+    kind: files
+    description: The agent's own folder of instructions, skills, sub-agents, hooks and scripts.
+    needs: model_agent
+    seed: null
   max_turns:
     kind: integer
     description: The most turns that the model may take for one attempt.
@@ -133,14 +139,28 @@ descriptors:
 
 # In rank order. A gain lower in the list may cost `budget`; one higher up, `trade_budget`.
 objectives:
-  margin: {range: [-1.0, 1.0], weight: 1.0, budget: 0.005, task_budget: 0.5, tasks_over_budget: 0}
+  margin:
+    description: >-
+      The slack of the trial's best design as a share of the target period: 0 at the target clock,
+      -1 at half of it, and 0.5 at twice. It has no ceiling at the target.
+    range: [-1.0, 1.0]
+    weight: 1.0
+    budget: 0.005
+    task_budget: 0.5
+    tasks_over_budget: 0
   # It is the sign of the margin, whose budget is the stricter test of the same loss.
   solved: {weight: 0.5, budget: 0.02, trade_budget: 0.1, noise_budget: 0.75, task_budget: 0.4}
   # Doing less is cheap, small and never wrong. This keeps it from winning the objectives below.
   correct_changes:
-    {needs: designs, promotes: false, range: [0, 3], weight: 0.2, budget: 0.25, floor: 1}
-  # As a multiple of the area of the task's start.
+    description: New designs that were proved correct, scaled and capped so that the best is 3.
+    needs: designs
+    promotes: false
+    range: [0, 3]
+    weight: 0.2
+    budget: 0.25
+    floor: 1
   area:
+    description: The area of the best design, as a multiple of that of the task's start.
     needs: designs
     maximize: false
     range: [0.0, 5.0]
@@ -148,7 +168,22 @@ objectives:
     min_gain: 0.03
     budget: 0.05
     trade_budget: 1.0
-  pass_rate: {weight: 0.2, budget: 0.05, trade_budget: null}
+  pass_rate:
+    description: The share of the submitted changes that were correct.
+    weight: 0.2
+    budget: 0.05
+    trade_budget: null
   cost_usd:
-    {needs: paid_model, maximize: false, range: [0.0, 5.0], weight: 0.05, min_gain: 0.1}
-  cpu_s: {maximize: false, range: [0.0, 600.0], weight: 0.02, min_gain: 0.1, trade_budget: null}
+    description: Dollars a trial.
+    needs: paid_model
+    maximize: false
+    range: [0.0, 5.0]
+    weight: 0.05
+    min_gain: 0.1
+  cpu_s:
+    description: CPU seconds of the EDA tools in a trial.
+    maximize: false
+    range: [0.0, 600.0]
+    weight: 0.02
+    min_gain: 0.1
+    trade_budget: null

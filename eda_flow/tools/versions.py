@@ -17,8 +17,9 @@ INSTALL = {
     "distributed": "pip install distributed",
     "cocotb": "pip install 'cocotb>=2.1' pytest",
     "pytest": "pip install pytest",
+    "openai": "pip install openai",
 }
-_OPTIONAL = ("distributed", "cocotb", "pytest")
+_OPTIONAL = ("distributed", "cocotb", "pytest", "openai")
 """Left out of `tool_versions`, which are part of every cache key."""
 
 

@@ -1,6 +1,6 @@
 """Builds a run's agent, designer and proposer from their settings, around one account.
 
-The SDK takes over a second to import, so only runs that use a model import it.
+Models need libraries that are slow to import, so only runs that use one import them.
 """
 
 from __future__ import annotations
@@ -13,44 +13,62 @@ from typing import TYPE_CHECKING, Any, get_args
 from evoharness.agents.backends.account import Account
 from evoharness.agents.backends.command import CommandAgent
 from evoharness.agents.backends.settings import (
-    ClaudeSettings,
+    ModelSettings,
+    MODEL_AGENTS,
     CommandSettings,
     Effort,
     ProposerSettings,
     RewriterSettings,
 )
+from evoharness.agents.backends.harness.sandbox import Sandbox, sandbox_fault
 from evoharness.declared import parse
+from evoharness.errors import UsageError
 from evoharness.runs.limits import Budget
 from evoharness.search.genome.genes import Choice
 from evoharness.search.genome.space import Space, declare
 
 if TYPE_CHECKING:
-    from evoharness.agents.backends.claude import ClaudeAgent
+    from evoharness.agents.backends.model import ModelAgent
     from evoharness.agents.designers.designer import Designer
-    from evoharness.search.proposer import Proposer
+    from evoharness.agents.proposer.model_proposer import ModelProposer
 
-_SETTINGS: dict[str, type[ClaudeSettings | CommandSettings | RewriterSettings]] = {
-    "claude": ClaudeSettings,
+_SETTINGS: dict[str, type[ModelSettings | CommandSettings | RewriterSettings]] = {
+    **dict.fromkeys(MODEL_AGENTS, ModelSettings),
     "command": CommandSettings,
 }
 
 
 class Team:
-    def __init__(self, agent: Mapping[str, Any], folder: Path, limit_usd: float | None) -> None:
+    def __init__(self, agent: Mapping[str, Any], folder: Path, limit_usd: float | None, hidden: Collection[Path] = ()) -> None:
+        """No sandbox shows the run's `folder`, or what is `hidden`."""
+        self._sandbox = Sandbox((folder.resolve(), *hidden))
         self.settings = parse(_SETTINGS.get(agent["name"], RewriterSettings), agent, "agent")
         replay = None if isinstance(self.settings, RewriterSettings) else self.settings.replay
         self.account = Account(folder.resolve(), limit_usd, replay)
 
     @cached_property
-    def agent(self) -> ClaudeAgent | CommandAgent | None:
+    def agent(self) -> ModelAgent | CommandAgent | None:
         """None for the rewriter, which takes no general jobs."""
-        if isinstance(self.settings, ClaudeSettings):
-            from evoharness.agents.backends.claude import ClaudeAgent
+        if isinstance(self.settings, ModelSettings):
+            from evoharness.agents.backends.model import ModelAgent
 
-            return ClaudeAgent(self.settings, self.account)
+            return ModelAgent(self.settings, self.account, sandbox=self._sandbox)
         if isinstance(self.settings, CommandSettings):
-            return CommandAgent(self.settings, self.account)
+            return CommandAgent(self.settings, self.account, self._sandbox)
         return None
+
+    def required_agent(self, asker: str) -> ModelAgent | CommandAgent:
+        if self.agent is None:
+            raise UsageError(
+                f"{asker} needs agent=claude, agent=openai or agent=command: the default agent, "
+                "rewriter, only speeds designs up."
+            )
+        return self.agent
+
+    @property
+    def spends_money(self) -> bool:
+        """Whether the agent does, in sight of `limits.usd`."""
+        return bool(self.agent and not self.agent.is_free)
 
     def preflight(self, space: Space, *, seed_only: bool = False) -> None:
         """Check the agent, at each effort that a genome of `space` may ask of it."""
@@ -70,18 +88,17 @@ class Team:
 
         return ModelDesigner(self.agent) if self.agent else Rewriter(small_patches, whole)
 
-    def proposer(self, settings: ProposerSettings) -> Proposer | None:
+    def proposer(self, settings: ProposerSettings) -> ModelProposer | None:
         """The proposer, past its preflight, or None if it is off."""
-        claude = self.settings if isinstance(self.settings, ClaudeSettings) else None
-        if not (claude if settings.enabled is None else settings.enabled):
+        agents = self.settings if isinstance(self.settings, ModelSettings) else None
+        if not (agents if settings.enabled is None else settings.enabled):
             return None
-        from evoharness.agents.backends.claude import ClaudeAgent
+        from evoharness.agents.backends.model import ModelAgent
         from evoharness.agents.proposer.model_proposer import ModelProposer
 
-        shared = claude or ClaudeSettings(replay=self.account.replay)
-        pinned = shared.model_copy(update={"model": settings.model or shared.model, "models": ()})
-        model = ClaudeAgent(pinned, self.account, "proposer")
-        if settings.effort or not (claude and pinned.model in claude.choices):
+        own = settings.of_model(agents, self.account.replay)
+        model = ModelAgent(own, self.account, "proposer")
+        if settings.effort or own != agents:
             model.preflight([settings.effort] if settings.effort else [])
         return ModelProposer(model, settings)
 
@@ -93,10 +110,11 @@ class Team:
     ) -> Space:
         """The genomes that this agent can have, in a suite that `provides` some needs itself."""
         met = {*provides, "model_agent" if self.agent else "rewriter"}
-        if isinstance(self.settings, ClaudeSettings):
+        if isinstance(self.settings, ModelSettings):
             declaration = self.settings.with_model_gene(declaration)
             met.add("paid_model")
-        return declare(declaration, inert=inert, provides=met)
+        no_code = self.agent and sandbox_fault()
+        return declare(declaration, inert=inert, provides=met, no_code=no_code or "")
 
     def spent_usd(self, journaled_usd: float) -> float:
         """The account has the bill, unless a suite reports costs of its own.

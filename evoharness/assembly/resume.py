@@ -31,7 +31,7 @@ def resume_run(
         if not (folder / LAUNCH).is_file():
             raise
         stored = json.loads((folder / LAUNCH).read_bytes())
-    free = ["workers", "cache_dir", "executor.address"]
+    free = ["workers", "calls", "cache_dir", "executor.address"]
     if stored.get("experiment") == OPTIMIZE:
         # It judges its designs again, and compares no trials.
         free.insert(0, "accept")

@@ -19,10 +19,10 @@ from evoharness.settings.config import Config, Section, settle
 CONF = "evoharness.conf"
 _NOT_ASCII_ITEM = re.compile(r"[^\[\],]*[^\x00-\x7f][^\[\],]*")
 _PATH_KEY = re.compile(
-    r"run_dir|cache_dir|seed_genome|suite\.path|agent\.replay|search\.prior"
+    r"run_dir|cache_dir|seed_genome|suite\.path|agent\.replay|search\.prior|genome\.genes\.files\.seed"
     r"|(signoff\.)?flow\.(root|openroad_exe|yosys_exe|keep_dir)"
 )
-_PATH_LIST_KEYS = ("suite.designs", "suite.held_out")
+_PATH_LIST_KEYS = ("suite.designs", "suite.held_out", "agent.mounts")
 _QUOTED = r"'(?:[^'\\]|\\.)*'" + r'|"(?:[^"\\]|\\.)*"'
 _ITEM = re.compile(rf"\s*(?:{_QUOTED})\s*(?=[,\]]|$)|[^,]+")
 _LIST_ITEM = re.compile(rf"\s*(?:{_QUOTED})\s*(?=[,\]])|[^\[\],]+")
@@ -37,7 +37,7 @@ def quoted(override: str, sweeping: bool = False) -> str:
         value = _LIST_ITEM.sub(lambda item: _path(item[0].strip()), value)
     elif (name, value) == ("run_dir", "null"):
         value = "'null'"
-    elif _PATH_KEY.fullmatch(name) and not (name == "seed_genome" and value.startswith("{")):
+    elif _PATH_KEY.fullmatch(name) and not ("seed" in name and value.startswith("{")):
         # In a sweep a comma parts the values to try, but all its jobs share one folder.
         swept = sweeping and name != "run_dir"
         value = _ITEM.sub(lambda item: _path(item[0]), value) if swept else _path(value)

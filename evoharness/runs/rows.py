@@ -116,8 +116,10 @@ class Attempt(TypedDict, total=False):
     design_id: str
     """Equal for two sources that are one design. Set only where the gate accepted it."""
     certificate: str
-    changed_lines: int
     """The id of a text, as `source` is. Set only for a design that is kept."""
+    changed_lines: int
+    readable: str
+    """Likewise: what a model wrote, from which `moves` made `source`."""
 
 
 class TrialRow(TypedDict):

@@ -27,7 +27,7 @@ from evoharness.search.strategies.baselines import HillClimb, Sampling
 from evoharness.search.strategies.proposals import ProposerEmitter
 from evoharness.search.summary import Summary
 
-FREE_TO_CHANGE = frozenset({"limits", "overrides", "workers", "executor", "run_dir", "cache_dir"})
+FREE_TO_CHANGE = frozenset({"limits", "overrides", "workers", "calls", "executor", "run_dir", "cache_dir"})
 
 
 def evolve(

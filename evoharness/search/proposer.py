@@ -1,7 +1,7 @@
 """The boundary between the engine and whatever writes new genomes from evidence."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from evoharness.runs.rows import ProposalRow, TrialRow
@@ -67,6 +67,8 @@ class Evidence:
     """Opens a text that the parents' attempts name; raises `KeyError` for any other id."""
     check: Callable[[Sequence[Edit]], str | None]
     """Why the engine would block these edits, or None. Free: ask before answering."""
+    features: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    """Of the tasks that the parents have run."""
 
 
 @dataclass(frozen=True)

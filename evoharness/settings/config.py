@@ -12,12 +12,14 @@ from typing import Any, Literal, TypeVar, cast
 
 from pydantic import Field, field_validator, model_validator
 
-from evoharness.agents.backends.settings import ProposerSettings
+from evoharness.agents.backends.settings import MODEL_AGENTS, ProposerSettings
 from evoharness.declared import Declared, parse
 from evoharness.eda_flow.gate.verdict import Proof
 from evoharness.eda_flow.tools.versions import require_tools
 from evoharness.errors import UsageError
 from evoharness.runs.limits import Limits
+from evoharness.search.genome.genes import Files
+from evoharness.search.genome.harness_files import read_folder
 from evoharness.search.settings import SearchSettings
 from evoharness.yaml_text import read_yaml
 
@@ -26,6 +28,9 @@ Section = dict[str, Any]
 
 _ATTEMPTS = 8
 """The most in a trial of any bundled suite."""
+_CALLS = 8
+_REWRITER_MINUTES = 10
+"""What `limits.minutes=auto` means for the rewriter. A model would get too few turns in that time."""
 
 
 class ExecutorConfig(Declared):
@@ -53,6 +58,8 @@ class Config(Declared):
     experiment: str | None
     seed: int = Field(ge=0)
     workers: int = Field(ge=1)
+    calls: int | None = Field(default=None, ge=1)
+    """Trials at a time, where they wait for an agent. Left unset, as many as `workers`."""
     cache_dir: str | None
     cache_gb: float = Field(gt=0)
     accept: Proof = "proved"
@@ -109,9 +116,15 @@ def settle(model: type[C], values: Section, overrides: Sequence[str]) -> C:
     seed_genome = values.pop("seed_genome")
     if values["workers"] is None:
         values["workers"] = min(8, _cores())
+    agent = values["agent"].get("name") if isinstance(values["agent"], dict) else None
+    if values["calls"] is None and agent in MODEL_AGENTS and model is Config:
+        values["calls"] = max(_CALLS, _number(values, "workers"))
+    if isinstance(limits := values["limits"], dict) and limits.get("minutes") == "auto":
+        values["limits"] = limits | {"minutes": _REWRITER_MINUTES if agent == "rewriter" else None}
     config = parse(model, values)
     if seed_genome:
         _set_seed_genome(config.genome, seed_genome)
+    _read_seed_folders(config.genome)
     return config
 
 
@@ -165,3 +178,12 @@ def _set_seed_genome(declaration: Section, given: object) -> None:
         if not (isinstance(declared, dict) and isinstance(declared.get(name), dict)):
             raise UsageError(f"seed_genome: {name!r} is not a declared gene")
         declared[name]["seed"] = value
+
+
+def _read_seed_folders(declaration: Section) -> None:
+    """The run stores the files themselves, so that it does not change when the folder does."""
+    genes = declaration.get("genes")
+    for name, gene in genes.items() if isinstance(genes, dict) else ():
+        if isinstance(gene, dict) and gene.get("kind") == "files" and isinstance(gene.get("seed"), str):
+            declared = parse(Files, gene, f"genome.genes.{name}")
+            gene["seed"] = read_folder(Path(gene["seed"]).expanduser(), declared.paths, declared.max_chars)

@@ -29,6 +29,7 @@ class Settings(TypedDict, total=False):
 
     seed: int
     workers: int
+    calls: int
     cache_dir: Place
     cache_gb: float
     accept: Proof

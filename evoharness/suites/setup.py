@@ -59,7 +59,16 @@ class Setup:
 
     @cached_property
     def team(self) -> Team:
-        return Team(self.config.agent, self.folder, self.config.limits.usd)
+        config = self.config
+        others = (config.suite.get("path"), config.search.prior, config.agent.get("replay"))
+        hidden = [Path(str(path)).expanduser().absolute() for path in others if path]
+        hidden += [self.cache.folder, Path(config.working_dir)]
+        return Team(config.agent, self.folder, config.limits.usd, hidden)
+
+    def at_a_time(self, *, uses_agent: bool) -> int:
+        """Of the trials. A cluster's worker takes one, so there they are as many as `workers`."""
+        waits = uses_agent and self.team.agent and self.config.executor.name == "local"
+        return (self.config.calls if waits else None) or self.config.workers
 
     def prepare_eda(self, *designs: Design) -> Versions:
         """Check that the gate, the flow and any sign-off can run here, on these designs."""
@@ -72,11 +81,11 @@ class Setup:
             self.signoff_flow.prepare()
         return partial(_eda_versions, self.flow)
 
-    def pool(self, function: Callable[..., T], versions: Versions) -> LocalPool[T] | DaskPool[T]:
+    def pool(self, function: Callable[..., T], versions: Versions, calls: int | None = None) -> LocalPool[T] | DaskPool[T]:
         executor, workers = self.config.executor, self.config.workers
         minutes = self.config.limits.trial_minutes
         if executor.name == "local":
-            return LocalPool(function, workers, minutes=minutes)
+            return LocalPool(function, workers, calls=calls, minutes=minutes)
         from evoharness.runs.executors.dask import DaskPool
 
         return DaskPool(

@@ -32,12 +32,8 @@ class Grade:
 class SingleJobSuite(BaseSuite):
     @classmethod
     def prepare(cls, setup: Setup) -> Needs:
-        if setup.team.agent is None:
-            raise UsageError(
-                f"The {setup.config.experiment} experiment needs agent=claude or agent=command: "
-                "the default agent, rewriter, only speeds designs up."
-            )
-        return Needs({"agent": setup.team.agent})
+        agent = setup.team.required_agent(f"The {setup.config.experiment} experiment")
+        return Needs({"agent": agent}, uses_agent=True)
 
     def __init__(self, agent: Agent, tool_genes: Collection[str]) -> None:
         """`tool_genes` act only through the suite's own tools."""
@@ -67,7 +63,8 @@ class SingleJobSuite(BaseSuite):
                 model=genome.get("model"),
             )
         instructions = "\n\n".join(text for texts in said.values() for text in texts if text)
-        return replace(job, instructions=instructions, evidence={**job.evidence, **said})
+        evidence, harness = {**job.evidence, **said}, genome.get("files", {})
+        return replace(job, instructions=instructions, evidence=evidence, harness=harness)
 
 
 def unanswered(work: Work) -> Grade | None:

@@ -44,6 +44,11 @@ class Unit(NamedTuple):
 class Source:
     lines: list[Line]
 
+    @staticmethod
+    def of_file(name: str, text: str) -> "Source":
+        lines = text.removesuffix("\n").split("\n")
+        return Source([Line(line, name, number) for number, line in enumerate(lines, 1)])
+
     @property
     def text(self) -> str:
         return "".join(f"{line.text}\n" for line in self.lines)

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from evoharness.eda_flow.design import Design, Origin
 from evoharness.eda_flow.frontend.sources.files import (
-    Line,
     ReadBytes,
     Source,
     choose_top,
@@ -53,8 +52,7 @@ def rejoin(design: Design, files: Mapping[str, bytes]) -> Source:
     if origin.baseline_sha256:
         return join(origin, design.top, read)[1]
     [file] = origin.files
-    lines = read_text(Path(file), lambda _: files[file]).removesuffix("\n").split("\n")
-    return Source([Line(text, file, number) for number, text in enumerate(lines, 1)])
+    return Source.of_file(file, read_text(Path(file), lambda _: files[file]))
 
 
 def baseline_source(design: Design) -> Source:

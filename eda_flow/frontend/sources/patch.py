@@ -38,6 +38,15 @@ def changed_lines(before: str, after: str) -> int:
 
 def patch_for(design: Design, source: str) -> Patch:
     """Raises `NoPatch` unless the patched files, joined as `init` does, are `source` again."""
+    return _patch(design, source)[0]
+
+
+def patched_files(design: Design, source: str) -> dict[str, bytes]:
+    """All of the user's files, once that patch is applied."""
+    return stored_files(design) if source == design.baseline else _patch(design, source)[1]
+
+
+def _patch(design: Design, source: str) -> tuple[Patch, dict[str, bytes]]:
     lines, files = baseline_source(design).lines, stored_files(design)
     removed = defaultdict[str, set[int]](set)
     added = defaultdict[str, defaultdict[int, list[str]]](lambda: defaultdict(list))
@@ -59,12 +68,13 @@ def patch_for(design: Design, source: str) -> Patch:
     if not same:
         raise NoPatch("it changes a line that the files share with another place")
     diff = [line for name in names for line in _diff(name, files[name], patched[name])]
-    return Patch(
+    patch = Patch(
         b"".join(diff),
         tuple(names),
         sum(len(new) for of_file in added.values() for new in of_file.values()),
         sum(map(len, removed.values())),
     )
+    return patch, files | patched
 
 
 def _hunks(before: str, after: str) -> Iterator[tuple[range, list[str]]]:

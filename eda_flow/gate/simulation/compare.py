@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from evoharness.eda_flow.design import Latency, name_latency
-from evoharness.eda_flow.gate.simulation.mismatch import first_mismatch
+from evoharness.eda_flow.gate.simulation.shrinking import shrunk_mismatch
 from evoharness.eda_flow.gate.simulation.reference import Reference, wrong_bits
 from evoharness.eda_flow.gate.simulation.stimulus import power_up_cycles
 from evoharness.eda_flow.logic.simulator import Program, Simulation
@@ -51,7 +51,7 @@ def find_latency(
     # A design that is far wrong is about as wrong at any latency, and most likely has the least.
     least = _AS_CLOSE * np.array(min(shares for shares, _ in misses))
     closest = reference.at(next(latency for shares, latency in misses if (shares <= least).all()))
-    fault = first_mismatch(closest, stimulus, shown, closest.expected(stimulus))
+    fault = shrunk_mismatch(closest, program, stimulus, shown)
     lead = "No latency fits; this one comes closest. " if design.max_latency else ""
     raise Refusal("simulation", f"{lead}{fault}")
 
@@ -60,4 +60,4 @@ def find_mismatch(
     reference: Reference, program: Program, stimulus: Words, rng: np.random.Generator
 ) -> str | None:
     shown = Simulation(program, rng).run(stimulus)
-    return first_mismatch(reference, stimulus, shown, reference.expected(stimulus))
+    return shrunk_mismatch(reference, program, stimulus, shown)

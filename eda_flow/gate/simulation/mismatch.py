@@ -20,6 +20,7 @@ from evoharness.eda_flow.logic.resets import HELD, PULSED
 from evoharness.eda_flow.logic.words import Words, one_run, three_valued, unpack
 
 _EXTRA_CYCLES_SHOWN = 3
+_MOST_CYCLES_SHOWN = 16
 
 
 def levels(rails: Words, run: int) -> Levels:
@@ -37,9 +38,23 @@ def output_levels(reference: Reference, rails: Words, run: int) -> Levels:
 
 
 def first_mismatch(
-    reference: Reference, stimulus: Words, shown: Words, wanted: Words, first_cycle: int = 0
+    reference: Reference, stimulus: Words, shown: Words, wanted: Words, first_cycle: int = 0, *, shrunk: bool = False
 ) -> str | None:
-    """The earliest in any run. The three arrays start at `first_cycle`.
+    """The three arrays start at `first_cycle`."""
+    if not (found := find_first(reference, stimulus, shown, wanted, first_cycle)):
+        return None
+    cycle, run = found
+    inputs = levels(three_valued(stimulus[: cycle + 1]), run)
+    got, due = (
+        output_levels(reference, r, run) for r in (three_valued(shown[cycle]), wanted[cycle])
+    )
+    return explain(reference, inputs, got, due, first_cycle, shrunk=shrunk)
+
+
+def find_first(
+    reference: Reference, stimulus: Words, shown: Words, wanted: Words, first_cycle: int = 0
+) -> tuple[int, int] | None:
+    """The cycle and the run of the earliest mismatch.
 
     One that follows a single long reset comes first, so that resets are blamed only if at fault.
     """
@@ -54,16 +69,11 @@ def first_mismatch(
     if undisturbed.any():
         wrong = undisturbed
     cycle = int(wrong.any(axis=1).argmax())
-    run = int(unpack(wrong[cycle]).argmax())
-    inputs = levels(three_valued(stimulus[: cycle + 1]), run)
-    got, due = (
-        output_levels(reference, r, run) for r in (three_valued(shown[cycle]), wanted[cycle])
-    )
-    return explain(reference, inputs, got, due, first_cycle)
+    return cycle, int(unpack(wrong[cycle]).argmax())
 
 
 def explain(
-    reference: Reference, inputs: Levels, got: Levels, wanted: Levels, first_cycle: int = 0
+    reference: Reference, inputs: Levels, got: Levels, wanted: Levels, first_cycle: int = 0, *, shrunk: bool = False
 ) -> str:
     """`inputs` end with the cycle in which the outputs were `got` and not `wanted`."""
     last, latency = first_cycle + len(inputs) - 1, reference.latency
@@ -73,6 +83,8 @@ def explain(
     resets = np.flatnonzero((inputs[:, HELD:] == HIGH).any(axis=1))
     if len(resets):
         lines.append(_last_reset(inputs, int(resets[-1]), first_cycle))
+    if shrunk:
+        return "\n".join([*lines, *_inputs_that_matter(reference, inputs)])
     lines.append("Inputs:")
     history = inputs[-max(latency.values()) - _EXTRA_CYCLES_SHOWN :]
     for cycle, row in enumerate(history, last + 1 - len(history)):
@@ -90,6 +102,21 @@ def explain_ports(outputs: Sequence[Port], got: Levels, wanted: Levels) -> str:
         if wrong[bits].any()
     ]
     return "; ".join(faults[:4])
+
+
+def _inputs_that_matter(reference: Reference, inputs: Levels) -> list[str]:
+    ports = columns(reference.inputs).items()
+    rows = [
+        " ".join([f"  cycle {cycle}:", *values, *["(in reset)"] * int(row[HELD] == HIGH)])
+        for cycle, row in enumerate(inputs)
+        if (values := [f"{name}={_number(row[c])}" for name, c in ports if (row[c] == HIGH).any()])
+    ]
+    if len(rows) > _MOST_CYCLES_SHOWN:
+        hidden, half = len(rows) - _MOST_CYCLES_SHOWN, _MOST_CYCLES_SHOWN // 2
+        rows[half:-half] = [f"  ({hidden} more cycles)"]
+    if not rows:
+        return ["Inputs: all are 0 from power-up."]
+    return ["Inputs, from power-up, which are all 0 but for:", *rows]
 
 
 def _last_reset(inputs: Levels, end: int, first_cycle: int) -> str:

@@ -9,6 +9,7 @@ from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.frontend.cuts.flat import Node, Part
 from evoharness.eda_flow.frontend.elaborate import elaborate_baseline
+from evoharness.eda_flow.frontend.sources.files import Line
 from evoharness.eda_flow.frontend.sources.joined import baseline_source
 from evoharness.eda_flow.rewrites.regions.slowness import Slowness, own_delay_ps
 
@@ -63,21 +64,29 @@ def advise(design: Design, paths: Iterable[tuple[str, str, float]], cache: Cache
         periods.setdefault((slowness.word(start), slowness.word(end)), period_ns)
     found = []
     for (start, end), period_ns in list(periods.items())[:_MOST_PATHS]:
-        steps = []
-        for node in _longest(slowness, start, end):
-            [part, *_] = slowness.flat.parts_behind(node)
-            numbers = re.findall(r"design\.v:([1-9]\d*)", part.attributes.get("src", ""))
-            if numbers and (delay_ps := own_delay_ps(slowness.flat, node)):
-                line = lines[int(numbers[-1]) - 1]
-                kinds = (
-                    k for k, cells in _KINDS.items() if re.fullmatch(rf"\$({cells})", part.kind)
-                )
-                text = SlowLine(line.place, " ".join(line.text.split())[:100])
-                steps.append(_Step(next(kinds, "gate"), text, delay_ps, part))
+        steps = _steps(slowness, lines, start, end)
         found.append(
             Advice(start, end, period_ns, _slowest_lines(steps), _cure(slowness, start, end, steps))
         )
     return found
+
+
+def slow_lines(slowness: Slowness, lines: Sequence[Line], start: str, end: str) -> list[SlowLine]:
+    """Those that take the most time between two words. With no `start`, from anywhere."""
+    return _slowest_lines(_steps(slowness, lines, start, end))
+
+
+def _steps(slowness: Slowness, lines: Sequence[Line], start: str, end: str) -> list[_Step]:
+    steps = []
+    for node in _longest(slowness, start, end):
+        [part, *_] = slowness.flat.parts_behind(node)
+        numbers = re.findall(r"design\.v:([1-9]\d*)", part.attributes.get("src", ""))
+        if numbers and (delay_ps := own_delay_ps(slowness.flat, node)):
+            line = lines[int(numbers[-1]) - 1]
+            kinds = (k for k, cells in _KINDS.items() if re.fullmatch(rf"\$({cells})", part.kind))
+            text = SlowLine(line.place, " ".join(line.text.split())[:100])
+            steps.append(_Step(next(kinds, "gate"), text, delay_ps, part))
+    return steps
 
 
 def _longest(slowness: Slowness, start: str, end: str) -> list[Node]:
@@ -87,7 +96,7 @@ def _longest(slowness: Slowness, start: str, end: str) -> list[Node]:
     after_start: dict[Node, float] = {}
     for node in arrivals:
         before = [after_start[n] for n in slowness.operands(node) if n in after_start]
-        if before or node in sources:
+        if before or node in sources or not start:
             after_start[node] = max(before, default=0) + own_delay_ps(slowness.flat, node)
     path, options = [], list[Node](feeding)
     while options := [node for node in options if node in after_start]:

@@ -1,58 +1,65 @@
 """Proves that each gene reached the agent, from what the agent was really sent."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from evoharness.agents.backends.job import Job
+from evoharness.agents.backends.messages import Prompt, Request
 from evoharness.runs.suite import digest
 
 _QUOTED_CHARS = 80
 
+Finds = Mapping[str, list[dict[str, Any]]]
+"""For each gene, where each of its texts was found."""
+
 
 @dataclass(frozen=True)
 class Activation:
-    proof: str
-    """JSON: for each gene, where each of its texts was found."""
-    missing: tuple[str, ...]
+    found: Finds
+    searched: Mapping[str, str]
+
+    @property
+    def missing(self) -> tuple[str, ...]:
+        return tuple(gene for gene, finds in self.found.items() if not all(f["in"] for f in finds))
 
     @property
     def detail(self) -> str:
         return f"these genes did not reach the agent: {', '.join(self.missing)}"
 
+    def proof(self, hooks: Iterable[Mapping[str, Any]] = ()) -> str:
+        """As JSON, with how often each hook ran."""
+        fields = {"sent_sha256": digest(self.searched), "missing": self.missing}
+        return json.dumps(fields | {"genes": self.found, "hooks": list(hooks)}, indent=1)
 
-def in_request(job: Job, sent: Mapping[str, Any], turn: int) -> Activation:
+
+def in_request(job: Job, sent: Request, turn: int) -> Activation:
     """What the model itself wrote proves nothing, and a notice counts once it is due."""
-    places = {"system": "\n".join(block["text"] for block in sent.get("system", ()))}
-    for tool in sent.get("tools", ()):
-        places[f"tool {tool['name']}"] = f"{tool['name']}\n{tool['description']}"
-    for index, message in enumerate(sent["messages"]):
-        if message["role"] == "user":
-            places[f"message {index}"] = "\n".join(_said(job, b) for b in message["content"])
+    places = {"system": sent.instructions}
+    places |= {f"tool {tool.name}": f"{tool.name}\n{tool.description}" for tool in sent.tools}
+    prompts = (prompt for prompt in sent.turns if isinstance(prompt, Prompt))
+    places |= {f"message {index}": _said(job, prompt) for index, prompt in enumerate(prompts)}
     later = [notice for due, notice in job.notices.items() if due > turn]
     evidence = {
         gene: [text for text in texts if not any(text in notice for notice in later)]
         for gene, texts in job.evidence.items()
     }
     found = _find(evidence, places)
-    for gene, wanted, value in (
-        ("model", job.model, sent["model"]),
-        ("effort", job.effort, sent.get("output_config", {}).get("effort")),
-    ):
+    for gene, wanted, value in (("model", job.model, sent.model), ("effort", job.effort, sent.effort)):
         if wanted:
             found[gene] = [{"text": wanted, "in": "parameters" if wanted == value else None}]
-    return _activation(found, sent)
+    return Activation(found, places)
 
 
 def in_places(job: Job, places: Mapping[str, str]) -> Activation:
-    return _activation(_find(job.evidence, places), places)
+    return Activation(_find(job.evidence, places), places)
 
 
-def _said(job: Job, block: Mapping[str, Any]) -> str:
+def _said(job: Job, prompt: Prompt) -> str:
     """A tool may echo the model, so of its result only a notice that it carries counts."""
-    carried = (notice for notice in job.notices.values() if notice in block.get("content", ""))
-    return "\n".join((block.get("text", ""), *carried))
+    carried = (n for n in job.notices.values() if any(n in r.text for r in prompt.results))
+    return "\n".join((*prompt.texts, *carried))
 
 
 def _find(
@@ -69,9 +76,3 @@ def _find(
         ]
         for gene, texts in evidence.items()
     }
-
-
-def _activation(found: Mapping[str, list[dict[str, Any]]], sent: Mapping[str, Any]) -> Activation:
-    missing = tuple(gene for gene, finds in found.items() if not all(f["in"] for f in finds))
-    proof = {"sent_sha256": digest(sent), "missing": missing, "genes": found}
-    return Activation(json.dumps(proof, indent=1), missing)

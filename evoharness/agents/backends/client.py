@@ -3,16 +3,18 @@
 import json
 import random
 import time
-from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import asdict, dataclass, replace
 
 from evoharness.agents.backends.account import Account
+from evoharness.agents.backends.backend import Backend, Exchange
 from evoharness.agents.backends.errors import FatalError, OutOfMoney, ProviderError, TooLong
-from evoharness.agents.backends.exchange import Failure, Reply, exchange, open_sdk
+from evoharness.agents.backends.failures import Failure
+from evoharness.agents.backends.messages import Paid, Reply, Request
 from evoharness.agents.backends.prices import Price
-from evoharness.agents.backends.settings import ClaudeSettings
+from evoharness.agents.backends.settings import ModelSettings
+from evoharness.eda_flow.tools.versions import require_tools
+from evoharness.runs.executors.turns import waiting
 from evoharness.runs.suite import digest
 
 _LEAST_TOKENS = 2000
@@ -25,20 +27,32 @@ _RECORDED_ERRORS = {kind.__name__: kind for kind in (ProviderError, TooLong, Out
 
 @dataclass(frozen=True)
 class Client:
-    settings: ClaudeSettings
+    settings: ModelSettings
     account: Account
     role: str = "agent"
     """Under which name the account lists what this client spends."""
 
-    def send(self, request: Mapping[str, Any], job_key: str) -> Reply:
+    @property
+    def backend(self) -> Backend:
+        """Each SDK takes a second to import, so only the one in use is."""
+        if self.settings.name == "openai":
+            require_tools("openai")
+            from evoharness.agents.backends.chat_completions import ChatCompletions
+
+            return ChatCompletions(self.settings)
+        from evoharness.agents.backends.anthropic_messages import AnthropicMessages
+
+        return AnthropicMessages(self.settings)
+
+    def send(self, request: Request, job_key: str) -> Paid:
         """The stored reply to this request of this job, or else a fresh one.
 
         Raises `ProviderError`, `TooLong`, `OutOfMoney` or `FatalError`.
         """
-        key = digest([job_key, request])
+        key = digest([job_key, self.backend.body(request)])
         record = json.loads(self.account.stored(key) or "{}")
         if "message" in record:
-            return Reply(**record)
+            return self._paid(Exchange(record["sent"], record["message"]), record["cost_usd"])
         if self.settings.replay:
             if record:
                 raise _RECORDED_ERRORS[record["error"]](record["detail"])
@@ -48,24 +62,28 @@ class Client:
                 "had other settings or tools."
             )
         try:
-            return self._retried(request, key)
+            with waiting():
+                return self._retried(request, key)
         except tuple(_RECORDED_ERRORS.values()) as error:
             # Only a replay repeats a failure. A resumed run tries again.
             record = {"error": type(error).__name__, "detail": str(error)}
             self.account.store(key, json.dumps(record))
             raise
 
-    def probe(self, request: Mapping[str, Any]) -> None:
+    def probe(self, request: Request) -> None:
         """Raise `FatalError` unless the server takes this key, model and form of request."""
         # A busy server has got past the key, and a run with no money left ends in the usual way.
         with suppress(OutOfMoney):
             result = self._try(request, key=None)
             if isinstance(result, Failure) and not result.is_busy:
-                effort = request.get("output_config", {}).get("effort")
-                asked = request["model"] + (f" with effort={effort}" if effort else "")
-                raise FatalError(f"A first request to {asked} failed. {result.error}")
+                asked = request.model + (f" with effort={request.effort}" if request.effort else "")
+                cure = " For a model that takes no effort, add +genome.genes.effort.enabled=false."
+                at_fault = request.effort and "effort" in str(result.error)
+                raise FatalError(
+                    f"A first request to {asked} failed. {result.error}{cure if at_fault else ''}"
+                )
 
-    def _retried(self, request: Mapping[str, Any], key: str) -> Reply:
+    def _retried(self, request: Request, key: str) -> Paid:
         jitter = random.Random(key)
         tries = 0
         while isinstance(result := self._try(request, key), Failure):
@@ -78,30 +96,40 @@ class Client:
             tries += 1
         return result
 
-    def _try(self, request: Mapping[str, Any], key: str | None) -> Reply | Failure:
-        price = Price.of(request["model"], self.settings.prices)
-        with open_sdk(self.settings) as sdk:
-            charge, max_tokens = self._reserve(request, price)
-            result = exchange(sdk, {**request, "max_tokens": max_tokens}, self.settings.deadline_s)
+    def _try(self, request: Request, key: str | None) -> Paid | Failure:
+        backend = self.backend
+        price, size = backend.price(request.model), len(json.dumps(backend.body(request)))
+        with backend.connect() as sdk:
+            charge, max_tokens = self._reserve(size, request.max_tokens, price)
+            result = backend.exchange(sdk, backend.body(replace(request, max_tokens=max_tokens)))
         if isinstance(result, Failure):
-            self.account.settle(
-                charge, 0.0 if result.usage == {} else price.known_usd(result.usage)
-            )
+            usage = result.usage
+            self.account.settle(charge, None if usage is None else price.cost_usd(usage))
             return result
-        if (cost_usd := price.known_usd(result.message.get("usage"))) is None:
-            cost_usd = price.most_usd(_size(request), max_tokens)
-        if max_tokens < request["max_tokens"] and result.message["stop_reason"] == "max_tokens":
+        reply = self._reply(result)
+        if reply.usage is None:
+            cost_usd = price.most_usd(size, max_tokens)
+        else:
+            cost_usd = max(price.cost_usd(reply.usage), reply.billed_usd)
+        if max_tokens < request.max_tokens and reply.stop == "truncated":
             self.account.settle(charge, cost_usd)
             raise OutOfMoney("limits.usd is reached: what was left did not pay for a whole reply")
-        reply = Reply(result.sent, result.message, cost_usd)
-        self.account.settle(charge, cost_usd, (key, json.dumps(asdict(reply))) if key else None)
+        record = json.dumps(asdict(result) | {"cost_usd": cost_usd})
+        self.account.settle(charge, cost_usd, (key, record) if key else None)
+        return self._paid(result, cost_usd)
+
+    def _reply(self, exchange: Exchange) -> Reply:
+        reply = self.backend.reply_of(exchange.message)
+        assert reply
         return reply
 
-    def _reserve(self, request: Mapping[str, Any], price: Price) -> tuple[int, int]:
-        """A charge, and how long a reply it covers: shorter than asked only for the last money."""
-        most = request["max_tokens"]
+    def _paid(self, exchange: Exchange, cost_usd: float) -> Paid:
+        return Paid(self.backend.request_of(exchange.sent), self._reply(exchange), cost_usd)
+
+    def _reserve(self, request_bytes: int, most: int, price: Price) -> tuple[int, int]:
+        """A charge, and how long a reply it covers: shorter than `most` only for the last money."""
         least = min(most, _LEAST_TOKENS)
-        least_usd, most_usd = (price.most_usd(_size(request), tokens) for tokens in (least, most))
+        least_usd, most_usd = (price.most_usd(request_bytes, tokens) for tokens in (least, most))
         hold_s = self.settings.deadline_s + _SETTLING_S
         while not (held := self.account.reserve(self.role, least_usd, most_usd, hold_s)):
             time.sleep(_POLL_S)
@@ -110,7 +138,3 @@ class Client:
         return held.id, least + int(
             (most - least) * (held.usd - least_usd) / (most_usd - least_usd)
         )
-
-
-def _size(request: Mapping[str, Any]) -> int:
-    return len(json.dumps(request))

@@ -1,7 +1,7 @@
 """A piece of work for a model or a command-line agent, in terms that fit every suite."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol
 
 
@@ -13,6 +13,12 @@ class Tool:
     """JSON Schema of the arguments."""
     call: Callable[[Mapping[str, Any], int], str]
     """Takes arguments that fit the schema, and the number of the turn, from 1."""
+    changes_answer: bool = False
+    """Such a tool runs even where it is called in the same turn as the answer is given."""
+
+
+class ToolFault(Exception):
+    """A tool cannot do what it was asked. The model is told the message."""
 
 
 def object_schema(properties: Mapping[str, Any], *required: str) -> dict[str, Any]:
@@ -26,13 +32,15 @@ class Job:
     task: str
     answer: Mapping[str, str]
     """The text fields of the final answer, each with its description. The first is required."""
-    answer_file: str
+    answer_file: str = "ANSWER.txt"
     """Where a command-line agent leaves that first field."""
-    key: str
+    key: str = ""
     """Unique to this job within a run and the same on resuming; stored replies are kept by it."""
     tools: Sequence[Tool] = ()
     files: Mapping[str, str] = field(default_factory=dict)
-    """What a command-line agent finds in its folder, by relative path. A model has tools."""
+    """What a command-line agent, a hook or a script finds in its folder. A model has tools."""
+    harness: Mapping[str, str] = field(default_factory=dict)
+    """The value of a `files` gene."""
     max_turns: int = 8
     force_answer: bool = True
     """Whether the last turn is spent on a demand for the final answer."""
@@ -43,12 +51,16 @@ class Job:
     """Set only where the user lets evolution choose among models."""
     evidence: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """For each gene, texts that must be in what the agent was really sent."""
-    answer_is_code: bool = True
+    answer_is_code: bool = False
     """In a reply of plain text the answer is a block of code, or else the whole text."""
+    answer_is_optional: bool = False
+    """For a job whose tools may already have made the answer."""
     answer_schemas: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """JSON Schemas of any fields of the answer that are not text. These come back as JSON."""
     review: Callable[[Mapping[str, str]], str | None] | None = None
     """Says what is wrong with an answer, if anything. A model gets one chance to repair it."""
+    checker: Callable[[str], tuple[bool, str]] | None = None
+    """For a command-line agent to call on its answer file: whether that passes, and why."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +76,16 @@ class Work:
     """The stored proof that each gene reached the agent."""
     forced: bool = False
     """Whether a limit, and not the agent, decided when to answer."""
+
+    def with_parts(self, parts: Sequence["Work"], title: str) -> "Work":
+        """With the jobs that it asked for. If an outage cost it one, it has not had its trial."""
+        whole = replace(
+            self,
+            cost_usd=self.cost_usd + sum(part.cost_usd for part in parts),
+            transcript=f"\n\n[{title}]\n".join(part.transcript for part in (self, *parts)),
+        )
+        lost = next((part for part in parts if part.outcome == "provider_error"), None)
+        return replace(whole, outcome="provider_error", detail=lost.detail) if lost else whole
 
 
 class Agent(Protocol):

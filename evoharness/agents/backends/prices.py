@@ -26,40 +26,40 @@ class Price:
     rates: ModelPrice
 
     @classmethod
-    def of(cls, model: str, given: Mapping[str, GivenPrice]) -> Self:
+    def of(cls, model: str, given: Mapping[str, GivenPrice], **provider: str) -> Self:
+        """`provider` is its `provider_id` or its `provider_api_url`."""
         if model in given:
             return cls(_rates(given[model]))
         try:
-            return cls(calc_price(Usage(), model, provider_id="anthropic").model_price)
+            return cls(calc_price(Usage(), model, **provider).model_price)  # type: ignore[call-overload]
         except LookupError:
             raise UsageError(
                 f"No price is known for the model {model!r}, so limits.usd could not be kept. "
-                "Check the name, or give its dollars per million tokens: "
-                f"'+agent.prices={{{model}:{{input:2,output:10}}}}'"
+                "Check the name, or give its dollars per million tokens, which are 0 on your own "
+                "server: 'agent.prices={input:2,output:10}', or the same for proposer.prices."
             ) from None
-
-    def cost_usd(self, usage: Mapping[str, Any]) -> float:
-        """Of a reply's `usage`. Raises `ValueError` if that has no token counts."""
-        return self._usd(extract_usage({"usage": usage}, provider_id="anthropic").usage)
-
-    def known_usd(self, usage: Mapping[str, Any] | None) -> float | None:
-        try:
-            return self.cost_usd(usage or {})
-        except ValueError:
-            return None
 
     def most_usd(self, request_bytes: int, max_tokens: int) -> float:
         """No token is shorter than a byte, and each may be of the dearest kind."""
         tokens = request_bytes + _PREAMBLE_TOKENS
         return max(
-            self._usd(
+            self.cost_usd(
                 Usage(input_tokens=tokens, output_tokens=max_tokens, **dict.fromkeys(kind, tokens))
             )
             for kind in _KINDS_OF_INPUT
         )
 
-    def _usd(self, usage: Usage) -> float:
+    def cost_usd(self, usage: Usage) -> float:
         return float(self.rates.calc_price(usage)["total_price"])
+
+
+def usage_of(message: Mapping[str, Any], provider: str, flavor: str = "default") -> Usage | None:
+    """None if the reply has no token counts."""
+    try:
+        usage = {"usage": message.get("usage") or {}}
+        return extract_usage(usage, provider_id=provider, api_flavor=flavor).usage
+    except ValueError:
+        return None
 
 
 def _rates(given: GivenPrice) -> ModelPrice:

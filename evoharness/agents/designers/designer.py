@@ -19,7 +19,7 @@ class Lesson:
     family: str
     goal: str
     moves: tuple[str, ...]
-    effect: Literal["helped", "hurt", "refused", "not proved", "nothing new"]
+    effect: Literal["helped", "no faster", "refused", "not proved", "nothing new"]
     message: str
     """The change in fmax and in area, or why there is none."""
 
@@ -44,6 +44,8 @@ class Brief:
     """A larger design is not kept."""
     cpu_left_s: float = math.inf
     """Its part of what the run's limit leaves. Past that, the rewriter starts nothing new."""
+    readable: str = ""
+    """`Submission.readable` of the best design."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,9 @@ class Submission:
     diagnosis: str = ""
     """The agent's account of the bottleneck, or the cause when nothing was submitted."""
     moves: tuple[str, ...] = ()
-    """The rewrites that lead from the start to `source`, where rewrites alone made it."""
+    """The rewrites that lead to `source`: from `readable` if there is one, else from the start."""
+    readable: str = ""
+    """What a model wrote, before any moves and any guard."""
     cost_usd: float = 0.0
     transcript: str = ""
     activation: str = ""

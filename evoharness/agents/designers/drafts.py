@@ -1,128 +1,180 @@
-"""The tools of a model that designs, and the drafts that they make within one attempt."""
+"""The tools that check, time and rewrite what a model is working on, within one attempt."""
 
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Any
 
-from evoharness.agents.backends.job import Tool, object_schema
-from evoharness.agents.designers import design_prompt
+from evoharness.agents.backends.job import Tool, ToolFault, object_schema
 from evoharness.agents.designers.designer import Brief
+from evoharness.agents.designers.slow_source import SlowSource
 from evoharness.agents.designers.submitted import design_id, guarded_tier1
+from evoharness.agents.designers.workspace import Draft, Workspace
+from evoharness.eda_flow.design import name_latency
+from evoharness.eda_flow.flows.timing import Timing
 from evoharness.eda_flow.judge import Judged
 from evoharness.eda_flow.rewrites.cells.moves import CELL_MOVES
 from evoharness.eda_flow.rewrites.circuit import NotApplicable
 from evoharness.eda_flow.rewrites.recipes import MOVES
-from evoharness.eda_flow.rewrites.rewrite import rewrite
+from evoharness.eda_flow.rewrites.rewrite import Rewritten, rewrite
+from evoharness.errors import UsageError
 
 BEST = "best"
+INSTEAD = (
+    "Leave this out to use the files as you have edited them. Or give a whole design in their "
+    f"place; or, to go back, `{BEST}` or the name of a draft that passed."
+)
 
 _MOVES = (*MOVES, *CELL_MOVES)
 
-_DESIGN = {
-    "type": "string",
-    "description": f"The complete source, or the name of a draft, or `{BEST}`.",
-}
 
-
-@dataclass
 class Drafts:
-    """A draft has a name, so that the model need not pay to write it out again."""
+    def __init__(self, brief: Brief, *, one_file: bool = False) -> None:
+        self._brief, self._judge = brief, brief.judge
+        written = brief.readable or (brief.start if brief.moves else brief.best).source
+        self.best = Draft(written, brief.moves)
+        self.workspace = Workspace(brief.judge.design, self.best, one_file=one_file)
+        self._named = {BEST: self.best}
+        self.last_passed: Draft | None = None
 
-    brief: Brief
-    sources: dict[str, str] = field(default_factory=dict)
-    certificates: dict[str, str] = field(default_factory=dict)
-    """By the text that `rewrite` made, so that an edited draft has none."""
-    last_passed: str | None = None
+    def current(self, instead: str = "") -> Draft:
+        """Raises `ToolFault` if the files cannot be read. `instead` is as in `INSTEAD`."""
+        name = instead.strip().strip("`")
+        if name in self._named:
+            self.workspace.load(self._named[name])
+        elif re.fullmatch(r"draft_\d+", name):
+            raise ToolFault(f"There is no {name}. There are: {', '.join(self._named)}.")
+        # Beside edits, a text that lacks the top module only quotes one of them.
+        elif name and (self._has_top(instead) or self._joined() == self.best):
+            self.workspace.load(Draft(instead, self.workspace.recipe))
+        return self._joined()
 
-    def source(self, name_or_text: str) -> str:
-        named = {**self.sources, BEST: self.brief.best.source}
-        return named.get(name_or_text.strip().strip("`"), name_or_text)
+    def written(self, draft: Draft) -> Judged:
+        """Without its recipe."""
+        return self._known(draft) or guarded_tier1(self._judge, draft.text)
 
-    def certificate(self, source: str) -> str:
-        best = self.brief.best
-        return {**self.certificates, best.source: best.certificate}.get(source, "")
+    def certificate(self, draft: Draft) -> str:
+        """An edited text has none."""
+        return known.certificate if (known := self._known(draft)) else ""
 
-    def tier1(self, name_or_text: str) -> Judged:
-        source = self.source(name_or_text)
-        return guarded_tier1(self.brief.judge, source, self.certificate(source))
+    def rewritten(self, draft: Draft) -> Rewritten:
+        """Raises `NotApplicable`."""
+        judge, start = self._judge, self.written(draft)
+        if not start.verdict.accepted:
+            raise NotApplicable(f"the files themselves are refused. {self._reason(start)}")
+        made_from = judge.design, start.source, start.verdict.latency
+        return rewrite(*made_from, draft.recipe, judge.cache, start.certificate, judge.technology)
+
+    def judged(self, draft: Draft) -> Judged:
+        """Raises `ToolFault` if the recipe does not apply."""
+        if draft == self.best:
+            return self._brief.best
+        if not (written := self.written(draft)).verdict.accepted or not draft.recipe:
+            return written
+        try:
+            made = self.rewritten(draft)
+        except NotApplicable as reason:
+            raise ToolFault(f"The recipe does not apply to the files: {reason}") from None
+        return guarded_tier1(self._judge, made.source, made.certificate, made.moves)
+
+    def check(self, instead: str = "") -> tuple[bool, str]:
+        try:
+            judged = self.judged(draft := self.current(instead))
+        except ToolFault as fault:
+            return False, str(fault)
+        if not judged.verdict.accepted:
+            return False, f"Refused at {judged.verdict.stage}: {self._reason(judged)}"
+        timing, best = _unplaced(judged), _unplaced(self._brief.best)
+        if design_id(judged) == design_id(self._brief.best):
+            return False, "It synthesises to the netlist of the best design so far."
+        self.last_passed = draft
+        known = (name for name, named in self._named.items() if named == draft)
+        self._named[name := next(known, f"draft_{len(self._named)}")] = draft
+        return True, (
+            f"Passed, as `{name}`: {timing.fmax_mhz:.0f} MHz and {timing.area_um2:.0f} um2 "
+            f"({timing.label}; by that measure the best so far has {best.fmax_mhz:.0f} and "
+            f"{best.area_um2:.0f}), with added latency {name_latency(judged.verdict.latency)}."
+        )
+
+    def slow_paths(self, count: int) -> str:
+        """Raises `ToolFault`."""
+        judged = self.judged(draft := self.current())
+        if not judged.verdict.accepted:
+            raise ToolFault(f"It has no timing, since it is refused: {self._reason(judged)}")
+        source = SlowSource(self._judge, self.workspace.source)
+        if not draft.recipe:
+            return source.describe(judged.timing, count)
+        written = self.written(draft).timing
+        return (
+            f"After the recipe:\n{source.describe(judged.timing, count, with_lines=False)}\n"
+            f"In the files as they are written, which alone run at {written.fmax_mhz:.0f} MHz:\n"
+            f"{source.describe(written, count)}"
+        )
 
     def tools(self) -> dict[str, Tool]:
         count = {"type": "integer", "minimum": 1, "maximum": 10, "description": "3 by default."}
-        names = {"type": "string", "enum": [move.name for move in _MOVES]}
-        moves = {"type": "array", "items": names, "minItems": 1}
+        moves = {"type": "array", "items": {"type": "string", "enum": [m.name for m in _MOVES]}}
+        ends = {"type": "array", "items": {"type": "string", "pattern": r"^[^\s,]+$"}}
         tools = (
             Tool(
                 "tier1_check",
-                "Simulate a draft against the original and synthesise it. Gives the reason for a "
-                "refusal, or else its frequency without wires and a name to submit it by.",
-                object_schema({"verilog": _DESIGN}, "verilog"),
-                self._tier1_check,
+                "Prove the files, with any recipe, against the original, and synthesise them. "
+                "Gives the reason for a refusal, or else the frequency without wires.",
+                object_schema({"verilog": {"type": "string", "description": INSTEAD}}),
+                lambda arguments, _: self.check(arguments.get("verilog", ""))[1],
+                changes_answer=True,
             ),
             Tool(
                 "slow_paths",
-                "List the slowest paths of the best design so far, or of a draft that has a name, "
-                "cell by cell and in the source's own signal names.",
-                object_schema({"count": count, "draft": {"type": "string"}}),
-                self._slow_paths,
+                "List the slowest paths of the files as they are now, one for each signal at "
+                "which they end, with the lines that take the most time.",
+                object_schema({"count": count}),
+                lambda arguments, _: self.slow_paths(int(arguments.get("count", 3))),
             ),
             Tool(
                 "rewrite",
-                "Apply netlist transformations to the best design so far, or to `verilog`. The "
-                "result is a draft, which you check or submit by its name. The moves:\n"
+                "Set the recipe: netlist moves that are applied on top of the files whenever they "
+                "are checked or submitted. The files stay as they are, and you can go on editing "
+                "them. This replaces any earlier recipe; no moves clears it. `at` confines it to "
+                "the logic before some signals, as a large design or one with a memory needs. "
+                "The moves:\n"
                 + "\n".join(f"- {m.name} ({m.family}): {m.description}" for m in _MOVES),
-                object_schema({"moves": moves, "verilog": _DESIGN}, "moves"),
+                object_schema({"moves": moves, "at": ends}, "moves"),
                 self._rewrite,
+                changes_answer=True,
             ),
         )
         return {tool.name: tool for tool in tools}
 
-    def _tier1_check(self, arguments: Mapping[str, Any], _turn: int) -> str:
-        source = self.source(arguments["verilog"])
-        judged = self.tier1(source)
-        if not judged.verdict.accepted:
-            return f"Refused at {judged.verdict.stage}: {judged.verdict.reason}"
-        if design_id(judged) != design_id(self.brief.best):
-            self.last_passed = source
-        timing, best = judged.timing, self.brief.best.tier1 or self.brief.best.timing
-        return (
-            f"Passed, as `{self._name(source)}`: {timing.fmax_mhz:.0f} MHz "
-            f"({timing.label}; the best so far has {best.fmax_mhz:.0f}), {timing.cells} cells, "
-            f"added latency {judged.verdict.latency}."
-        )
-
-    def _slow_paths(self, arguments: Mapping[str, Any], _turn: int) -> str:
-        name = arguments.get("draft", BEST)
-        if name != BEST and name not in self.sources:
-            return f"There is no such draft. There are: {', '.join((BEST, *self.sources))}."
-        judged = self.brief.best if name == BEST else self.tier1(name)
-        if not judged.verdict.accepted:
-            return f"{name} has no timing. It is refused: {judged.verdict.reason}"
-        slowest = judged.timing.paths[: int(arguments.get("count", 3))]
-        return "\n".join(map(design_prompt.path, slowest))
-
     def _rewrite(self, arguments: Mapping[str, Any], _turn: int) -> str:
-        judge = self.brief.judge
-        start = self.tier1(arguments.get("verilog", BEST))
-        verdict = start.verdict
-        if not verdict.accepted:
-            return f"Only a correct design can be rewritten. This one is refused: {verdict.reason}"
+        places = [f"at:{end}" for end in arguments.get("at", ())]
+        recipe = (*arguments["moves"], *places) if arguments["moves"] else ()
         try:
-            made = rewrite(
-                judge.design,
-                start.source,
-                verdict.latency,
-                arguments["moves"],
-                judge.cache,
-                start.certificate,
-                judge.technology,
-            )
+            made = self.rewritten(Draft(self.current().text, recipe)) if recipe else None
         except NotApplicable as reason:
-            return f"Not applicable: {reason}"
-        self.certificates[made.source] = made.certificate
-        return f"Made `{self._name(made.source)}` by {', '.join(made.moves)}."
+            raise ToolFault(f"The recipe is unchanged, since {reason}") from None
+        self.workspace.recipe = made.moves if made else ()
+        if made is None:
+            return "The recipe is cleared."
+        latency = name_latency(made.latency)
+        return f"The recipe is now {', '.join(made.moves)}, for an added latency of {latency}."
 
-    def _name(self, source: str) -> str:
-        known = (name for name, text in self.sources.items() if text == source)
-        name = next(known, f"draft_{len(self.sources) + 1}")
-        self.sources[name] = source
-        return name
+    def _known(self, draft: Draft) -> Judged | None:
+        known = (self._brief.start, self._brief.best)
+        return next((judged for judged in known if judged.source == draft.text), None)
+
+    def _joined(self) -> Draft:
+        try:
+            return self.workspace.draft
+        except UsageError as error:
+            raise ToolFault(f"The files cannot be read: {error}") from None
+
+    def _has_top(self, text: str) -> bool:
+        return bool(re.search(rf"\bmodule\s+\\?{re.escape(self._judge.design.top)}\b", text))
+
+    def _reason(self, refused: Judged) -> str:
+        """The gate counts the lines of the joined text."""
+        return self.workspace.source.locate(refused.verdict.reason)
+
+
+def _unplaced(judged: Judged) -> Timing:
+    return judged.tier1 or judged.timing

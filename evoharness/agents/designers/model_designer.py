@@ -1,21 +1,25 @@
 """A model or a command-line agent as the designer: builds its job from the genome."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
-from evoharness.agents.backends.job import Agent, Job, Work
+from evoharness.agents.backends.job import Agent, Job, ToolFault, Work
 from evoharness.agents.designers import design_prompt
 from evoharness.agents.designers.designer import Brief, Submission
-from evoharness.agents.designers.drafts import BEST, Drafts
+from evoharness.agents.designers.drafts import INSTEAD, Drafts
+from evoharness.agents.designers.file_tools import FileTools
+from evoharness.agents.designers.workspace import DESIGN_FILE, Draft
+from evoharness.eda_flow.rewrites.circuit import NotApplicable
 from evoharness.runs.suite import Genome, digest
 
-DESIGN_FILE = "design.v"
-
 _ANSWER = {
-    "verilog": "The complete Verilog source of the faster design.",
+    "verilog": INSTEAD,
     "goal": "The change that you made, in one sentence.",
     "diagnosis": "What limited the clock, in a sentence or two.",
 }
-_SHOWN_CHARS = 40_000
+_ANSWER_IN_A_FILE = {"verilog": "It must hold the complete source of the faster design."}
 
 
 @dataclass(frozen=True)
@@ -27,40 +31,38 @@ class ModelDesigner:
         return frozenset(() if self.agent.uses_tools else ("tools", "max_turns", "effort", "model"))
 
     def submit(self, genome: Genome, brief: Brief) -> Submission:
-        drafts = Drafts(brief)
+        drafts = Drafts(brief, one_file=not self.agent.uses_tools)
         work = self.agent.work(self._job(genome, brief, drafts))
+        goal, diagnosis = work.answer.get("goal", ""), work.answer.get("diagnosis", "")
         spent = Submission(
             "submitted",
+            goal=goal,
+            diagnosis=diagnosis,
             cost_usd=work.cost_usd,
             transcript=work.transcript,
             activation=work.activation,
         )
         if drafts.last_passed and (why := _why_to_keep_the_draft(work, drafts)):
             diagnosis = f"{why}, so the last draft that passed was submitted"
-            source, goal = drafts.last_passed, ""
-        elif work.outcome == "answered":
-            source = drafts.source(work.answer["verilog"])
-            goal, diagnosis = work.answer.get("goal", ""), work.answer.get("diagnosis", "")
-        else:
+            return _with_design(replace(spent, diagnosis=diagnosis), drafts, drafts.last_passed)
+        if work.outcome != "answered":
             return replace(spent, outcome=work.outcome, diagnosis=work.detail)
-        certificate = drafts.certificate(source)
-        return replace(
-            spent, source=source, goal=goal, diagnosis=diagnosis, certificate=certificate
-        )
+        return _with_design(spent, drafts, drafts.current(work.answer.get("verilog", "")))
 
     def _job(self, genome: Genome, brief: Brief, drafts: Drafts) -> Job:
         live = {name: value for name, value in genome.items() if name not in self.inert_genes}
-        known_tools, known_reports = drafts.tools(), design_prompt.reports(brief)
-        tools = [known_tools[name] for name in live.get("tools", ()) if name in known_tools]
-        reports = [known_reports[name] for name in genome["reports"] if name in known_reports]
+        uses_tools, known_tools = self.agent.uses_tools, drafts.tools()
+        reports = {name: design_prompt.report(name, brief, drafts) for name in genome["reports"]}
         lessons = [design_prompt.lesson(lesson) for lesson in brief.lessons]
         max_turns = live.get("max_turns", Job.max_turns)
-        turns = f"You have {max_turns} turns at most." if self.agent.uses_tools else ""
+        turns = f"You have {max_turns} turns at most." if uses_tools else ""
         task = design_prompt.paragraphs(
-            f"Make this design run at {brief.target_mhz:g} MHz or more.",
+            design_prompt.goal(brief),
             design_prompt.contract(brief.judge),
-            self._source(brief),
-            *reports,
+            design_prompt.source(brief, drafts)
+            if uses_tools
+            else f"{design_prompt.present(brief)} It is in `{DESIGN_FILE}`. Edit it there.",
+            *reports.values(),
             "\n".join(("Your latest attempts:", *lessons)) if lessons else "",
             design_prompt.family(brief),
             turns,
@@ -69,7 +71,7 @@ class ModelDesigner:
         evidence = {
             "prompt": [genome["prompt"]],
             "guardrails": genome["guardrails"],
-            "reports": [known_reports.get(name, f"report {name}") for name in genome["reports"]],
+            "reports": [text or f"report {name}" for name, text in reports.items()],
             "tools": [
                 known_tools[name].description if name in known_tools else f"tool {name}"
                 for name in live.get("tools", ())
@@ -78,34 +80,59 @@ class ModelDesigner:
             "fix_families": [f"fix family {brief.family}"],
             "max_turns": [turns],
         }
-        answer = dict(_ANSWER)
-        if tools:
-            answer["verilog"] += " Or only the name that a tool gave to a draft."
-        return Job(
+        job = Job(
             instructions=design_prompt.instructions(genome, brief.judge.technology.name),
             task=task,
-            answer=answer,
+            answer=_ANSWER_IN_A_FILE,
             answer_file=DESIGN_FILE,
+            answer_is_code=True,
             key=digest([genome, brief.start.source, brief.seed])[:32],
-            tools=tools,
-            files={DESIGN_FILE: brief.best.source},
+            files=drafts.workspace.files,
+            harness=genome.get("files", {}),
             max_turns=max_turns,
             effort=live.get("effort"),
             model=live.get("model"),
             evidence={gene: texts for gene, texts in evidence.items() if gene in live},
         )
-
-    def _source(self, brief: Brief) -> str:
-        best, start = brief.best, brief.start
-        about = f"The best design so far, with added latency {best.verdict.latency},"
-        if not self.agent.uses_tools:
-            return f"{about} is in `{DESIGN_FILE}`. Edit it there."
-        if len(best.source) <= max(_SHOWN_CHARS, 3 * len(start.source)):
-            return f"{about} is:\n```verilog\n{best.source}\n```"
-        return (
-            f"{about} is a netlist too long to show; tools know it as `{BEST}`. It came from this "
-            f"one, with added latency {start.verdict.latency}:\n```verilog\n{start.source}\n```"
+        if not uses_tools:
+            return replace(job, files=dict(job.files), checker=partial(_check_with_paths, drafts))
+        chosen = [known_tools[name] for name in live.get("tools", ()) if name in known_tools]
+        return replace(
+            job,
+            answer=_ANSWER,
+            answer_is_optional=True,
+            tools=[*FileTools(drafts.workspace.files).tools(), *chosen],
+            review=partial(_review, drafts),
         )
+
+
+def _review(drafts: Drafts, answer: Mapping[str, str]) -> str | None:
+    given = answer.get("verilog", "")
+    try:
+        is_idle = drafts.current(given) == drafts.best and not given.strip()
+    except ToolFault as fault:
+        return str(fault)
+    return "you have edited no file, and given no `verilog`" if is_idle else None
+
+
+def _check_with_paths(drafts: Drafts, text: str) -> tuple[bool, str]:
+    drafts.workspace.load(Draft(text))
+    passed, said = drafts.check()
+    with suppress(ToolFault):
+        said += f"\nThe slowest paths:\n{drafts.slow_paths(3)}"
+    return passed, said
+
+
+def _with_design(submission: Submission, drafts: Drafts, draft: Draft) -> Submission:
+    written = replace(submission, source=draft.text, readable=draft.text)
+    try:
+        made = drafts.rewritten(draft) if draft.recipe else None
+    except NotApplicable as reason:
+        note = f"The recipe was left out, since {reason}"
+        return replace(written, diagnosis=f"{submission.diagnosis} {note}".strip())
+    if made is None:
+        return replace(written, certificate=drafts.certificate(draft))
+    return replace(written, source=made.source, moves=made.moves, certificate=made.certificate)
 
 
 def _why_to_keep_the_draft(work: Work, drafts: Drafts) -> str | None:
@@ -113,7 +140,7 @@ def _why_to_keep_the_draft(work: Work, drafts: Drafts) -> str | None:
     if work.outcome in ("timeout", "malformed"):
         return work.detail
     if work.outcome == "answered" and work.forced:
-        verdict = drafts.tier1(work.answer["verilog"]).verdict
-        if not verdict.accepted:
-            return f"the forced answer was refused ({verdict.reason})"
+        passed, said = drafts.check(work.answer.get("verilog", ""))
+        if not passed:
+            return f"the forced answer did not pass ({said})"
     return None

@@ -1,5 +1,7 @@
 """Runs calls in processes on this machine."""
 
+import heapq
+import math
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,14 +13,26 @@ T = TypeVar("T")
 
 
 class LocalPool(Generic[T]):
-    """A crash or a hang of `minutes` costs only that call, and `close` does not wait for any."""
+    """A crash or a hang of `minutes` costs only that call, and `close` does not wait for any.
+
+    With more `calls` at a time than `workers`, those in one process take turns and share a crash.
+    """
 
     def __init__(
-        self, function: Callable[..., T], workers: int, *, minutes: float | None = None
+        self,
+        function: Callable[..., T],
+        workers: int,
+        *,
+        calls: int | None = None,
+        minutes: float | None = None,
     ) -> None:
+        calls = calls or workers
         self._minutes = minutes
         self._packed = pack(function)
-        self._threads = ThreadPoolExecutor(workers)
+        self._threads = ThreadPoolExecutor(calls)
+        self._lanes = math.ceil(calls / workers)
+        self._free = [divmod(number, workers) for number in range(calls)]
+        """Each is a lane and a worker."""
         self._children: dict[int, Child] = {}
         self._lock = threading.Lock()
         self._closed = False
@@ -35,10 +49,25 @@ class LocalPool(Generic[T]):
 
     def _call(self, args: tuple[Any, ...]) -> T:
         with self._lock:
+            lane, worker = heapq.heappop(self._free)
+        try:
+            while True:
+                child = self._child(worker)
+                try:
+                    value: T = child.call(args, minutes=self._minutes, lane=lane)
+                except WorkerLost:
+                    if not child.got_stuck:
+                        raise
+                else:
+                    return value
+        finally:
+            with self._lock:
+                heapq.heappush(self._free, (lane, worker))
+
+    def _child(self, worker: int) -> Child:
+        with self._lock:
             if self._closed:
                 raise WorkerLost("the pool was closed")
-            child = self._children.get(threading.get_ident())
-            if child is None or not child.alive:
-                child = self._children[threading.get_ident()] = Child(self._packed)
-        value: T = child.call(args, minutes=self._minutes)
-        return value
+            if worker not in self._children or not self._children[worker].alive:
+                self._children[worker] = Child(self._packed, self._lanes)
+            return self._children[worker]

@@ -13,6 +13,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from evoharness.declared import Declared
+from evoharness.search.genome.harness_files import USUAL_PATHS, is_allowed, is_code
 
 WEIGHT_STEPS = 20
 """Mutation keeps weights on this grid, so that near-copies do not count as new genomes."""
@@ -108,8 +109,22 @@ class Texts(TextGene):
         return [*(float(text in value) for text in self.alternatives), *_embed(written)]
 
 
-class TextMap(BaseGene):
-    """Key to text, such as a lesson for each family of tasks. Only a proposer changes it."""
+class KeyedGene(BaseGene):
+    """Texts by key. Only a proposer changes them."""
+
+    def mutate(self, value: dict[str, str], rng: Random) -> dict[str, str]:
+        return value
+
+    def encode(self, value: dict[str, str]) -> list[float]:
+        return list(_embed("\n".join(f"{key}: {text}" for key, text in value.items())))
+
+    @property
+    def mutable(self) -> bool:
+        return False
+
+
+class TextMap(KeyedGene):
+    """Such as a lesson for each family of tasks."""
 
     kind: Literal["mapping"]
     keys: tuple[str, ...] | None = None
@@ -126,15 +141,42 @@ class TextMap(BaseGene):
             raise InvalidGenome(f"holds {len(texts)} texts; the most is {self.max_items}")
         return {key: text for key, text in sorted(texts.items()) if text}
 
-    def mutate(self, value: dict[str, str], rng: Random) -> dict[str, str]:
-        return value
+
+class Files(KeyedGene):
+    """A folder of instructions, skills, hooks and scripts, as each file's text by its path."""
+
+    kind: Literal["files"]
+    paths: tuple[str, ...] = Field(default=USUAL_PATHS, min_length=1)
+    """Patterns, in which `*` also crosses a `/`."""
+    max_items: int = Field(default=40, gt=0)
+    max_chars: int = Field(default=40_000, gt=0)
+    max_total_chars: int = Field(default=200_000, gt=0)
+    no_code: str = ""
+    """Why hooks and scripts are refused, if they are."""
+
+    def check(self, value: Any) -> dict[str, str]:
+        folder = {}
+        for path, given in _require({} if value is None else value, Mapping, "a mapping").items():
+            if not (isinstance(path, str) and is_allowed(path, self.paths)):
+                raise InvalidGenome(f"may not hold {path!r}; its paths are {', '.join(self.paths)}")
+            try:
+                text = _text(given, self.max_chars).replace("\r\n", "\n").replace("\r", "\n")
+            except InvalidGenome as error:
+                raise InvalidGenome(f"{path} {error}") from None
+            if text and self.no_code and is_code(path, text):
+                raise InvalidGenome(f"may not hold the code {path}: {self.no_code}")
+            folder |= {path: f"{text}\n"} if text else {}
+        if clash := [path for path in folder if any(o.startswith(f"{path}/") for o in folder)]:
+            raise InvalidGenome(f"has {clash[0]} as a file and as a folder")
+        if len(folder) > self.max_items:
+            raise InvalidGenome(f"holds {len(folder)} files; the most is {self.max_items}")
+        if (chars := sum(map(len, folder.values()))) > self.max_total_chars:
+            raise InvalidGenome(f"has {chars} characters; the most is {self.max_total_chars}")
+        return dict(sorted(folder.items()))
 
     def encode(self, value: dict[str, str]) -> list[float]:
-        return list(_embed("\n".join(f"{key}: {text}" for key, text in value.items())))
-
-    @property
-    def mutable(self) -> bool:
-        return False
+        has_code = any(is_code(path, text) for path, text in value.items())
+        return [float(has_code), *super().encode(value)]
 
 
 class OptionGene(BaseGene):
@@ -325,7 +367,7 @@ class Flag(BaseGene):
 
 
 Gene = Annotated[
-    Text | Texts | TextMap | Subset | Choice | Weights | Integer | Number | Flag,
+    Text | Texts | TextMap | Files | Subset | Choice | Weights | Integer | Number | Flag,
     Field(discriminator="kind"),
 ]
 

@@ -14,12 +14,13 @@ from evoharness.errors import UsageError
 from evoharness.runs.suite import SOLVED, Genome, digest
 from evoharness.search.genome.genes import (
     Choice,
+    Files,
     Gene,
     InvalidGenome,
     OptionGene,
     Subset,
     TextGene,
-    TextMap,
+    KeyedGene,
     Texts,
     Weights,
 )
@@ -30,6 +31,8 @@ Cell = tuple[int, ...]
 class Objective(Declared):
     """Objectives rank in the order declared. Regression budgets are in the objective's unit."""
 
+    description: str = ""
+    """For the proposer."""
     maximize: bool = True
     range: tuple[float, float] = (0.0, 1.0)
     """Fixes the scale of hypervolume and QD score; values may lie outside it."""
@@ -82,7 +85,7 @@ class Declaration(Declared):
 class Edit:
     """One change to one gene.
 
-    `set` replaces the value or, with `key`, one weight or one text of a mapping. `add` and
+    `set` replaces the value or, with `key`, one weight, text or file. `add` and
     `remove` take one item of a subset or of a list of texts; `remove` with `key` drops that key.
     """
 
@@ -134,6 +137,10 @@ class Space:
             except InvalidGenome as error:
                 raise InvalidGenome(f"{name} {error}") from None
         return checked
+
+    def completed(self, genes: Genome) -> Genome:
+        """With the seed's value for each gene that is missing, and without any that is not ours."""
+        return self.check({name: genes.get(name, seed) for name, seed in self.seed_genome.items()})
 
     def apply(self, genome: Genome, edits: Iterable[Edit]) -> Genome:
         """Return `genome` after `edits`, or raise `InvalidGenome`."""
@@ -188,11 +195,12 @@ class Space:
 
 
 def declare(
-    config: Mapping[str, Any], *, inert: Collection[str] = (), provides: Collection[str] = ()
+    config: Mapping[str, Any], *, inert: Collection[str] = (), provides: Collection[str] = (), no_code: str = ""
 ) -> Space:
     """Read a declaration, for an agent that `provides` some needs and ignores the `inert` genes.
 
-    `inert` may name genes that are not declared, since one agent serves many genomes.
+    `inert` may name genes that are not declared, since one agent serves many genomes. `no_code`
+    says why there is no sandbox, if there is none.
     """
     declared = parse(Declaration, config, "genome")
     genes = {
@@ -200,6 +208,9 @@ def declare(
         for name, gene in declared.genes.items()
         if gene and gene.enabled and gene.needs in (None, *provides)
     }
+    for name, gene in genes.items():
+        if no_code and isinstance(gene, Files):
+            genes[name] = gene.model_copy(update={"no_code": f"it needs a sandbox, and {no_code}"})
     idle = [name for name in genes if name in inert]
     for name, gene in genes.items():
         if isinstance(gene, OptionGene) and name not in inert:
@@ -276,7 +287,7 @@ def _objectives(
 def _edited(gene: Gene, value: Any, edit: Edit) -> Any:
     if edit.key is None and edit.op == "set":
         return edit.value
-    if edit.key is not None and isinstance(gene, Weights | TextMap) and isinstance(value, Mapping):
+    if edit.key is not None and isinstance(gene, Weights | KeyedGene) and isinstance(value, Mapping):
         rest = {key: item for key, item in value.items() if key != edit.key}
         return rest if edit.op == "remove" else rest | {edit.key: edit.value}
     if edit.key is None and isinstance(gene, Subset | Texts) and isinstance(value, list):

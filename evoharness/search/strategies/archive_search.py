@@ -25,6 +25,7 @@ from evoharness.search.surrogate.posterior import Fit, Posterior, Surrogate, pos
 SEARCH_DRAWS, SNAPSHOT_DRAWS = 8, 32
 PANEL, TRIALS_PER_PANEL_TASK = 48, 12
 """Of more tasks, the search takes so many, and twice as many whenever each has had those trials."""
+PARENT_TRIALS = 3
 PROPOSAL_TRIALS = 4
 """The surrogate knows little of a new text, so it gets these before it must compete."""
 
@@ -181,14 +182,18 @@ class ArchiveSearch:
 
     def _propose(self, step: Step, posterior: Posterior) -> str | None:
         state = step.state(ArchiveState)
-        if not (self._emitter and posterior.tried and step.ordered >= state.propose_at):
+        if not (self._emitter and step.ordered >= state.propose_at):
+            return None
+        # One trial says too little to find a harness's commonest failure.
+        counts = {name: len(step.trials_of(name)) for name in posterior.tried}
+        enough = min(PARENT_TRIALS, max([2, *counts.values()]))
+        if not (known := [name for name, count in counts.items() if count >= enough]):
             return None
         # A run of few trials has few to spare for mutations, which know less than a proposer.
         often = max(PROPOSAL_TRIALS + 2, (step.ordered + step.room) // 10)
         state.propose_at = step.ordered + min(self._settings.proposal_every, often)
-        # Prefer a parent with more trials, which gives the proposer more to read.
-        best = leaders(posterior, posterior.tried) if posterior.weights else posterior.tried[:1]
-        parents = [max(step.rng.choices(best, k=2), key=lambda name: len(step.trials_of(name)))]
+        best = leaders(posterior, known) if posterior.weights else known[:1]
+        parents = [step.rng.choice(best)]
         trigger = "It is among the best so far on some task."
         if step.rng.random() < 0.3 and (other := step.rng.choice(best)) not in parents:
             parents.append(other)

@@ -89,7 +89,9 @@ class ProposerEmitter:
 
         blocked = [p for p in step.history.proposals.values() if p["blocked"]][-SHOWN_BLOCKED:]
         lineage = [_relative(step, name) for name in _family(step, names)]
-        return Evidence(key, step.space, trigger, parents, lineage, blocked, read_text, check)
+        ran = {task_id for parent in parents for task_id in parent.results}
+        features = {t["id"]: t["features"] for t in step.history.run["tasks"] if t["id"] in ran}
+        return Evidence(key, step.space, trigger, parents, lineage, blocked, read_text, check, features)
 
     def _parent(self, step: Step, name: str) -> Parent:
         trials = _search_trials(step, name)
@@ -107,7 +109,7 @@ class ProposerEmitter:
 
 
 def _family(step: Step, parents: Sequence[str]) -> list[str]:
-    """The parents' ancestors and children, and all that the proposer wrote, oldest first."""
+    """The parents' tried ancestors and children, and all that the proposer wrote, oldest first."""
     genomes = step.history.genomes
     line, unvisited = set(), list(parents)
     while unvisited:
@@ -115,6 +117,7 @@ def _family(step: Step, parents: Sequence[str]) -> list[str]:
             line.add(name)
             unvisited += genomes[name]["parents"]
     kin = [n for n, row in genomes.items() if n in line or line.intersection(row["parents"])]
+    kin = [name for name in kin if _search_trials(step, name)]
     written = [name for name, row in genomes.items() if row["emitter"] == "proposer"]
     # Cheap mutations must not crowd out what the proposer has to avoid writing again.
     shown = list(dict.fromkeys([*parents, *written[::-1], *kin[::-1]]))[:SHOWN_RELATIVES]

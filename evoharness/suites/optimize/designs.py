@@ -54,6 +54,11 @@ class KeptDesigns:
         judged, cap = self.judged[name], self._max_area_um2
         return judged.verdict.accepted and (cap is None or judged.timing.area_um2 <= cap)
 
+    def readable(self, name: DesignId) -> str:
+        """Empty unless a model wrote it."""
+        text = None if name is None else self._history.attempts[name].get("readable")
+        return self._journal.read_text(text) if text else ""
+
     def stands(self, trial_id: int) -> bool:
         """False once an attempt's design, or the one that it was made from, has been dropped."""
         names = trial_id, self._history.assignments[trial_id]["base"]

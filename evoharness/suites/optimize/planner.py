@@ -70,6 +70,7 @@ class OptimizePlanner:
             history.orders[trial_id].seed,
             goal.max_area_um2,
             self._cpu_left_s(),
+            designs.readable(base),
         )
 
         def keep(made: Made) -> Result:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import get_args
 
@@ -10,7 +11,7 @@ from evoharness.agents.backends.job import Agent, Job
 from evoharness.errors import UsageError
 from evoharness.runs.suite import Genome, Result, Task, digest
 from evoharness.suites.root_cause.bugs import BUNDLED, LOG, Bug, load_bugs
-from evoharness.suites.root_cause.scoring import MAX_LOCATION_CHARS, Scoring, graded, split_answer
+from evoharness.suites.root_cause.scoring import MAX_LOCATION_CHARS, Scoring, graded, locate, split_answer
 from evoharness.suites.root_cause.tools import RULES, Inspector
 from evoharness.suites.single_job import SingleJobSuite, dealt, result_of, unanswered
 
@@ -24,6 +25,11 @@ _ANSWER_IN_A_FILE = {"location": f"{_ANSWER['location']} Below it, write `Change
 
 
 class RootCauseSuite(SingleJobSuite):
+    description = (
+        "The agent gets a failing hardware test's log and may search and read its workspace. It "
+        "passes if it names the one faulty line, which is in the design, the testbench or a model."
+    )
+
     def __init__(self, agent: Agent, path: str | None = None, scoring: Scoring = "exact") -> None:
         if scoring not in get_args(Scoring):
             raise UsageError(f"suite.scoring is exact or graded, not {scoring!r}.")
@@ -44,10 +50,9 @@ class RootCauseSuite(SingleJobSuite):
             instructions="",
             task=_task_text(bug.files),
             answer=_ANSWER_IN_A_FILE,
-            answer_file="ANSWER.txt",
-            answer_is_code=False,
             key=job_key,
             files=bug.files,
+            checker=partial(_is_readable, bug.files),
         )
         inspector = Inspector(bug.files, genome, job.task)
         if self._agent.uses_tools:
@@ -71,6 +76,14 @@ class RootCauseSuite(SingleJobSuite):
             change=change[:MAX_LOCATION_CHARS],
             **{f"violations_{rule}": count for rule, count in inspector.violations.items()},
         )
+
+
+def _is_readable(files: Mapping[str, str], answer: str) -> tuple[bool, str]:
+    """It says how the answer will be read, and nothing of whether that is right."""
+    found = locate(split_answer(answer[:MAX_LOCATION_CHARS])[0], files)
+    if not (found.is_one and found.files <= files.keys()):
+        return False, "The answer must name one file of the workspace and one line."
+    return True, f"The answer will be read as {min(found.files)}:{min(found.lines)}."
 
 
 def _task_text(files: Mapping[str, str]) -> str:

@@ -25,6 +25,11 @@ from evoharness.suites.single_job import Grade, SingleJobSuite, dealt, result_of
 
 
 class RtlTasksSuite(SingleJobSuite):
+    description = (
+        "The agent writes or repairs Verilog from a specification. Its one answer is then tested "
+        "by a testbench that it never sees, and passes if that finds no fault."
+    )
+
     @classmethod
     def prepare(cls, setup: Setup) -> Needs:
         arguments = {**super().prepare(setup).arguments, "cache": setup.cache}
@@ -66,6 +71,7 @@ class RtlTasksSuite(SingleJobSuite):
             task=_task_text(problem),
             answer={"design": answer_format(problem)},
             answer_file=problem.targets[0] if len(problem.targets) == 1 else "answer.sv",
+            answer_is_code=True,
             key=job_key,
             files=problem.given,
         )
@@ -76,7 +82,8 @@ class RtlTasksSuite(SingleJobSuite):
             tools = bench.tools(genome["tools"])
             evidence = {**job.evidence, "tools": [tool.description for tool in tools]}
             job = replace(job, tools=tools, evidence=evidence)
-        work = _with_reviews(self._agent.work(job), bench.reviews)
+        job = replace(job, checker=bench.compiles)
+        work = self._agent.work(job).with_parts(bench.reviews, "a review")
         answer = work.answer.get("design", "")
         grade = unanswered(work) or _grade(admitted, answer)
         calls = {f"{tool}_calls": count for tool, count in bench.calls.items()}
@@ -91,17 +98,6 @@ def _grade(admitted: Admitted, answer: str) -> Grade:
     except ToolError as error:
         return Grade("tool_error", str(error))
     return Grade("failed", fault) if fault else Grade("passed", "the verifier passed it")
-
-
-def _with_reviews(work: Work, reviews: Sequence[Work]) -> Work:
-    """A harness that lost its review to an outage has not had its trial."""
-    work = replace(
-        work,
-        cost_usd=work.cost_usd + sum(review.cost_usd for review in reviews),
-        transcript="\n\n[a review]\n".join(part.transcript for part in (work, *reviews)),
-    )
-    lost = next((review for review in reviews if review.outcome == "provider_error"), None)
-    return replace(work, outcome="provider_error", detail=lost.detail) if lost else work
 
 
 def _task_text(problem: Problem) -> str:

@@ -56,15 +56,17 @@ class Workbench:
         ]
         return [tool for tool in every if tool.name in allowed]
 
-    def _compile(self, arguments: Mapping[str, Any], _turn: int) -> str:
+    def compiles(self, answer: str) -> tuple[bool, str]:
         self.calls["compile"] += 1
         try:
             with scratch() as folder:
-                sources = self._sources(arguments["design"])
-                warnings = icarus.build(folder, sources, ["-s", self._problem.top])
+                warnings = icarus.build(folder, self._sources(answer), ["-s", self._problem.top])
         except (Refusal, icarus.NotCompiled) as error:
-            return _ends(str(error))
-        return _ends(f"It compiles.\n{warnings}")
+            return False, _ends(str(error))
+        return True, _ends(f"It compiles.\n{warnings}")
+
+    def _compile(self, arguments: Mapping[str, Any], _turn: int) -> str:
+        return self.compiles(arguments["design"])[1]
 
     def _simulate(self, arguments: Mapping[str, Any], _turn: int) -> str:
         self.calls["simulate"] += 1
@@ -96,6 +98,7 @@ class Workbench:
             max_turns=1,
             force_answer=False,
             evidence={},
+            harness={},
         )
         self.reviews.append(self._agent.work(job))
         return self.reviews[-1].answer.get("review", "The reviewer gave no answer.")

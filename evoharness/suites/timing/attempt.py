@@ -15,6 +15,8 @@ from evoharness.suites.timing.front import Point
 from evoharness.suites.timing.metrics import CORRECT
 from evoharness.suites.timing.wording import describe_step
 
+_ONLY_IF_KEPT = ("certificate", "readable")
+
 
 @dataclass(frozen=True)
 class Made:
@@ -25,6 +27,7 @@ class Made:
     deep_checked: Judged | None
     """The design, if it passed the deep check. Every improvement has."""
     spent_cpu_s: float
+    readable: str = ""
 
 
 def make_attempt(
@@ -69,11 +72,11 @@ def make_attempt(
         cost_usd=submission.cost_usd,
     )
     kept, texts = judged if found.get("proof") else None, []
-    for name in ("source", "transcript", "activation", "certificate"):
-        if (text := getattr(submission, name)) and (kept or name != "certificate"):
+    for name in ("source", "transcript", "activation", "certificate", "readable"):
+        if (text := getattr(submission, name)) and (kept or name not in _ONLY_IF_KEPT):
             attempt[name] = text_id(text)
             texts.append(text)
-    return Made(attempt | found, texts, kept, meter.spent_s)
+    return Made(attempt | found, texts, kept, meter.spent_s, submission.readable)
 
 
 def moves_of(attempt: Attempt) -> tuple[str, ...]:
@@ -85,7 +88,7 @@ def lesson_of(attempt: Attempt) -> Lesson:
         attempt["family"], attempt["goal"], moves_of(attempt), "refused", attempt["reason"]
     )
     if attempt["outcome"] in CORRECT:
-        return replace(lesson, effect="helped" if attempt["improved"] else "hurt")
+        return replace(lesson, effect="helped" if attempt["improved"] else "no faster")
     if attempt["outcome"] == "refused":
         return replace(lesson, effect="not proved") if attempt.get("stage") == "proof" else lesson
     return replace(lesson, effect="nothing new")

@@ -33,6 +33,13 @@ from evoharness.suites.timing.trial import run_attempts
 from evoharness.suites.timing.wording import describe_gain, describe_technology
 
 BASELINE = "baseline"
+_DESCRIPTION = (
+    "The agent edits a Verilog design to raise its clock frequency. A task is one design from one "
+    "starting point, and a trial is up to {attempts} attempt(s) on it, each a new conversation "
+    "that is asked for one fix family. An attempt is `valid` if its design is new and is proved "
+    "equivalent to the original, and `refused` if it is wrong or not proved. A trial passes if its "
+    "best design meets the target clock, and more speed scores more. The targets: {targets}."
+)
 
 
 def measure_start(judge: Judge, name: str = BASELINE) -> Judged:
@@ -70,7 +77,7 @@ class TimingSuite(BaseSuite):
             [text for design in designs for text in (design.baseline, *design.starts.values())],
         )
         versions = setup.prepare_eda(*designs)
-        return Needs(arguments | settings, versions, uses_flow=True, results=results)
+        return Needs(arguments | settings, versions, uses_flow=True, uses_agent=True, results=results)
 
     def __init__(
         self,
@@ -113,6 +120,8 @@ class TimingSuite(BaseSuite):
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
         searched = {design.name for design in loaded[: len(designs)]}
+        targets = (f"{d.name} {target_mhz or d.target_mhz:g} MHz" for d in loaded[: len(designs)])
+        self.description = _DESCRIPTION.format(attempts=attempts, targets=", ".join(targets))
         self.tasks = [
             Task(
                 f"{name}/{start}",

@@ -35,21 +35,20 @@ def run_attempts(
     rng = random.Random(seed)
     attempts: list[Attempt] = []
     texts: list[str] = []
-    best, moves = start, cast(tuple[str, ...], ())
+    best, moves, readable = start, cast(tuple[str, ...], ()), ""
     stop = None
     with metered() as meter:
         while stop is None:
             family = draw_family(genome["fix_families"], rng)
             lessons = remembered([lesson_of(attempt) for attempt in attempts], genome)
-            brief = Brief(
-                judge, target_mhz, start, best, moves, family, lessons, rng.getrandbits(63)
-            )
+            state = judge, target_mhz, start, best, moves
+            brief = Brief(*state, family, lessons, rng.getrandbits(63), readable=readable)
             made = make_attempt(designer, genome, brief, design_ids(attempts))
             attempt = made.attempt | Attempt(index=len(attempts))
             attempts.append(attempt)
             texts += made.texts
             if made.deep_checked:
-                best, moves = made.deep_checked, moves_of(attempt)
+                best, moves, readable = made.deep_checked, moves_of(attempt), made.readable
             if attempt["outcome"] in UNSCORED:
                 stop = attempt["reason"]
             else:

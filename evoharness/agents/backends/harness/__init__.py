@@ -1,0 +1,1 @@
+"""What the folder of a `files` gene does to a job, and the sandbox in which its code runs."""
