@@ -12,7 +12,7 @@ from evoharness.search.router import Rule
 
 _LEAST_RATE = 0.1
 """As a share of the largest. The rule barely heeds a feature below it, whatever that divides."""
-_MOST_RIVALS = 3
+_MOST_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,8 @@ def describe_rule(
     alone = [feature for feature in heeded if 0 < len(bands[feature]) <= most_bands]
     alone.sort(key=lambda feature: len(bands[feature]))
     if alone:
-        opening, groups = f"The feature {alone[0]} splits the tasks.", bands[alone[0]]
+        groups = bands[alone[0]]
+        opening = _describe_features([f for f in alone if len(bands[f]) == len(groups)])
     elif groups := _tree(choices, heeded):
         used = dict.fromkeys(feature for group in groups for feature, _ in group.conditions)
         opening = f"No single feature explains the choices, but {_listed([*used])} together do."
@@ -64,11 +65,6 @@ def describe_rule(
         opening = f"No single feature explains the choices: {_listed(shares)}."
         return [opening, *_describe_nearest(choices, heeded, name), *idle]
     sentences = [opening, *(_describe_group(group, name) for group in groups), *idle]
-    if rivals := [f for f in alone[1:] if len(bands[f]) == len(groups)]:
-        sentences.append(
-            f"The same split follows from {_listed(_first_few(rivals), 'or')}, so these tasks do "
-            "not show which feature matters."
-        )
     if len(rule.knots) > 1:
         sentences.append("The router weighs all features, so a new task may go another way.")
     return sentences
@@ -127,6 +123,18 @@ def _splits(choices: list[_Choice], features: list[str]) -> Iterator[_Split]:
                 yield _Split(feature, _between(low, high), ordered[:index], ordered[index:])
 
 
+def _describe_features(features: list[str]) -> str:
+    """Each of them is enough to split the tasks. The rule heeds the first most."""
+    if len(features) == 1:
+        return f"The feature {features[0]} splits the tasks."
+    more = len(features) - _MOST_NAMED
+    named = [*features[:_MOST_NAMED], f"{more} other features"] if more > 1 else features
+    return (
+        f"The tasks do not show which feature matters: {_listed(named)} each split them. "
+        f"The router heeds {features[0]} most."
+    )
+
+
 def _describe_nearest(
     choices: list[_Choice], features: list[str], name: Callable[[str], str]
 ) -> list[str]:
@@ -174,10 +182,5 @@ def _tasks(count: int) -> str:
     return f"{count:,} task{'' if count == 1 else 's'}"
 
 
-def _first_few(features: list[str]) -> list[str]:
-    more = len(features) - _MOST_RIVALS
-    return features if more <= 1 else [*features[:_MOST_RIVALS], f"{more} others"]
-
-
-def _listed(items: list[str], conjunction: str = "and") -> str:
-    return f"{', '.join(items[:-1])} {conjunction} {items[-1]}" if len(items) > 1 else items[0]
+def _listed(items: list[str]) -> str:
+    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else items[0]

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from evoharness.analysis.report import words
-from evoharness.analysis.report.designs import DesignReport
+from evoharness.analysis.report.design.attempts import DesignReport
+from evoharness.analysis.report.design.best import Best
 from evoharness.analysis.report.source import Row, Source
 from evoharness.runs.suite import SOLVED
 
@@ -18,38 +19,43 @@ class Answer:
     """The scores behind the headline, then those of other objectives that clearly moved."""
     how_sure: tuple[str, ...] = ()
     second_line: str = ""
+    design: Best | None = None
+    """The one that gained most."""
 
 
 def answer(source: Source, designs: Collection[DesignReport]) -> Answer:
-    """Leads with the harness, unless only a design got better."""
-    fastest, proof = _of_designs(designs)
+    """A search leads with its policy, and `optimize` with its design."""
+    results = [design.bests[0] for design in designs if design.bests]
+    best = max(results, key=lambda result: result.speedup or 0, default=None)
     if source.optimizes:
+        if best and (best.is_faster or best.signed_off):
+            return Answer(best.claim, second_line=best.price, design=best)
         yet = "" if source.run["ended"] else " so far"
-        unbeaten = Answer(f"Nothing has beaten the original design{yet}.")
-        return Answer(fastest, how_sure=(proof,)) if fastest else unbeaten
+        return Answer(f"Nothing has beaten the original design{yet}.")
     found = _of_harnesses(source, bool(designs))
-    if fastest and not source.promotions:
-        return Answer(fastest, (), (proof, *found.how_sure), second_line=found.headline)
-    return replace(found, second_line=fastest)
+    if not best:
+        return found
+    sentences = [best.claim, best.price]
+    if best.is_faster and len(designs) > 1:
+        rank = "the largest gain" if best.speedup else "one"
+        sentences.append(f"That is {rank} of {len(designs):,} designs.")
+    if best.is_faster:
+        sentences.append(credit(source, best))
+    return replace(found, second_line=" ".join(sentences), design=best if best.is_faster else None)
 
 
-def _of_designs(designs: Collection[DesignReport]) -> tuple[str, str]:
-    """What the most improved design reached, if any did improve, and how it was checked."""
-    results = {d.name: best for d in designs if (best := d.signed_off or d.best)}
-    if not results:
-        return "", ""
-    name, best = max(results.items(), key=lambda item: item[1].speedup or 0)
-    mark = "" if best.proof == "proved" else "not proved"
-    flow = ", ".join(filter(None, (best.label, f"{best.flow} flow", mark)))
-    mhz = f"{words.number(best.fmax_mhz)}\xa0MHz ({flow})"
-    check = "was proved" if best.proof == "proved" else "was simulated, not proved"
-    proof = f"That the design matches its baseline {check}."
-    if best.speedup is None:
-        return f"{name} has reached {mhz}." if len(designs) == 1 else "", proof
-    if best.speedup <= 1:
-        return "", proof
-    most = f", the largest gain of {len(designs):,} designs" if len(designs) > 1 else ""
-    return f"{name} went from {words.number(best.baseline_fmax_mhz)} to {mhz}{most}.", proof
+def credit(source: Source, best: Best) -> str:
+    """A run's fastest design is often the work of a harness that was never promoted."""
+    if not best.origin:
+        return "No harness is on record as making it."
+    finder, answer_ids = best.origin.genome_id, source.answer_ids
+    single = "the answer" if source.promotions else "the seed"
+    ours = "one of the router's" if source.routes else single
+    if finder in answer_ids:
+        return f"It was found by harness {finder[:6]}, which is {ours}."
+    if again := [name for name in answer_ids if name in best.origin.finders]:
+        return f"It was found by harness {finder[:6]}, and then by {again[0][:6]}, which is {ours}."
+    return f"It was found by harness {finder[:6]}, which is not {ours}."
 
 
 def _of_harnesses(source: Source, has_designs: bool) -> Answer:
@@ -75,9 +81,12 @@ def _of_harnesses(source: Source, has_designs: bool) -> Answer:
     elif not source.routes:
         headline = "A better harness was confirmed"
     else:
-        headline = "Routing among harnesses was confirmed to beat the seed"
+        headline = f"A router among {len(source.routes)} harnesses was confirmed to be better"
     solved = "that meet the target" if has_designs else "solved"
-    name = f"the share of trials {solved}" if objective == SOLVED else objective
+    names = {SOLVED: f"the share of trials {solved}"}
+    if has_designs:
+        names |= {"margin": "the timing margin", "pass_rate": "the share of correct changes"}
+    name = names.get(objective, objective)
     headline += _claim(source, name, [score for score in scores if score["split"] == "search"])
     if scores and scores[-1]["split"] == "held_out" and direction(source, scores[-1]) != "better":
         headline += " The held-out tasks do not show that gain clearly."
@@ -91,12 +100,11 @@ def _of_harnesses(source: Source, has_designs: bool) -> Answer:
     return Answer(headline, (*scores, *others), _confidence(source, scores))
 
 
-def describe_guess(guess: Row) -> list[str]:
-    """From `best_guess` of `summary.json`."""
-    members, gain, cost = guess["members"], guess["predicted_gain"], guess["to_confirm"]
-    who = (
-        f"Routing among {', '.join(members)}" if len(members) > 1 else f"Harness {guess['policy']}"
-    )
+def describe_guess(guess: Row, *, short: bool = False) -> list[str]:
+    """From `best_guess` of `summary.json`. A page has `short` ids."""
+    gain, cost = guess["predicted_gain"], guess["to_confirm"]
+    members = [name[:6] if short else name for name in guess["members"]]
+    who = f"Routing among {', '.join(members)}" if len(members) > 1 else f"Harness {members[0]}"
     dollars = f", about ${cost['cost_usd']:,.2f}" if cost["cost_usd"] else ""
     return [
         f"{who} is predicted to change {guess['objective']} by {gain['mean']:+.3g} "
@@ -147,13 +155,14 @@ def _confidence(source: Source, scores: list[Row]) -> tuple[str, ...]:
         return (
             "This search promotes on the trials that it selects by, so luck alone can promote.",
             *["Some figures come from those trials too, and flatter it."] * flattered,
+            _tally(source),
         )
     pairs = [d["pairs"] for d in source.decisions if d["verdict"] == "promoted"]
     basis = "The promotion rests on" if len(pairs) == 1 else "Each promotion rests on at least"
     return (
+        _tally(source),
         f"{basis} {words.counted(min(pairs), 'fresh pair')} of trials. The chance of any false "
         f"promotion in the run is held to {words.percent(run['alpha'])}.",
-        _tally(source),
     )
 
 
@@ -171,5 +180,10 @@ def _tally(source: Source) -> str:
     verdicts = Counter(decision["verdict"] for decision in source.decisions)
     if not verdicts:
         return "No harness has had a verdict against the seed."
-    counts = ", ".join(f"{count:,} {verdict}" for verdict, count in sorted(verdicts.items()))
-    return f"Verdicts: {counts}."
+    routers = sum(decision["subject"] == "router" for decision in source.promotions)
+    promoted = words.counted(verdicts["promoted"], "promotion")
+    if 0 < routers < verdicts["promoted"]:
+        promoted += f" ({routers:,} of a router)"
+    others = [f"{verdicts[v]:,} {v}" for v in ("rejected", "undecided") if verdicts[v]]
+    tally = f"{promoted} in {words.counted(verdicts.total(), 'test')}"
+    return f"{tally}, with {' and '.join(others)}." if others else f"{tally}."

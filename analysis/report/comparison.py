@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from evoharness.analysis.report import palette
 from evoharness.analysis.report.figures import Figure, axis, error_bars, figure, labelled, points
 from evoharness.analysis.report.source import Row, Source
-from evoharness.analysis.report.words import amount, counted
+from evoharness.analysis.report.words import amount, counted, natural
 
 Measure = list[Row]
 """The rows of the `sweep` query for one split, policy and objective, best first."""
@@ -24,9 +24,8 @@ class Comparison:
 
 
 def comparison(source: Source) -> Comparison:
-    runs = source.rows(
-        "FROM runs JOIN settings USING (run_id, seed) ORDER BY setting, seed, folder"
-    )
+    runs = source.rows("FROM runs JOIN settings USING (run_id, seed)")
+    runs.sort(key=lambda run: (natural(run["setting"]), run["seed"] or 0, natural(run["folder"])))
     rows = source.rows(
         """WITH ranked AS (
             SELECT name AS measure, min(rank) AS rank, bool_and(maximize) AS maximize

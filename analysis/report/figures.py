@@ -62,19 +62,6 @@ def error_bars(intervals: Sequence[Mapping[str, Any]], colour: str) -> dict[str,
     }
 
 
-def heat_map(z: Sequence[Sequence[float | None]], higher: bool, **settings: object) -> Trace:
-    """Darker is better."""
-    style = {"colorscale": palette.SCALE, "reversescale": not higher, "showscale": False}
-    cells = {
-        "xgap": 3,
-        "ygap": 3,
-        "hoverinfo": "text",
-        "hoverongaps": False,
-        "textfont": {"color": palette.INK},
-    }
-    return {"type": "heatmap", "z": z, **style, **cells, **settings}
-
-
 def figure(
     traces: Sequence[Trace], x: Axis, y: Axis, height: int = 360, **layout: object
 ) -> Figure:
@@ -84,11 +71,17 @@ def figure(
             "height": height,
             "xaxis": x,
             "yaxis": y,
-            "font": {"family": "Inter, system-ui, sans-serif", "size": 12, "color": palette.MUTED},
+            "font": {"family": "var(--sans)", "size": 12, "color": palette.MUTED},
+            "paper_bgcolor": palette.CLEAR,
+            "plot_bgcolor": palette.CLEAR,
             "margin": {"l": 8, "r": 12, "t": 8, "b": 8},
             "legend": LEGEND,
             "hovermode": "closest",
-            "hoverlabel": {"bgcolor": palette.INK, "font": {"color": "white"}, "align": "left"},
+            "hoverlabel": {
+                "bgcolor": palette.INK,
+                "font": {"color": palette.SURFACE},
+                "align": "left",
+            },
             **layout,
         },
     }

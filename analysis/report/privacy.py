@@ -27,6 +27,7 @@ _PUBLIC_KEYS = frozenset(
 _NAMES = re.compile(r"(?!.*://)[\w./:+\-\[\], '\"]*")
 _WORD_OR_NUMBER = re.compile(r"[a-z_]{0,12}|v\d{1,3}|[-+]?\d{0,9}(\.\d*)?(e[-+]?\d+)?")
 _API_KEY = r"\b(sk|key|ghp|hf)[-_][\w-]{16,}"
+_SOURCE_FILE = re.compile(r"(?i).*\.(s?vh?|vhdl?|patch|diff)")
 _UNSAFE_PROSE = re.compile(
     r"""
     ```.*?(```|\Z)                                   # a block of code
@@ -67,13 +68,18 @@ def public_overrides(overrides: Sequence[str]) -> list[str]:
     return [word if _is_public(word) else _hidden(word) for word in overrides]
 
 
-def public_prose(value: Any) -> Any:
-    """Without code and addresses. The proposer reads sources, and may quote them in a genome."""
+def public_prose(value: Any, key: str = "") -> Any:
+    """Without code and addresses. The proposer reads sources, and may quote them in a genome.
+
+    A text whose `key` is the name of a source file is left out whole.
+    """
     if isinstance(value, dict):
-        return {key: public_prose(item) for key, item in value.items()}
+        return {public_prose(name): public_prose(item, name) for name, item in value.items()}
     if isinstance(value, list):
         return [public_prose(item) for item in value]
-    return _UNSAFE_PROSE.sub(HIDDEN, value) if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    return HIDDEN if _SOURCE_FILE.fullmatch(key) else _UNSAFE_PROSE.sub(HIDDEN, value)
 
 
 def hide_in_sweep_labels(source: Source) -> None:

@@ -3,38 +3,72 @@
 from collections.abc import Sequence
 
 from evoharness.analysis.report import palette
-from evoharness.analysis.report.figures import Figure, Trace, axis, figure, line, plain, points
+from evoharness.analysis.report.figures import (
+    LEGEND,
+    Figure,
+    Trace,
+    axis,
+    figure,
+    guide,
+    line,
+    plain,
+    points,
+)
 from evoharness.analysis.report.source import Source
+from evoharness.analysis.report.words import counted
 
 MOST_POINTS = 2000
 """On one chart. Beyond it a page grows large and slow, and shows no more."""
 STRIP = {"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True}
 """A second y axis for marks that have a time but no value."""
+LEGEND_OVER_STRIP = LEGEND | {"y": 1.07}
+"""This leaves room for the numbers of promotions."""
+_LABEL_WIDTH = 0.08
 
 
-def promotion_marks(source: Source, positions: Sequence[float]) -> list[Trace]:
-    """A line across `STRIP` for each promotion, at the position given for it."""
+def promotion_marks(source: Source, positions: Sequence[float], length: float) -> list[Trace]:
+    """A line across `STRIP` for each promotion, at its position on an axis of that `length`.
+
+    Each has its number above it. Those too near to tell apart share a label, as in "2-4".
+    """
     if not positions:
         return []
-    notes = [plain(d["reason"], 120) for d in source.promotions]
-    return [
-        points(
-            "promotion",
-            [x for position in positions for x in (position, position, None)],
-            [0, 0.98, None] * len(positions),
-            mode="lines+markers",
-            yaxis="y2",
-            line={"color": palette.GREEN, "width": 1, "dash": "dot"},
-            marker={"symbol": "triangle-down", "size": [0, 11, 0] * len(positions), "opacity": 1},
-            hovertext=[note for note in notes for _ in range(3)],
-        )
+    labels, first = {}, 0
+    for index, position in enumerate(positions):
+        if position - positions[first] > _LABEL_WIDTH * length:
+            first = index
+        numbers = dict.fromkeys((first + 1, index + 1))
+        labels[positions[first]] = "\N{EN DASH}".join(map(str, numbers))
+    notes = [
+        f"Promotion {number} of {len(positions)}, at trial {decision['trial']:,}:<br>"
+        + ("a router" if decision["subject"] == "router" else plain(decision["challenger"][:6]))
+        for number, decision in enumerate(source.promotions, 1)
     ]
+    sizes = [0, 10, 0] * len(positions)
+    marks = points(
+        counted(len(positions), "promotion"),
+        [x for position in positions for x in (position, position, None)],
+        [0, 0.99, None] * len(positions),
+        mode="lines+markers",
+        line={"color": palette.GREEN, "width": 1, "dash": "dot"},
+        marker={"symbol": "triangle-down", "size": sizes, "opacity": 1, "line": {"width": 0}},
+        hovertext=[note for note in notes for _ in range(3)],
+    )
+    captions = guide(list(labels), [1] * len(labels), palette.GREEN) | {
+        "mode": "text",
+        "text": list(labels.values()),
+        "textposition": "top center",
+        "textfont": {"color": palette.GREEN},
+    }
+    shared = {"yaxis": "y2", "cliponaxis": False, "legendgroup": "promotions"}
+    return [marks | shared, captions | shared]
 
 
 def objective_charts(source: Source) -> dict[str, Figure]:
     """Each objective for every trial, with a running mean."""
     charts = {}
-    marks = promotion_marks(source, [decision["trial"] for decision in source.promotions])
+    positions = [decision["trial"] for decision in source.promotions]
+    marks = promotion_marks(source, positions, source.run["trials"])
     window = max(10, source.run["trials"] // 30)
     for name in source.objectives:
         rows = source.rows(
@@ -54,7 +88,9 @@ def objective_charts(source: Source) -> dict[str, Figure]:
             points("trial", x, values, marker={"color": palette.FAINT, "size": 4}),
             line(f"mean of the last {window:,}", x, means, palette.BLUE),
         ]
-        charts[name] = figure(traces + marks, axis("trial"), axis(name), yaxis2=STRIP)
+        charts[name] = figure(
+            traces + marks, axis("trial"), axis(name), yaxis2=STRIP, legend=LEGEND_OVER_STRIP
+        )
     return charts
 
 
@@ -78,8 +114,8 @@ def archive_charts(source: Source) -> dict[str, Figure]:
     rows = source.rows("FROM coverage ORDER BY trial")
     rows = rows[:: -(len(rows) // MOST_POINTS + 1)]
     titles = {
-        "coverage": "share of cells filled",
-        "hypervolume": "hypervolume",
+        "coverage": "Share of cells filled",
+        "hypervolume": "Hypervolume",
         "qd_score": "QD score",
     }
     x = [row["trial"] for row in rows]

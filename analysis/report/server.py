@@ -1,6 +1,7 @@
 """Serves the report on this machine only, made afresh as the journals grow."""
 
 import contextlib
+import fcntl
 import threading
 from collections.abc import Sequence
 from http import HTTPStatus
@@ -9,7 +10,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from evoharness.analysis.folders import find_runs
-from evoharness.analysis.report.page import run_page, sweep_page
+from evoharness.analysis.report.page import Served, run_page, sweep_page
 from evoharness.errors import UsageError
 from evoharness.runs.journal import JOURNAL
 from evoharness.runs.suite import text_id
@@ -39,11 +40,26 @@ class ReportServer(ThreadingHTTPServer):
         if not runs:
             return None
         watched = [file for run in runs for file in (run / JOURNAL, run / "summary.json")]
-        version = text_id(str([file.stat().st_mtime_ns for file in watched if file.exists()]))
+        times = [file.stat().st_mtime_ns for file in watched if file.exists()]
+        running = any(map(_is_running, runs))
+        served = Served(text_id(str([running, *times])), running)
         if parts.query == "version":
-            return version
+            return served.version
         with self.rendering:
-            return run_page(runs[0], version) if len(runs) == 1 else sweep_page(links, version)
+            return run_page(runs[0], served) if len(runs) == 1 else sweep_page(links, served)
+
+
+def _is_running(run: Path) -> bool:
+    """Whether a writer holds the journal's lock, which even a kill releases.
+
+    `FileLock` would write to the folder, and two of its probes would take each other for a run.
+    """
+    try:
+        with (run / JOURNAL).with_suffix(".lock").open("rb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 class _Handler(BaseHTTPRequestHandler):

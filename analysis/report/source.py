@@ -4,12 +4,14 @@ import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import duckdb
 
+from evoharness.analysis.report.words import natural
 from evoharness.errors import UsageError
 from evoharness.runs.rows import OPTIMIZE
+from evoharness.runs.suite import Split
 
 Row = dict[str, Any]
 
@@ -52,6 +54,28 @@ class Source:
         count = summary.get("attempts" if self.optimizes else "trials")
         return summary if count == self.run["trials"] else {}
 
+    @property
+    def guess(self) -> Row:
+        """The best guess with which the run ended, if any."""
+        return self.summary.get("best_guess") or {}
+
+    @cached_property
+    def genes(self) -> dict[str, Row]:
+        """The declaration of each, where the run's settings have it."""
+        return dict((json.loads(self.run["config"]).get("genome") or {}).get("genes", {}))
+
+    @cached_property
+    def file_genes(self) -> list[str]:
+        """Those whose value maps paths to the texts of files."""
+        return [name for name, gene in self.genes.items() if gene and gene.get("kind") == "files"]
+
+    @cached_property
+    def tasks(self) -> list[Row]:
+        """In the order in which a page lists them."""
+        splits = get_args(Split)
+        tasks = self.rows("FROM tasks")
+        return sorted(tasks, key=lambda task: (splits.index(task["split"]), natural(task["id"])))
+
     @cached_property
     def objectives(self) -> dict[str, bool]:
         """Whether more of each is better, in rank order."""
@@ -84,13 +108,19 @@ class Source:
 
     @cached_property
     def routes(self) -> dict[str, list[str]]:
-        """The tasks that go to each harness; empty when all go to the champion."""
-        rows = self.rows(
-            """SELECT genome_id, list(task_id ORDER BY task_id) AS tasks FROM policies
-            WHERE policy = 'routed' GROUP BY genome_id ORDER BY count(*) DESC, genome_id"""
+        """The tasks that go to each of the router's harnesses; empty unless it is the answer."""
+        latest = self.rows(
+            "SELECT members, choices FROM journal WHERE kind = 'router' ORDER BY line DESC LIMIT 1"
         )
-        routes = {row["genome_id"]: row["tasks"] for row in rows}
-        return {} if list(routes) == [self.run["champion_id"]] else routes
+        if not latest or len(latest[0]["members"]) < 2:
+            return {}
+        choices, tasks = latest[0]["choices"], [task["id"] for task in self.tasks]
+        return {name: [t for t in tasks if choices[t] == name] for name in latest[0]["members"]}
+
+    @property
+    def answer_ids(self) -> list[str]:
+        """The harnesses of the policy in force."""
+        return list(self.routes) or [self.run["champion_id"]]
 
     @cached_property
     def scores(self) -> dict[tuple[str, str, str], Row]:
@@ -103,10 +133,20 @@ class Source:
         return self.rows("FROM union_coverage WHERE split = 'search' ORDER BY trial")
 
     @cached_property
-    def roles(self) -> dict[str, str]:
-        """A word for each harness that has a part to play."""
-        roles = dict.fromkeys(self.routes, "routed")
-        return roles | {self.run["seed_genome_id"]: "seed", self.run["champion_id"]: "champion"}
+    def roles(self) -> dict[str, list[str]]:
+        """The parts that some harnesses play, beginning with those of the answer."""
+        playing = {
+            "in router": self.routes,
+            "champion": [self.run["champion_id"]] * self.has_new_champion,
+            "seed": [self.run["seed_genome_id"]],
+            "best guess": self.guess.get("members", ()),
+        }
+        roles: dict[str, list[str]] = {}
+        for role, names in playing.items():
+            for name in names:
+                roles.setdefault(name, []).append(role)
+        return roles
 
     def label(self, genome_id: str) -> str:
-        return f"{self.roles.get(genome_id, '')} {genome_id[:6]}".lstrip()
+        roles = ", ".join(self.roles.get(genome_id, ()))
+        return f"{genome_id[:6]} ({roles})" if roles else genome_id[:6]

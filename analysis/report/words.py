@@ -1,5 +1,7 @@
 """Numbers as a reader would write them."""
 
+import re
+
 from evoharness.runs.suite import SOLVED
 
 MISSING = "\N{EN DASH}"
@@ -51,6 +53,12 @@ def unit_of_change(objective: str) -> str:
 def counted(count: int, noun: str) -> str:
     plural = "es" if noun.endswith("s") else "s"
     return f"{count:,} {noun}{'' if count == 1 else plural}"
+
+
+def natural(name: str) -> list[tuple[str, float]]:
+    """A key that sorts t2 before t10, and x=0.25 before x=0.5."""
+    parts = re.findall(r"([^0-9]*)([0-9]+(?:\.[0-9]+)?|$)", name)
+    return [(text, float(digits or -1)) for text, digits in parts]
 
 
 def duration(seconds: float | None) -> str:

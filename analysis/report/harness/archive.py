@@ -8,14 +8,11 @@ from pymoo.util.nds.non_dominated_sorting import find_non_dominated
 
 from evoharness.analysis.report import palette
 from evoharness.analysis.report.figures import (
-    Axis,
     Figure,
     axis,
     error_bars,
     figure,
     guide,
-    heat_map,
-    labelled,
     plain,
     points,
 )
@@ -28,48 +25,46 @@ class Cell:
     id: str
     title: str
     elites: list[Row]
+    text: str
+    """The first objective of its best elite."""
+    heat: float
 
 
-def cells(source: Source) -> dict[tuple[int, ...], Cell]:
-    """The cells that have elites, best first."""
-    found: dict[tuple[int, ...], Cell] = {}
-    for elite in source.elites:
-        bins = tuple(elite["cell"])
-        labels = (d["labels"][i] for d, i in zip(source.run["descriptors"], bins, strict=True))
-        empty = Cell("-".join(map(str, ("cell", *bins))), " / ".join(labels) or "the one cell", [])
-        found.setdefault(bins, empty).elites.append(elite)
-    return found
+@dataclass(frozen=True)
+class Grid:
+    """The first descriptor runs down the side, and every mix of the others along the top."""
+
+    cells: list[Cell]
+    """Those that have elites, best first."""
+    columns: list[list[str]]
+    rows: list[tuple[list[str], list[Cell | None]]]
 
 
-def grid_chart(source: Source) -> Figure:
-    """The first descriptor runs down the side, and every mix of the others along the bottom."""
+def grid(source: Source) -> Grid:
     objective, maximize = next(iter(source.objectives.items()))
-    filled, descriptors = cells(source), source.run["descriptors"]
-    (rows, y), (columns, x) = _bins(descriptors[:1]), _bins(descriptors[1:])
-    grid = [[filled.get(row + column) for column in columns] for row in rows]
-    z = [[c.elites[0]["estimates"][objective]["mean"] if c else None for c in row] for row in grid]
-    empty = [[None if cell else 0 for cell in row] for row in grid]
-    backdrop = heat_map(empty, True, colorscale=[[0, "#f6f7f9"], [1, "#f6f7f9"]], hoverinfo="skip")
-    best = heat_map(
-        z,
-        maximize,
-        text=[["" if value is None else amount(value, objective) for value in row] for row in z],
-        texttemplate="%{text}",
-        customdata=[[cell and cell.id for cell in row] for row in grid],
-        hovertext=[
-            [c and f"{plain(c.title)}<br>{counted(len(c.elites), 'elite')}" for c in row]
-            for row in grid
-        ],
+    descriptors = source.run["descriptors"]
+    elites: dict[tuple[int, ...], list[Row]] = {}
+    for elite in source.elites:
+        elites.setdefault(tuple(elite["cell"]), []).append(elite)
+    values = {bins: found[0]["estimates"][objective]["mean"] for bins, found in elites.items()}
+    heat = palette.heat_scale(values.values(), maximize)
+    cells = {}
+    for bins, value in values.items():
+        labels = (f"{d['name']}: {d['labels'][i]}" for d, i in zip(descriptors, bins, strict=True))
+        name, title = "-".join(map(str, ("cell", *bins))), ", ".join(labels) or "the one cell"
+        cells[bins] = Cell(name, title, elites[bins], amount(value, objective), heat(value))
+    rows, columns = _mixes(descriptors[:1]), _mixes(descriptors[1:])
+    return Grid(
+        list(cells.values()),
+        list(columns.values()),
+        [(labels, [cells.get(row + column) for column in columns]) for row, labels in rows.items()],
     )
-    return figure([backdrop, best], x, y | {"autorange": "reversed"}, 80 + 46 * len(rows))
 
 
-def _bins(descriptors: list[Row]) -> tuple[list[tuple[int, ...]], Axis]:
-    """Every mix of these descriptors' bins, and the axis that names them."""
-    mixes = list(product(*(enumerate(descriptor["labels"]) for descriptor in descriptors)))
-    labels = ["<br>".join(plain(label, 24) for _, label in mix) for mix in mixes]
-    named = labelled(labels, " / ".join(d["name"] for d in descriptors), ticktext=labels)
-    return [tuple(index for index, _ in mix) for mix in mixes], named
+def _mixes(descriptors: list[Row]) -> dict[tuple[int, ...], list[str]]:
+    """Every mix of these descriptors' bins, with their labels."""
+    mixes = product(*(enumerate(descriptor["labels"]) for descriptor in descriptors))
+    return {tuple(index for index, _ in mix): [label for _, label in mix] for mix in mixes}
 
 
 def harness_fronts(source: Source) -> dict[str, Figure]:
@@ -102,7 +97,9 @@ def _front(source: Source, across: str, up: str) -> Figure:
     ]
     front = [elites[index] for index in sorted(find_non_dominated(np.transpose(losses)))]
     bars = {
-        f"error_{side}": error_bars([elite["estimates"][name] for elite in front], "#b9cdee")
+        f"error_{side}": error_bars(
+            [elite["estimates"][name] for elite in front], palette.PALE_BLUE
+        )
         for side, name in (("x", across), ("y", up))
     }
     traces = [
@@ -111,7 +108,7 @@ def _front(source: Source, across: str, up: str) -> Figure:
         marks("front", front, palette.BLUE, 8, **bars),
     ]
     for role, colour in palette.ROLES.items():
-        if playing := [e for e in elites if source.roles.get(e["genome_id"]) == role]:
+        if playing := [e for e in elites if role in source.roles.get(e["genome_id"], ())]:
             traces.append(marks(role, playing, colour, 12))
     x, y = (
         axis(f"{name} ({'higher' if source.objectives[name] else 'lower'} is better)")

@@ -1,10 +1,12 @@
 """A design's placement with its critical path, before and after."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
 from evoharness.analysis.report import palette
+from evoharness.analysis.report.design.best import Best, Clock
 from evoharness.analysis.report.figures import LEGEND, Figure, axis, figure, plain, points
 from evoharness.eda_flow.flows.timing import Timing
 from evoharness.errors import UsageError
@@ -12,18 +14,25 @@ from evoharness.errors import UsageError
 MOST_CELLS = 10_000
 
 
-def layouts(folder: Path) -> dict[str, Timing]:
-    """Before and after; nothing until the run has written both."""
-    files = {title: folder / f"{title}.json" for title in ("before", "after")}
-    if not all(file.is_file() for file in files.values()):
+@dataclass(frozen=True)
+class Placement:
+    clock: Clock
+    timing: Timing
+    chart: Figure | None
+
+
+def placements(best: Best) -> dict[str, Placement]:
+    """Before and after, drawn to one scale; nothing until the run has written both."""
+    files = [best.folder / f"{title}.json" for title in ("before", "after") if best.folder]
+    if not files or not all(file.is_file() for file in files):
         return {}
-    return {title: _read(file) for title, file in files.items()}
-
-
-def placement_charts(both: dict[str, Timing]) -> dict[str, Figure]:
-    """Drawn to one scale."""
-    side_um = max((max(x, y) for m in both.values() for x, y, _ in m.placement), default=0)
-    return {title: _chart(layout, side_um) for title, layout in both.items() if layout.placement}
+    before, after = map(_read, files)
+    side_um = max((max(x, y) for x, y, _ in (*before.placement, *after.placement)), default=0)
+    baseline = Clock(before.fmax_mhz, before.area_um2, before.flow, before.label)
+    return {
+        title: Placement(clock, timing, _chart(timing, side_um) if timing.placement else None)
+        for title, clock, timing in (("before", baseline, before), ("after", best.clock, after))
+    }
 
 
 def _read(file: Path) -> Timing:
@@ -44,7 +53,10 @@ def _chart(measured: Timing, side_um: float) -> Figure:
             marker={"color": colour, "size": size * (1.3 if flops else 1), "symbol": "square"},
             hoverinfo="skip",
         )
-        for name, flops, colour in (("logic", False, "#ccd3dc"), ("flip-flop", True, palette.BLUE))
+        for name, flops, colour in (
+            ("logic", False, palette.FAINT),
+            ("flip-flop", True, palette.BLUE),
+        )
     ]
     steps = [step for path in measured.paths[:1] for step in path.steps if step.x_um is not None]
     traces.append(

@@ -1,0 +1,1 @@
+"""The sections about the designs that a run made."""

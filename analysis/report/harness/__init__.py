@@ -1,0 +1,1 @@
+"""The sections about the harnesses that a search tried."""
