@@ -4,6 +4,7 @@ import html
 import json
 import re
 import shutil
+from pathlib import Path
 
 import plotly.graph_objects as go
 import pytest
@@ -11,20 +12,24 @@ import pytest
 from benchmarks.search.landscapes import Landscape, timing_space
 from evoharness.analysis.folders import find_runs
 from evoharness.analysis.report import words
-from evoharness.analysis.report.changes import changes
+from evoharness.analysis.report.harness.changes import changes
 from evoharness.analysis.report.page import run_page, sweep_page, write_report
 from evoharness.errors import UsageError
 from evoharness.runs.limits import Limits
 from evoharness.search.engine import evolve
 from evoharness.search.settings import SearchSettings
 from tests.analysis.journals import decision, genome, header, trial, trials, write_run
+from tests.analysis.stories import END, attempt, entry, write_routed_run, write_summary
 
-END = {"kind": "end", "trial": 0, "reason": "trials", "elapsed_s": 1.0}
 FAMILY = (genome("seed", lessons=0), genome("new", ["seed"], lessons=3))
 
 
 def headline(page):
     return html.unescape(re.search(r"<h1>(.*?)</h1>", page, re.S)[1])
+
+
+def lede(page):
+    return html.unescape(re.search(r'"lede">(.*?)</p>', page, re.S)[1]).replace("\xa0", " ")
 
 
 def figures(page):
@@ -78,11 +83,22 @@ def test_the_headline_claims_what_the_trials_show(tmp_path, rows, expected):
     assert headline(run_page(run)) == expected
 
 
+def test_the_objective_of_the_headline_is_explained_beside_it(tmp_path):
+    results = [
+        trial(name, "a", "passed", "confirm", margin=margin, attempts=[attempt(900)])
+        for name, margin in (("seed", 0.1), ("new", 0.3)) * 3
+    ]
+    page = run_page(write_run(tmp_path, header(), *FAMILY, *results, decision("new")))
+    top = page.partition("</header>")[0]
+    assert "the timing margin went from 0.1 to 0.3" in top
+    assert "<dfn>margin</dfn> is the slack, as a share of the target period." in top
+
+
 def test_every_chart_is_valid_plotly_and_every_section_is_there(timing_run):
     page = run_page(timing_run)
     assert re.findall(r'<section id="(\w+)"', page) == [
-        "progress", "scores", "archive", "fronts", "matrix", "router", "lineage", "placement",
-        "spending", "settings",
+        "progress", "designs", "scores", "archive", "fronts", "matrix", "router", "lineage",
+        "harnesses", "placement", "spending", "settings",
     ]  # fmt: skip
     names = {trace.name for figure in figures(page) for trace in go.Figure(figure).data}
     assert {"refused", "front", "front, deep-checked", "critical path"} <= names
@@ -98,21 +114,101 @@ def test_a_run_that_has_gone_on_does_not_show_its_old_summary(timing_run, tmp_pa
 
 
 def test_only_a_deep_checked_design_is_a_record_or_on_the_front(tmp_path):
-    def attempt(mhz, area_um2, improved):
-        known = {"design": "d", "outcome": "valid", "family": "f", "flow": "made-up", "latency": 1}
-        return known | {"fmax_mhz": mhz, "area_um2": area_um2, "slack_ns": 0, "improved": improved}
-
-    attempts = [
-        attempt(*a) for a in [(500, 9, True), (900, 1, False), (400, 5, True), (450, 12, True)]
-    ]
+    unchecked = attempt(900, 1, improved=False, proof=None)
+    attempts = [attempt(500, 9), unchecked, attempt(400, 5), attempt(450, 12)]
     results = [trial("seed", "a", "passed", attempts=part) for part in (attempts[:3], attempts[3:])]
     run = write_run(tmp_path, header(), *FAMILY, *results, decision("new", trial=1))
     page = run_page(run)
     traces = {trace.get("name"): trace for figure in figures(page) for trace in figure["data"]}
-    assert "d has reached 500\xa0MHz (made-up flow, not proved)." in page
+    assert lede(page).startswith(
+        "d has reached 500 MHz (placed estimate, builtin flow, proved). "
+        "It takes 9 µm² and 2 added cycles of latency."
+    )
     assert traces["best so far"]["y"] == [500, 500]
     assert traces["front, deep-checked"]["y"] == [400, 500]
-    assert traces["promotion"]["x"][0] == 3.5
+    assert traces["1 promotion"]["x"][0] == 3.5
+
+
+@pytest.mark.parametrize(
+    ("made", "expected"),
+    [
+        ({"new": 900, "seed": 800}, "It was found by harness new, which is the answer."),
+        ({"new": 800, "seed": 900}, "It was found by harness seed, which is not the answer."),
+        ({"seed": 900, "new": 900}, "harness seed, and then by new, which is the answer."),
+        ({"seed": 700, "new": 800}, "No harness is on record as making it."),
+    ],
+)
+def test_a_design_is_credited_to_the_harness_that_found_it(tmp_path, made, expected):
+    results = [trial(name, "a", "passed", attempts=[attempt(mhz)]) for name, mhz in made.items()]
+    run = write_run(tmp_path, header(), *FAMILY, *results, decision("new"))
+    write_summary(run, trials=2, best_designs={"d": entry(900)})
+    assert lede(run_page(run)).endswith(expected)
+
+
+@pytest.mark.parametrize(
+    ("signed", "expected", "warning"),
+    [
+        (
+            entry(850, flow="orfs", label="routed", hold_slack_ns=-0.02),
+            "d went from 600 to 850 MHz (routed, orfs flow, proved). It takes 33% more area",
+            "It has hold violations",
+        ),
+        (
+            entry(600, flow="orfs", label="routed", latency={"in": 0}, refused=["hush"]),
+            "At sign-off, nothing beat the original d, which runs at 600 MHz (routed, orfs flow",
+            "The sign-off refused 1 design.",
+        ),
+        (
+            {"refused": ["hush"]},
+            "d went from 600 to 900 MHz (placed estimate, builtin flow, proved).",
+            "the original among them, and so has no figure",
+        ),
+    ],
+)
+def test_a_sign_off_leads_with_its_own_figure_or_says_that_it_has_none(
+    tmp_path, signed, expected, warning
+):
+    made = trial("seed", "a", "passed", attempts=[attempt(900)])
+    run = write_run(tmp_path, header(), *FAMILY, made, END)
+    write_summary(run, trials=1, best_designs={"d": entry(900)}, signoff={"d": signed})
+    page = run_page(run)
+    assert headline(page) == "No harness has been shown to beat the seed."
+    assert lede(page).startswith(expected)
+    assert warning in page and "hush" not in page
+
+
+def test_a_model_s_changes_in_optimize_are_those_that_its_design_was_built_on(tmp_path):
+    def step(*orders, **memory):
+        return {"kind": "step", "seen": 0, "orders": orders, "memory": memory}
+
+    first = header()
+    first["config"]["experiment"] = "optimize"
+    rows = [first, genome("seed"), step(round={"start_mhz": 600})]
+    for base, mhz, goal in ((None, 700, "base"), (None, 750, "dead end"), (0, 900, "last")):
+        rows.append(step(["seed", "a", 7, "search"], assignment={"base": base}))
+        rows.append(trial("seed", "a", "passed", attempts=[attempt(mhz, moves="", goal=goal)]))
+    page = run_page(write_run(tmp_path, *rows))
+    assert re.findall(r"</code><td>(.*?)</tr>", page) == ["base", "last"]
+
+
+def test_every_clock_on_a_chart_names_its_flow_area_latency_and_proof(tmp_path):
+    charts = figures(run_page(write_routed_run(tmp_path)))
+    traces = [
+        t for f in charts if "MHz" in f["layout"]["yaxis"]["title"]["text"] for t in f["data"]
+    ]
+    clocks = [t for t in traces if t["hoverinfo"] != "skip" and t.get("yaxis") != "y2"]
+    assert {"retiming", "best so far", "valid"} <= {trace["name"] for trace in clocks}
+    whole = r"MHz \(placed estimate, builtin flow, proved\)<br>[\d,]+\sµm², \d added cycles"
+    assert all(re.search(whole, note) for trace in clocks for note in trace["hovertext"])
+
+
+def test_a_stored_search_of_release_0_2_0_has_its_design_and_its_router(tmp_path):
+    tests = Path(__file__).parents[1]
+    page = run_page(shutil.copytree(tests / "stored/release_0_2_0/search", tmp_path / "timing"))
+    assert re.match(r"tiny has reached [\d,]+ MHz \(placed estimate, builtin flow", lede(page))
+    page = run_page(shutil.copytree(tests / "search/format_1", tmp_path / "router"))
+    assert headline(page).startswith("A router among")
+    assert "it picks" in page
 
 
 def test_a_suite_of_one_s_own_may_use_the_names_of_timing_attempts(tmp_path):
@@ -177,6 +273,27 @@ def test_a_diff_shows_words_items_and_keys():
         "mix": [("key", "x"), ("removed", "1.0"), ("key", "y"), ("added", "1.0")],
         "cap": [("removed", "null"), ("added", "0.1")],
     }
+
+
+def test_a_diff_of_files_is_by_line_and_names_new_and_deleted_ones():
+    lines = [f"line {n}" for n in range(9)]
+    before = {"skills": {"a.md": "\n".join(lines), "gone.md": "old", "same.md": "x"}}
+    lines[4] = "changed"
+    after = {"skills": {"a.md": "\n".join(lines), "same.md": "x", "b/new.md": "one\ntwo\n"}}
+    assert changes(before, after, ["skills"])["skills"] == [
+        ("key", "a.md"), ("kept", "line 2"), ("kept", "line 3"), ("removed", "line 4"),
+        ("added", "changed"), ("kept", "line 5"), ("kept", "line 6"),
+        ("key", "gone.md (deleted)"), ("removed", "old"),
+        ("key", "b/new.md (new)"), ("added", "one"), ("added", "two"),
+    ]  # fmt: skip
+
+
+def test_a_sweep_lists_its_runs_by_their_numbers(tmp_path):
+    values = ["0.25", "0.5", "2", "10"]
+    for value in values:
+        write_run(tmp_path / value, header(overrides=[f"x={value}"]))
+    page = sweep_page(dict.fromkeys(find_runs([tmp_path]), ""))
+    assert re.findall(r"</a><td>x=([\d.]+)", page) == values
 
 
 def test_rounding_never_turns_some_into_none_or_most_into_all():

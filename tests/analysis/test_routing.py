@@ -49,8 +49,10 @@ def test_choices_that_no_threshold_explains_are_not_explained():
 
 def test_features_that_split_alike_are_owned_up_to_unless_the_rule_ignores_them():
     said = described("AB", [10, 50, 0.01], fanout=[0, 1], depth=[0, 1], ignored=[0, 1])
-    assert said[0] == "The feature depth splits the tasks."
-    assert said[3].startswith("The same split follows from fanout, so these tasks do not show")
+    assert said[0] == (
+        "The tasks do not show which feature matters: depth and fanout each split them. "
+        "The router heeds depth most."
+    )
 
 
 def test_a_member_with_no_task_and_a_task_with_no_feature():

@@ -3,8 +3,9 @@
 import pytest
 
 from evoharness.analysis.folders import find_runs
-from evoharness.analysis.report.page import run_page, sweep_page
+from evoharness.analysis.report.page import run_page, sweep_page, write_report
 from tests.analysis.journals import genome, header, trial, write_run
+from tests.analysis.stories import attempt, entry, write_summary
 
 LINE = "acc <= hush_coeff * x;"
 SECRET = "hush-4f9a"
@@ -53,6 +54,33 @@ def test_a_page_drops_the_code_that_the_proposer_quotes(tmp_path, quoted):
     rows = header(), genome("seed", prompt=""), child, trial("new", "a", "failed")
     page = run_page(write_run(tmp_path, *rows))
     assert "hush" not in page and "Split (not shown) in two" in page
+
+
+def test_a_page_drops_the_source_in_a_gene_of_files_and_says_that_it_changed(tmp_path):
+    def files(word):
+        return {"rtl/x.sv": f"typedef hush_{word}_t", "SKILL.md": f"Do:\n```\nhush {word}\n```"}
+
+    declared = {"genes": {"skills": {"kind": "files", "seed": files("a")}}}
+    family = genome("seed", skills=files("a")), genome("new", ["seed"], skills=files("b"))
+    rows = with_settings(genome=declared), *family, trial("new", "a", "failed")
+    page = run_page(write_run(tmp_path, *rows))
+    assert "hush" not in page and "rtl/x.sv" in page
+    assert page.count("changed in text that is not shown") == 2
+
+
+def test_a_page_leads_to_the_design_without_its_text_or_the_path_of_its_run(tmp_path):
+    made = attempt(900, moves="", goal=f"Split {LINE} in two")
+    rows = header(), genome("seed"), trial("seed", "a", "passed", attempts=[made])
+    run = write_run(tmp_path / "hush" / "run", *rows)
+    write_summary(run, trials=1, best_designs={"d": entry(900, warnings=[LINE])})
+    (run / "designs/d").mkdir(parents=True)
+    (run / "designs/d/best.v").write_text(LINE)
+    beside, elsewhere = (
+        write_report([run], out).read_text() for out in (None, tmp_path / "a.html")
+    )
+    assert "hush" not in beside + elsewhere
+    assert "Split (not shown) in two" in beside and 'href="designs/d/best.v"' in beside
+    assert "<code>designs/d/best.v</code>" in elsewhere and 'best.v"' not in elsewhere
 
 
 def test_a_page_shows_only_the_harmless_settings(tmp_path):
