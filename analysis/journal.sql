@@ -12,6 +12,7 @@ SELECT * EXCLUDE ($attempts), $attempts AS attempts FROM read_json(
         objectives: 'STRUCT(name VARCHAR, maximize BOOLEAN)[]',
         descriptors: 'STRUCT(name VARCHAR, labels VARCHAR[])[]',
         inert_genes: 'VARCHAR[]', seed_genome_id: 'VARCHAR', limits: 'MAP(VARCHAR, DOUBLE)',
+        policies: 'STRUCT(policy VARCHAR, task_id VARCHAR, genome_id VARCHAR)[]',
         -- genome, proposal
         genome: 'JSON', parents: 'VARCHAR[]', emitter: 'VARCHAR', trigger: 'VARCHAR',
         rationale: 'VARCHAR', cell: 'INTEGER[]', edits: 'JSON', blocked: 'VARCHAR',

@@ -93,6 +93,10 @@ SELECT
     ended, limits, descriptors, inert_genes, tools, config
 FROM gathered;
 
+CREATE VIEW evaluated AS
+SELECT run_id, unnest(policies, max_depth := 2), generate_subscripts(policies, 1) AS place
+FROM journal WHERE kind = 'run';
+
 CREATE VIEW policies AS
 WITH router AS (
     SELECT run_id, arg_max(CASE WHEN len(members) > 1 THEN choices ELSE MAP {} END, line) AS choices
@@ -101,7 +105,11 @@ WITH router AS (
 SELECT
     run_id, unnest(['seed', 'champion', 'routed']) AS policy, tasks.id AS task_id, split,
     unnest([seed_genome_id, champion_id, coalesce(choices[tasks.id], champion_id)]) AS genome_id
-FROM tasks JOIN runs USING (run_id) LEFT JOIN router USING (run_id);
+FROM tasks JOIN runs USING (run_id) LEFT JOIN router USING (run_id)
+WHERE search IS DISTINCT FROM 'evaluate'
+UNION ALL
+SELECT run_id, policy, task_id, split, genome_id
+FROM evaluated JOIN (SELECT run_id, id AS task_id, split FROM tasks) USING (run_id, task_id);
 
 -- Search trials flatter a genome that was picked for doing well in them, so they count only on a
 -- task where it has no others. Nobody picked the seed, so its own are as good as fresh.

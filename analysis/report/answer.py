@@ -66,6 +66,10 @@ def _of_harnesses(source: Source, has_designs: bool) -> Answer:
         [latest] = source.rows("FROM trials ORDER BY id DESC LIMIT 1")
         cause = f"The latest ended as {latest['outcome']}. The failures query has the reason."
         return Answer("No trial could be scored.", how_sure=(cause,))
+    if run["search"] == "evaluate":
+        given = words.counted(len(source.rows("SELECT DISTINCT policy FROM evaluated")), "harness")
+        tasks = words.counted(len(source.tasks), "task")
+        return Answer(f"An evaluation of {given} on {tasks}. Nothing was searched or promoted.")
     if not source.promotions:
         return _nothing_promoted(source)
 
@@ -105,12 +109,12 @@ def describe_guess(guess: Row, *, short: bool = False) -> list[str]:
     gain, cost = guess["predicted_gain"], guess["to_confirm"]
     members = [name[:6] if short else name for name in guess["members"]]
     who = f"Routing among {', '.join(members)}" if len(members) > 1 else f"Harness {members[0]}"
-    dollars = f", about ${cost['cost_usd']:,.2f}" if cost["cost_usd"] else ""
+    dollars = f" (about ${cost['cost_usd']:,.2f})" if cost["cost_usd"] else ""
     return [
         f"{who} is predicted to change {guess['objective']} by {gain['mean']:+.3g} "
         f"({gain['low']:+.3g} to {gain['high']:+.3g}).",
-        f"A test takes {cost['trials']:,} more trials{dollars}, and has a {cost['chance']:.0%} "
-        "chance to confirm it.",
+        f"If that is right, a test of {cost['trials']:,} more trials{dollars} would confirm it "
+        "four times in five.",
     ]
 
 
@@ -161,8 +165,9 @@ def _confidence(source: Source, scores: list[Row]) -> tuple[str, ...]:
     basis = "The promotion rests on" if len(pairs) == 1 else "Each promotion rests on at least"
     return (
         _tally(source),
-        f"{basis} {words.counted(min(pairs), 'fresh pair')} of trials. The chance of any false "
-        f"promotion in the run is held to {words.percent(run['alpha'])}.",
+        f"{basis} {words.counted(min(pairs), 'fresh pair')} of trials. The chance that luck "
+        f"promotes anything in the run is held to {words.percent(run['alpha'])}. A failure so rare "
+        "that no pair met it is not weighed.",
     )
 
 

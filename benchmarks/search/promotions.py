@@ -37,11 +37,18 @@ def promotes_by_luck(trials: int, settings: SearchSettings, seed: int) -> bool:
     return run(Landscape("flat", seed), trials, seed, settings).promotions > 0
 
 
-def confirms_for_ten_dollars(suite: Dear, seed: int) -> bool:
+def confirms_for_ten_dollars(suite: Dear, seed: int, calls: int = 8) -> bool:
     with TemporaryDirectory() as folder:
         limits = Limits(usd=10)
         summary = evolve(
-            suite, SPACE, DEFAULTS, limits, Path(folder), seed=seed, workers=2, proposer=Guessing()
+            suite,
+            SPACE,
+            DEFAULTS,
+            limits,
+            Path(folder),
+            seed=seed,
+            workers=calls,
+            proposer=Guessing(),
         )
     return summary.promotions > 0
 
@@ -54,6 +61,7 @@ CASES: dict[str, Callable[[int], bool]] = {
     "ruinous": partial(takes_the_tool, Ruinous(), 300),
     "idle": partial(takes_the_tool, Idle(), 240),
     "dear": partial(confirms_for_ten_dollars, Dear()),
+    "dear_two_calls": partial(confirms_for_ten_dollars, Dear(), calls=2),
     "dear_2": partial(confirms_for_ten_dollars, Dear(2)),
     "dear_8": partial(confirms_for_ten_dollars, Dear(8)),
     **{

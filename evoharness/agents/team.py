@@ -12,15 +12,15 @@ from typing import TYPE_CHECKING, Any, get_args
 
 from evoharness.agents.backends.account import Account
 from evoharness.agents.backends.command import CommandAgent
+from evoharness.agents.backends.harness.sandbox import Sandbox, sandbox_fault
 from evoharness.agents.backends.settings import (
-    ModelSettings,
     MODEL_AGENTS,
     CommandSettings,
     Effort,
+    ModelSettings,
     ProposerSettings,
     RewriterSettings,
 )
-from evoharness.agents.backends.harness.sandbox import Sandbox, sandbox_fault
 from evoharness.declared import parse
 from evoharness.errors import UsageError
 from evoharness.runs.limits import Budget
@@ -39,7 +39,13 @@ _SETTINGS: dict[str, type[ModelSettings | CommandSettings | RewriterSettings]] =
 
 
 class Team:
-    def __init__(self, agent: Mapping[str, Any], folder: Path, limit_usd: float | None, hidden: Collection[Path] = ()) -> None:
+    def __init__(
+        self,
+        agent: Mapping[str, Any],
+        folder: Path,
+        limit_usd: float | None,
+        hidden: Collection[Path] = (),
+    ) -> None:
         """No sandbox shows the run's `folder`, or what is `hidden`."""
         self._sandbox = Sandbox((folder.resolve(), *hidden))
         self.settings = parse(_SETTINGS.get(agent["name"], RewriterSettings), agent, "agent")

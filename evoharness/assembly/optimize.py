@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from evoharness.analysis.export import read_harnesses
 from evoharness.eda_flow.judge import Judge
 from evoharness.eda_flow.tools.process import ToolError
 from evoharness.errors import UsageError
@@ -19,7 +20,6 @@ from evoharness.runs.loop import Loop
 from evoharness.runs.rows import RunRow, TrialRow
 from evoharness.runs.suite import Genome, StopRun, Task, text_id
 from evoharness.search.genome.space import Space
-from evoharness.search.summary import load
 from evoharness.suites.optimize.designs import KeptDesigns
 from evoharness.suites.optimize.handover import Handover
 from evoharness.suites.optimize.history import OptimizeHistory, header
@@ -132,13 +132,12 @@ def _space(setup: OptimizeSetup) -> Space:
 def _router(run: str | None, seed_genome: Genome) -> Callable[[Task], Genome]:
     if run is None:
         return lambda _: seed_genome
-    migrate(Path(run))
-    summary = load(Path(run))
-    if "fix_families" not in summary.champion:
+    harnesses = read_harnesses(Path(run), "--run")
+    if not all("fix_families" in genome for genome in harnesses.genomes.values()):
         raise UsageError(f"--run {run} did not evolve harnesses for timing.")
 
     def route(task: Task) -> Genome:
-        routed = summary.route(task)
+        routed = harnesses.route(task.features)
         return {gene: routed.get(gene, value) for gene, value in seed_genome.items()}
 
     return route

@@ -13,14 +13,14 @@ from evoharness.display import Display
 from evoharness.errors import UsageError
 from evoharness.runs.history import read_history
 from evoharness.runs.rows import OPTIMIZE
-from evoharness.runs.suite import Suite
 from evoharness.settings.config import Config, OptimizeConfig
+from evoharness.suites.base import GivenSuite
 from evoharness.suites.optimize.migration import migrate
 from evoharness.suites.setup import OptimizeSetup, Setup
 
 
 def resume_run(
-    folder: Path, changes: Mapping[str, object], display: Display, suite: Suite | None = None
+    folder: Path, changes: Mapping[str, object], display: Display, suite: GivenSuite | None = None
 ) -> None:
     """`changes` has dotted keys, such as `limits.trials`."""
     folder = folder.absolute()

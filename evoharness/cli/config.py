@@ -1,7 +1,7 @@
 """Turns Hydra's overrides into checked, plain settings."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import cast
@@ -13,6 +13,8 @@ from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from evoharness.cli.main import experiments
+from evoharness.cli.user_configs import read_with_our_loader
 from evoharness.errors import UsageError
 from evoharness.settings.config import Config, Section, settle
 
@@ -68,9 +70,21 @@ def compose(overrides: Sequence[str], name: str = "config") -> Config:
     return settle(Config, composed(overrides, name), overrides)
 
 
-def composed(overrides: Sequence[str], name: str) -> Section:
+def composed(overrides: Sequence[str], name: str, config_dir: Path | None = None) -> Section:
+    words = [quoted(override) for override in overrides]
+    if config_dir:
+        read_with_our_loader()
+        words.append(f"hydra.searchpath=[{_path(f'file://{config_dir.absolute()}')}]")
     with plain_errors(), hydra.initialize_config_module(CONF, version_base="1.3"):
-        return resolved(hydra.compose(name, [quoted(o) for o in overrides]))
+        return resolved(hydra.compose(name, words))
+
+
+def require_suite(suite: Mapping[str, object]) -> None:
+    if suite.get("_target_") is None:
+        raise UsageError(
+            f"Choose what to run with +experiment=NAME, one of {', '.join(experiments())}. "
+            "With custom, name your suite too: suite._target_=my_module.MySuite"
+        )
 
 
 def resolved(tree: DictConfig) -> Section:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from importlib import metadata
 
+from evoharness.agents.backends.harness.sandbox import sandbox_fault
 from evoharness.cli.arguments import Parser
 from evoharness.cli.config import compose
 from evoharness.eda_flow.nangate45 import liberty_path
@@ -27,6 +28,8 @@ def main(argv: list[str]) -> int:
     _show("placer (else, synthesis estimates)", partial(_tool, "coloquinte"))
     _show("flow=orfs", lambda: orfs.prepare()["orfs"])
     _show("agent=claude", _key)
+    _show("agent=openai", partial(_tool, "openai"))
+    _show("agent=command, and hooks", _sandbox)
     _show("executor=dask", partial(_tool, "distributed"))
     _show("CVDP problems", partial(_tool, "cocotb"))
     return 0 if all(needed) else 2
@@ -43,6 +46,12 @@ def _show(name: str, look: Callable[[], str]) -> bool:
 
 def _tool(name: str) -> str:
     return require_tools(name)[name]
+
+
+def _sandbox() -> str:
+    if fault := sandbox_fault():
+        raise UsageError(fault)
+    return "bubblewrap starts"
 
 
 def _key() -> str:

@@ -16,8 +16,8 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, read_write
 
 from evoharness.analysis.report.destination import REPORT
-from evoharness.cli.config import CONF, plain_errors, quoted, resolved
-from evoharness.cli.main import complain, experiments
+from evoharness.cli.config import CONF, plain_errors, quoted, require_suite, resolved
+from evoharness.cli.main import complain
 from evoharness.cli.terminal import showing
 from evoharness.cli.user_configs import read_with_our_loader
 from evoharness.errors import UsageError
@@ -55,11 +55,7 @@ def _job(composed: DictConfig) -> None:
     job = HydraConfig.get()
     folder = Path(job.runtime.output_dir)
     try:
-        if composed.suite.get("_target_") is None:
-            raise UsageError(
-                f"Choose what to run with +experiment=NAME, one of {', '.join(experiments())}. "
-                "With custom, name your suite too: suite._target_=my_module.MySuite"
-            )
+        require_suite(composed.suite)
         with plain_errors():
             config = settle(Config, resolved(composed), job.overrides.task)
         with showing(folder) as display:

@@ -18,7 +18,12 @@ COMMANDS = {
     "optimize": ("DESIGN --out DIR", "Speed one design up; leaves DIR/best.v"),
     "query": ('RUN... "SQL"', "Ask DuckDB about runs or sweeps"),
     "report": ("RUN...", "Write report.html, or serve it live"),
-    "export": ("RUN", "Write a harness as instruction files and as a seed"),
+    "evaluate": (
+        "--genome FILE_OR_RUN...",
+        "Score given harnesses on all of an experiment's tasks",
+    ),
+    "export": ("RUN", "Write a run's answer as instruction files and as a seed"),
+    "plant": ("FILE.v... --out DIR", "Make root-cause tasks from your design and testbench"),
     "doctor": ("", "Say which tools and keys are there, and how to get the rest"),
 }
 
@@ -35,11 +40,11 @@ Commands (each has its own --help):
 {commands}
 
 Common settings (add --cfg job to see them all):
-  agent=rewriter|claude|command    rewriter, the default, needs no key and spends no money
-  flow=builtin|orfs                a placed estimate, or routed by OpenROAD
+  agent=rewriter|claude|openai|command   rewriter, the default, needs no key and no money
+  flow=builtin|orfs                      a placed estimate, or routed by OpenROAD
   search=archive|greedy|pass_set|sampling
   limits.trials= limits.minutes= limits.cpu_hours= limits.usd= limits.trial_minutes=
-  seed= workers= run_dir= cache_dir= executor=local|dask
+  seed= workers= calls= run_dir= cache_dir= executor=local|dask
 
 Start with: evoharness +experiment=mac1500"""
 

@@ -17,7 +17,7 @@ def main(argv: list[str]) -> int:
     )
     parser.add_design()
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
-    parser.add_argument("--run", type=Path, help="route among the harnesses of this run")
+    parser.add_argument("--run", type=Path, help="use this run's answer, or what `export` wrote")
     parser.add_overrides("limits.minutes=5, optimize.target_mhz=1500, optimize.max_area_um2=9000")
     args = parser.parse_intermixed_args(argv)
     named = {"design": resolve_design(args.design, args.out), "run": args.run and str(args.run)}

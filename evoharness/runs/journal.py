@@ -137,7 +137,8 @@ def writing(path: Path, apply: Apply) -> Iterator[Journal]:
     with ExitStack() as held:
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            held.enter_context(FileLock(path.with_suffix(".lock"), blocking=False))
+            # A served report holds it for an instant, to see whether the run is live.
+            held.enter_context(FileLock(path.with_suffix(".lock"), timeout=0.5))
             file = held.enter_context(FileIO(path, "a"))
         except Timeout:
             raise UsageError(f"another process is already running {folder}") from None

@@ -14,7 +14,7 @@ SCORED: frozenset[Outcome] = frozenset({"passed", "failed", "timeout", "malforme
 """The outcomes that are the harness's own doing. The others say nothing about it."""
 UNSCORED: frozenset[Outcome] = frozenset(get_args(Outcome)) - SCORED
 
-Purpose = Literal["search", "confirm", "held_out"]
+Purpose = Literal["search", "confirm", "held_out", "evaluate"]
 Verdict = Literal["promoted", "rejected", "undecided"]
 Subject = Literal["genome", "router"]
 
@@ -23,6 +23,12 @@ class TaskEntry(TypedDict):
     id: str
     features: dict[str, float]
     split: Split
+
+
+class PolicyEntry(TypedDict):
+    policy: str
+    task_id: str
+    genome_id: str
 
 
 class RunRow(TypedDict):
@@ -38,6 +44,8 @@ class RunRow(TypedDict):
     """`name`, and `labels` with one for each bin."""
     inert_genes: list[str]
     seed_genome_id: str
+    policies: NotRequired[list[PolicyEntry]]
+    """Those that an evaluation was given."""
     migrated_bytes: NotRequired[int]
     """The size of the `optimize.jsonl` that this journal was converted from, if any."""
 

@@ -24,10 +24,13 @@ from evoharness.search.proposer import Proposer
 from evoharness.search.settings import SearchSettings
 from evoharness.search.strategies.archive_search import ArchiveSearch
 from evoharness.search.strategies.baselines import HillClimb, Sampling
+from evoharness.search.strategies.evaluation import Evaluation
 from evoharness.search.strategies.proposals import ProposerEmitter
 from evoharness.search.summary import Summary
 
-FREE_TO_CHANGE = frozenset({"limits", "overrides", "workers", "calls", "executor", "run_dir", "cache_dir"})
+FREE_TO_CHANGE = frozenset(
+    {"limits", "overrides", "workers", "calls", "executor", "run_dir", "cache_dir"}
+)
 
 
 def evolve(
@@ -47,6 +50,7 @@ def evolve(
     started_s: float | None = None,
     say: Callable[[str], object] = silent,
     budget: Budget | None = None,
+    evaluation: Evaluation | None = None,
 ) -> Summary:
     """Run until a limit is reached, going on from the journal in `folder` if there is one.
 
@@ -64,6 +68,8 @@ def evolve(
     )
     header["descriptors"] = [{"name": n, "labels": [*space.labels(n)]} for n in space.descriptors]
     header["inert_genes"] = list(space.inert)
+    if evaluation:
+        header["policies"] = evaluation.entries
     history = History()
     # More threads would only take cores from the trials, and could change the order of sums.
     with writing(folder / JOURNAL, history.apply) as journal, threadpool_limits(1, "blas"):
@@ -77,7 +83,7 @@ def evolve(
         if history.limits != run_limits(given) or other_deadline:
             journal.append([LimitsRow(kind="limits", trial=len(history.trials), limits=given)])
         emitter = ProposerEmitter(proposer, journal) if proposer else None
-        strategy = _strategy(history, space, settings, emitter, evidence)
+        strategy = evaluation or _strategy(history, space, settings, emitter, evidence)
         tasks, executor = {task.id: task for task in suite.tasks}, executor or InlineExecutor(suite)
         planner = SearchPlanner(
             history, space, strategy, settings, limits, seed, workers, tasks, executor

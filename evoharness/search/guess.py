@@ -29,8 +29,6 @@ class Guess:
     """The prediction in that objective: its `mean`, and the `low` and `high` of its interval."""
     pairs: int
     """That would confirm it."""
-    chance: float
-    """That they do, given how unsure the prediction is."""
     ordered: int
     """How many trials had been ordered."""
 
@@ -76,7 +74,6 @@ def best_guess(step: Step, analysis: PowerAnalysis, settings: SearchSettings) ->
         effect.objective,
         {"mean": mean, "low": mean - reach, "high": mean + reach},
         pairs,
-        power_of(effect, pairs, alpha),
         step.ordered,
     )
 

@@ -65,17 +65,16 @@ class SearchPlanner:
         return self.executor.submit(genome, self.tasks[order.task_id], order.seed)
 
     def _plan(self, seen: int, elapsed_s: float) -> Plan:
-        rows = self._next_step(seen, elapsed_s)
+        rows = self._next_step(step := self._step(seen, elapsed_s))
         self._waiting = not rows
         if rows or seen < len(self.history.orders):
             return rows
-        return allowance(self.history, self.limits, seen, elapsed_s).limit or "trials"
+        return step.finished or step.allowance.limit or "trials"
 
-    def _next_step(self, seen: int, elapsed_s: float) -> list[Row]:
-        step = self._step(seen, elapsed_s)
+    def _next_step(self, step: Step) -> list[Row]:
         self._retry(step)
         if step.common.ended_under != self.history.limits:
-            held_out = len(self.history.task_ids("held_out"))
+            held_out = len(self.history.task_ids("held_out")) * (self.settings.name != "evaluate")
             step.held_back = held_out_trials(held_out, step.ordered + step.room, self.settings)
             self.strategy.step(step)
             if step.finish() or not step.all_seen or not held_out:

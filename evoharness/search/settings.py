@@ -8,7 +8,7 @@ from evoharness.declared import Declared
 
 
 class SearchSettings(Declared):
-    name: Literal["archive", "greedy", "pass_set", "sampling"] = "archive"
+    name: Literal["archive", "greedy", "pass_set", "sampling", "evaluate"] = "archive"
     alpha: float = Field(default=0.05, gt=0, le=0.5)
     """The chance of any false promotion over the whole run."""
     trials_per_task: int = Field(default=5, gt=0)

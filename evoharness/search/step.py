@@ -74,6 +74,8 @@ class Step:
     held_back: int = 0
     closing: bool = False
     """A limit has ended the run: no result is still to come."""
+    finished: str = ""
+    """Why the strategy will order nothing more, whatever the limits."""
     rows: list[Row] = field(default_factory=list)
     orders: list[Order] = field(default_factory=list)
 

@@ -10,7 +10,8 @@ from evoharness.errors import UsageError
 from evoharness.runs.history import History, read_history
 from evoharness.runs.suite import Genome, Task
 from evoharness.search.guess import stored_guess
-from evoharness.search.router import choose, in_force, members_of, policy_id
+from evoharness.search.policy import Harnesses
+from evoharness.search.router import in_force, members_of, policy_id
 
 
 @dataclass(frozen=True)
@@ -59,17 +60,22 @@ class Summary:
                 "trials": 2 * guess.pairs,
                 "cost_usd": 2 * guess.pairs * fmean(trial.cost_usd for trial in trials),
                 "cpu_s": 2 * guess.pairs * fmean(trial.spent_cpu_s for trial in trials),
-                "chance": guess.chance,
             },
         }
 
     def genome(self, name: str) -> Genome:
         return deepcopy(self.history.genomes[name]["genome"])
 
-    def route(self, task: Task, *, confirmed: bool = True) -> Genome:
-        """The genome for any task, from its features: by the answer, or by the best guess."""
+    def harnesses(self, *, confirmed: bool = True) -> Harnesses:
+        """The answer, or the best guess if there is one."""
         guess = None if confirmed else stored_guess(self.history)
-        return self.genome(choose(guess.policy if guess else in_force(self.history), task.features))
+        policy = guess.policy if guess else in_force(self.history)
+        genomes = {name: dict(self.genome(name)) for name in members_of(policy)}
+        return Harnesses(genomes=genomes, rule=None if isinstance(policy, str) else policy)
+
+    def route(self, task: Task, *, confirmed: bool = True) -> Genome:
+        """The genome for any task, from its features."""
+        return self.harnesses(confirmed=confirmed).route(task.features)
 
     def as_json(self) -> dict[str, Any]:
         """The fields of `summary.json`, less the scores, which `analysis.scores` adds."""

@@ -20,6 +20,7 @@ from evoharness.errors import UsageError
 from evoharness.runs.limits import Limits
 from evoharness.search.genome.genes import Files
 from evoharness.search.genome.harness_files import read_folder
+from evoharness.search.policy import Harnesses
 from evoharness.search.settings import SearchSettings
 from evoharness.yaml_text import read_yaml
 
@@ -30,7 +31,7 @@ _ATTEMPTS = 8
 """The most in a trial of any bundled suite."""
 _CALLS = 8
 _REWRITER_MINUTES = 10
-"""What `limits.minutes=auto` means for the rewriter. A model would get too few turns in that time."""
+"""What `limits.minutes=auto` means for the rewriter. A model would get too few turns."""
 
 
 class ExecutorConfig(Declared):
@@ -48,6 +49,12 @@ class ExecutorConfig(Declared):
 class SignoffConfig(Declared):
     designs: int = Field(ge=0)
     flow: Section
+
+
+class Evaluated(Declared):
+    policies: dict[str, Harnesses] = Field(min_length=1)
+    trials: int = Field(ge=1, le=1000)
+    """Of each on each task."""
 
 
 class Config(Declared):
@@ -73,6 +80,7 @@ class Config(Declared):
     executor: ExecutorConfig
     genome: Section
     suite: Section
+    evaluate: Evaluated | None = None
     overrides: list[str]
     working_dir: str
     """Relative paths in the settings, and a user's own modules, are found from here."""
@@ -184,6 +192,12 @@ def _read_seed_folders(declaration: Section) -> None:
     """The run stores the files themselves, so that it does not change when the folder does."""
     genes = declaration.get("genes")
     for name, gene in genes.items() if isinstance(genes, dict) else ():
-        if isinstance(gene, dict) and gene.get("kind") == "files" and isinstance(gene.get("seed"), str):
+        if (
+            isinstance(gene, dict)
+            and gene.get("kind") == "files"
+            and isinstance(gene.get("seed"), str)
+        ):
             declared = parse(Files, gene, f"genome.genes.{name}")
-            gene["seed"] = read_folder(Path(gene["seed"]).expanduser(), declared.paths, declared.max_chars)
+            gene["seed"] = read_folder(
+                Path(gene["seed"]).expanduser(), declared.paths, declared.max_chars
+            )

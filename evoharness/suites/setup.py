@@ -62,7 +62,11 @@ class Setup:
         config = self.config
         others = (config.suite.get("path"), config.search.prior, config.agent.get("replay"))
         hidden = [Path(str(path)).expanduser().absolute() for path in others if path]
-        hidden += [self.cache.folder, Path(config.working_dir)]
+        # In a container, a project often lies among the system's files.
+        hidden += [
+            self.cache.folder,
+            *[Path(config.working_dir)] * config.working_dir.startswith("/usr/"),
+        ]
         return Team(config.agent, self.folder, config.limits.usd, hidden)
 
     def at_a_time(self, *, uses_agent: bool) -> int:
@@ -81,7 +85,9 @@ class Setup:
             self.signoff_flow.prepare()
         return partial(_eda_versions, self.flow)
 
-    def pool(self, function: Callable[..., T], versions: Versions, calls: int | None = None) -> LocalPool[T] | DaskPool[T]:
+    def pool(
+        self, function: Callable[..., T], versions: Versions, calls: int | None = None
+    ) -> LocalPool[T] | DaskPool[T]:
         executor, workers = self.config.executor, self.config.workers
         minutes = self.config.limits.trial_minutes
         if executor.name == "local":

@@ -7,7 +7,6 @@ from typing import Any
 
 from evoharness.agents.backends.job import Agent, Job, Work
 from evoharness.eda_flow.tools.meter import metered
-from evoharness.errors import UsageError
 from evoharness.runs.rows import Attempt
 from evoharness.runs.suite import Genome, Outcome, Result, Split, Task, digest, text_id
 from evoharness.search.genome.space import genome_id

@@ -47,7 +47,9 @@ class TrialAgent:
 def _with_works(result: Result, works: list[Work]) -> Result:
     attempts, texts = [], [*result.texts]
     for work in works:
-        stored = {name: text for name in ("transcript", "activation") if (text := getattr(work, name))}
+        stored = {
+            name: text for name in ("transcript", "activation") if (text := getattr(work, name))
+        }
         facts = {"outcome": work.outcome, "reason": work.detail, "cost_usd": work.cost_usd}
         attempts.append(facts | {name: text_id(text) for name, text in stored.items()})
         texts += stored.values()

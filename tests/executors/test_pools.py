@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from contextlib import closing
 from functools import partial
 
@@ -12,6 +13,8 @@ from evoharness.errors import UsageError
 from evoharness.runs.executors.child import WorkerLost
 from evoharness.runs.executors.dask import DaskPool
 from evoharness.runs.executors.local import LocalPool
+from evoharness.runs.executors.turns import waiting
+from evoharness.runs.suite import Stuck
 from tests.waiting import gone, pid_in, wait_until
 
 POOLS = pytest.mark.parametrize("make", [LocalPool, partial(DaskPool, address=None, versions=dict)])
@@ -85,3 +88,23 @@ def test_a_dask_worker_with_other_tools_is_refused_by_name():
         pytest.raises(UsageError, match=r"has yosys 0\.23, but this run uses 0\.71"),
     ):
         pool.submit(1).result()
+
+
+def test_calls_that_share_a_process_take_turns_and_outlive_one_that_is_stuck(tmp_path):
+    def work(name):
+        with waiting():
+            (tmp_path / name).touch()
+            while name == "stuck" or not (tmp_path / "released").exists():
+                time.sleep(0.02)
+        return os.getpid()
+
+    with closing(LocalPool(work, 1, calls=3, minutes=0.1)) as pool:
+        stuck = pool.submit("stuck")
+        wait_until((tmp_path / "stuck").exists)
+        time.sleep(1)
+        others = [pool.submit(name) for name in "ab"]
+        with pytest.raises(Stuck):
+            stuck.result()
+        assert (tmp_path / "a").exists()
+        (tmp_path / "released").touch()
+        assert others[0].result() == others[1].result()

@@ -21,6 +21,7 @@ def job(**changes):
         task="Speed this up.",
         answer={"verilog": "The design.", "goal": "What it is for."},
         answer_file="design.v",
+        answer_is_code=True,
         key="job",
         tools=[ECHO],
         evidence={"prompt": ["Keep it short."]},

@@ -1,4 +1,4 @@
-"""A Messages server on loopback that says what a script tells it to, and is as strict as the API.
+"""A server of both APIs on loopback that says what a script tells it to, and is as strict as they.
 
     with ScriptedServer([call("read", path="a.v"), call("submit", verilog="...")]) as server:
         agent = server.agent(tmp_path)
@@ -20,8 +20,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from jsonschema import Draft202012Validator
 
 from evoharness.agents.backends.account import Account
-from evoharness.agents.backends.claude import ClaudeAgent
-from evoharness.agents.backends.settings import ClaudeSettings
+from evoharness.agents.backends.model import ModelAgent
+from evoharness.agents.backends.settings import ModelSettings
+from tests.models import chat_dialect
 
 KEY = "sk-ant-scripted-0123456789"
 # Dollars per million tokens: input, output, cache read. Stated here so that bills are independent.
@@ -121,6 +122,9 @@ class Request:
 
 
 class ScriptedServer:
+    provider = "claude"
+    """Of the agents that it makes. The fixture of that name sets it."""
+
     def __init__(self, script, *, script_preflight=False):
         replies = None if callable(script) else iter(script)
         self.script = script if replies is None else lambda _: next(replies)
@@ -144,19 +148,28 @@ class ScriptedServer:
         self._http.server_close()
         assert not self.faults
 
-    def agent(self, folder, limit_usd=10.0, **settings):
-        settings = ClaudeSettings(**{"base_url": self.url, "backoff_s": 0, **settings})
-        return ClaudeAgent(settings, Account(folder, limit_usd, settings.replay))
+    def settings(self, provider=None):
+        """For the section `agent`."""
+        if (provider or self.provider) == "claude":
+            return {"name": "claude", "base_url": self.url}
+        prices = {model: {"input": i, "output": o} for model, (i, o, _) in PRICES.items()}
+        del prices["house-model"]
+        named = {"name": "openai", "model": "claude-sonnet-5-6"}
+        return named | {"base_url": f"{self.url}/v1", "prices": prices}
 
-    def respond(self, headers, body):
+    def agent(self, folder, limit_usd=10.0, **settings):
+        settings = ModelSettings(**{**self.settings(), "backoff_s": 0, **settings})
+        return ModelAgent(settings, Account(folder, limit_usd, settings.replay))
+
+    def respond(self, headers, body, chat):
         """An `Error`, or a reply with the message that it makes."""
         key = headers.get("x-api-key") or headers.get("authorization", "").removeprefix("Bearer ")
         if key != KEY:
             return Error(401, "authentication_error", f"invalid key: {key}")
         if body.get("model") not in PRICES:
             return Error(404, "not_found_error", f"model: {body.get('model')}")
-        request = Request(body)
         try:
+            request = Request(body := chat_dialect.as_messages_body(body) if chat else body)
             check(body)
             if request.is_preflight and not self.script_preflight:
                 reply = say("ready")
@@ -290,10 +303,12 @@ def _events(message, fault):
             deltas = [{"type": f"{name}_delta", name: block[name]} for name in empty]
         elif block["type"] == "text":
             empty = {"text": "", "citations": None}
-            deltas = [{"type": "text_delta", "text": part} for part in _halves(block["text"])]
+            deltas = [
+                {"type": "text_delta", "text": part} for part in chat_dialect.halves(block["text"])
+            ]
         else:
             empty = {"input": {}, "caller": {"type": "direct"}}
-            parts = _halves("{]" if fault == "bad_json" else json.dumps(block["input"]))
+            parts = chat_dialect.halves("{]" if fault == "bad_json" else json.dumps(block["input"]))
             deltas = [{"type": "input_json_delta", "partial_json": part} for part in parts]
         yield {"type": "content_block_start", "index": index, "content_block": block | empty}
         for delta in deltas:
@@ -312,38 +327,41 @@ def _stream(events):
     return "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events)
 
 
-def _halves(text):
-    return text[: len(text) // 2], text[len(text) // 2 :]
-
-
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        if self.path != "/v1/messages":
+        chat = self.path == "/v1/chat/completions"
+        if self.path != "/v1/messages" and not chat:
             response = Error(404, "not_found_error", self.path)
         else:
-            response = self.server.owner.respond(self.headers, body)
+            response = self.server.owner.respond(self.headers, body, chat)
         if isinstance(response, Error):
-            text, headers = json.dumps(_error_body(response)), response.headers
+            error = chat_dialect.error_body(response) if chat else _error_body(response)
+            text, headers = json.dumps(error), response.headers
             if response.status == 200 and "content-type" not in headers:
-                text, headers = _stream([{"type": "ping"}, _error_body(response)]), headers | STREAM
+                text = chat_dialect.events([error]) if chat else _stream([{"type": "ping"}, error])
+                headers = headers | STREAM
             self._send(response.status, text if response.body is None else response.body, headers)
             return
         reply, message = response
+
+        def stream(fault):
+            return chat_dialect.stream(message, fault) if chat else _stream(_events(message, fault))
+
         if not (reply.streamed and body.get("stream")):
-            self._send(200, json.dumps(message), {})
+            self._send(200, json.dumps(chat_dialect.completion(message) if chat else message), {})
         elif reply.fault == "pings":
-            self._ping(_stream(_events(message, None)))
+            self._ping(stream(None), ": waiting\n\n" if chat else _stream([{"type": "ping"}]))
         elif reply.fault != "hang_up":
-            text = _stream(_events(message, reply.fault))
+            text = stream(reply.fault)
             if reply.fault == "garbled":
                 text += 'event: message_delta\ndata: {"type": "mess\n\n'
             promised = len(text) + (reply.fault in ("dropped", "dropped_at_end"))
             self._send(200, text, STREAM | {"content-length": promised})
 
-    def _ping(self, text):
+    def _ping(self, text, ping):
         """A client that sits through all the pings gets the reply, and the test fails."""
-        pings = [_stream([{"type": "ping"}])] * 600
+        pings = [ping] * 600
         self._send(200, "", STREAM | {"content-length": len("".join(pings) + text)})
         with suppress(ConnectionError):
             for ping in pings:

@@ -1,4 +1,5 @@
 import json
+import os
 from pathlib import Path
 
 import psutil
@@ -14,12 +15,15 @@ from tests.cli.running import ROOT
 from tests.cli.test_manual import commands
 from tests.models.jobs import job
 from tests.models.scripted_server import KEY
+from tests.sandbox import HAS_SANDBOX
+from tests.waiting import wait_until
 
 START = {"design.v": "the start\n", "rtl/sub module.v": "é\n"}
 
 
 def agent(folder, script, *words, **settings):
-    settings = CommandSettings(command=["sh", "-c", script, "sh", *words], **settings)
+    settings = {"command": ["sh", "-c", script, "sh", *words], "sandbox": HAS_SANDBOX, **settings}
+    settings = CommandSettings(**settings)
     return CommandAgent(settings, Account(folder, 10.0, settings.replay))
 
 
@@ -91,22 +95,28 @@ def test_a_file_saved_on_windows_reads_as_a_clean_one(tmp_path):
 
 
 def test_the_deadline_ends_the_command_and_its_children(tmp_path):
-    work = agent(tmp_path, "sleep 600 & echo $!; wait", deadline_s=2).work(job(files=START))
+    seconds = f"600.{os.getpid()}"
+    work = agent(tmp_path, f"sleep {seconds} & wait", deadline_s=2).work(job(files=START))
     assert work.outcome == "timeout"
-    pid = int(work.transcript.split()[-1])
-    assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    wait_until(
+        lambda: (
+            ["sleep", seconds] not in (p.info["cmdline"] for p in psutil.process_iter(["cmdline"]))
+        )
+    )
 
 
 def test_a_gene_that_is_in_no_file_is_inactive_and_runs_nothing(tmp_path):
-    toucher = agent(tmp_path, 'touch "$1"', str(tmp_path / "ran"))
+    toucher = agent(tmp_path, 'touch "$1"', str(tmp_path / "ran"), sandbox=False)
     assert toucher.work(job(evidence={"guardrails": ["No latches."]})).outcome == "inactive"
     assert not (tmp_path / "ran").exists()
 
 
 def test_a_finished_job_is_not_run_again_on_resuming_or_in_a_replay(tmp_path):
     script = 'echo run >> "$1"; cp "$1" design.v'
-    first = agent(tmp_path / "run", script, str(tmp_path / "runs")).work(job())
-    assert agent(tmp_path / "run", script, str(tmp_path / "runs")).work(job()) == first
+    first = agent(tmp_path / "run", script, str(tmp_path / "runs"), sandbox=False).work(job())
+    assert (
+        agent(tmp_path / "run", script, str(tmp_path / "runs"), sandbox=False).work(job()) == first
+    )
     replay = agent(tmp_path / "replay", "exit 1", replay=tmp_path / "run")
     assert replay.work(job()) == first
     with pytest.raises(StopRun, match="no result"):
@@ -117,7 +127,7 @@ def test_a_command_may_be_one_text_with_a_relative_path(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "my agent").write_text('#!/bin/sh\necho "$1" > design.v\n')
     (tmp_path / "my agent").chmod(0o755)
-    settings = CommandSettings(command="'./my agent' 'two words'")
+    settings = CommandSettings(command="'./my agent' 'two words'", sandbox=HAS_SANDBOX)
     assert (
         CommandAgent(settings, Account(tmp_path, 0)).work(job()).answer["verilog"] == "two words\n"
     )

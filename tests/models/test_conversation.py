@@ -5,11 +5,12 @@ import pytest
 
 from evoharness.agents.backends.activation import in_request
 from evoharness.agents.backends.conversation import LAST_TURN
+from evoharness.agents.backends.messages import Prompt, Request, ToolResult
 from tests.models.jobs import CODE, ECHO, SUBMITTED, job
 from tests.models.scripted_server import Error, Reply, ScriptedServer, call, say
 
 ECHOED = call("echo", word="hi")
-WHY = {"type": "refusal", "category": "cyber", "explanation": "No."}
+pytestmark = pytest.mark.usefixtures("provider")
 
 
 def converse(folder, script, asked=None, **settings):
@@ -26,14 +27,6 @@ def test_tools_are_run_and_the_answer_is_charged_as_the_server_billed_it(tmp_pat
     assert work.cost_usd == pytest.approx(server.billed_usd)
     assert "[assistant calls echo]\nword: hi" in work.transcript
     assert "[tool result]\nho on turn 1" in work.transcript
-
-
-def test_the_prefix_is_cached_for_an_hour_and_the_turns_only_when_there_are_tools(tmp_path):
-    _, server = converse(tmp_path / "a", [SUBMITTED])
-    assert server.requests[0].body["system"][0]["cache_control"]["ttl"] == "1h"
-    assert server.requests[0].body["cache_control"] == {"type": "ephemeral"}
-    _, server = converse(tmp_path / "b", [SUBMITTED], job(tools=[]))
-    assert "cache_control" not in server.requests[0].body
 
 
 @pytest.mark.parametrize(
@@ -65,10 +58,8 @@ def test_where_the_answer_is_prose_the_whole_text_is_taken(tmp_path):
         (replace(SUBMITTED, stop_reason="max_tokens"), "malformed", "truncated"),
         (replace(SUBMITTED, stop_reason="refusal"), "malformed", "refusal"),
         (replace(SUBMITTED, stop_reason="schema_enforcement_failed"), "malformed", "schema"),
-        (replace(SUBMITTED, stop_reason="model_context_window_exceeded"), "timeout", "context"),
         (replace(SUBMITTED, stop_reason="some_new_reason"), "malformed", "some_new_reason"),
         (replace(SUBMITTED, fault="bad_json"), "malformed", "unparsable"),
-        (replace(SUBMITTED, stop_reason="refusal", stop_details=WHY), "malformed", "cyber: No."),
     ],
 )
 def test_an_unusable_reply_is_charged_and_named_and_not_retried(tmp_path, reply, outcome, word):
@@ -76,11 +67,6 @@ def test_an_unusable_reply_is_charged_and_named_and_not_retried(tmp_path, reply,
     assert (work.outcome, work.answer) == (outcome, {})
     assert word in work.detail
     assert work.cost_usd >= server.billed_usd - 1e-12 > 0
-
-
-def test_a_paused_turn_goes_on(tmp_path):
-    work, _ = converse(tmp_path, [say("So far...", stop_reason="pause_turn"), SUBMITTED])
-    assert (work.outcome, work.turns) == ("answered", 2)
 
 
 @pytest.mark.parametrize("bad", [say("No idea."), call("submit", goal="x") + ECHOED])
@@ -187,16 +173,6 @@ def test_a_gene_that_was_not_sent_makes_the_work_inactive(tmp_path, asked, gene)
 
 def test_a_gene_that_a_tool_only_echoes_is_not_active():
     asked = job(evidence={"commit": ["Commit now."]}, notices={2: "Commit now."})
-    echo = {"type": "tool_result", "content": "Commit now. on turn 1"}
-    sent = {"model": "", "messages": [{"role": "user", "content": [echo]}]}
+    sent = Request("", 1, "", [], None, [Prompt((ToolResult("id", "Commit now. on turn 1"),))])
     assert in_request(asked, sent, 2).missing == ()
     assert in_request(replace(asked, notices={}), sent, 2).missing == ("commit",)
-
-
-def test_activation_is_read_from_the_wire_and_not_from_our_intent(tmp_path, monkeypatch):
-    from anthropic.resources import Messages
-
-    stream = Messages.stream
-    monkeypatch.setattr(Messages, "stream", lambda self, system, **rest: stream(self, **rest))
-    work, _ = converse(tmp_path, [SUBMITTED])
-    assert work.outcome == "inactive"

@@ -11,6 +11,8 @@ GENES = {
     "by_family": {"kind": "mapping"},
     "unused": {"kind": "texts"},
     "max_reads": {"kind": "integer", "description": "Reads past this many are refused."},
+    "effort": {"kind": "choice"},
+    "batch": {"kind": "integer", "description": "Requests sent at once."},
 }
 CHAMPION = {
     "prompt": "Café: ${oc.env:HOME}\n- no: {{ template }}\x85",
@@ -18,6 +20,8 @@ CHAMPION = {
     "by_family": {"fsm": "Draw the states."},
     "unused": [],
     "max_reads": 4,
+    "effort": "high",
+    "batch": 2,
 }
 
 
@@ -37,19 +41,23 @@ def run(tmp_path):
 
 
 def test_texts_are_written_word_for_word_and_the_yaml_reads_back_the_same(run, tmp_path):
-    agents, claude, genome = export(run, tmp_path / "my harness")
+    agents, claude, genome = export(run, tmp_path / "my harness").paths
     assert yaml.safe_load(genome.read_bytes()) == CHAMPION
     assert agents.read_text("utf-8") == claude.read_text("utf-8")
     assert agents.read_text("utf-8") == (
         f"{CHAMPION['prompt']}\n\n## Domain notes\n\n- no\n- 1e3\n\n"
-        "## By family\n\n- fsm: Draw the states.\n\n## Settings\n\n"
+        "## By family\n\n- fsm: Draw the states.\n\n## How to work\n\n"
+        "- Read at most 4 stretches of source, of up to 120 lines each.\n\n## Settings\n\n"
         "This harness was measured with these settings. Follow them where you can.\n\n"
-        "- `max_reads: 4` Reads past this many are refused.\n"
+        "- `batch: 2` Requests sent at once.\n"
     )
 
 
 def test_another_genome_is_named_by_an_id_that_fits_only_it(run, tmp_path):
-    assert yaml.safe_load(export(run, tmp_path / "out", "ab2")[-1].read_bytes())["max_reads"] == 9
+    assert (
+        yaml.safe_load(export(run, tmp_path / "out", "ab2").paths[-1].read_bytes())["max_reads"]
+        == 9
+    )
     for unclear in ("ab", "zz"):
         with pytest.raises(UsageError, match="The champion is ab1"):
             export(run, tmp_path / "out", unclear)

@@ -9,14 +9,13 @@ from dataclasses import replace
 import pytest
 
 from evoharness.agents.backends import client
-from evoharness.agents.backends.account import FILE, Account
-from evoharness.agents.backends.claude import ClaudeAgent
-from evoharness.agents.backends.settings import ClaudeSettings
+from evoharness.agents.backends.account import FILE
 from evoharness.errors import UsageError
 from evoharness.runs.suite import LimitReached, StopRun
 from tests.models.jobs import SUBMITTED, job
 from tests.models.scripted_server import KEY, Error, ScriptedServer
 
+pytestmark = pytest.mark.usefixtures("provider")
 JSON = {"content-type": "application/json"}
 NOT_THE_API = [
     Error(200, headers={"content-type": "text/html"}, body="<html>Sign in</html>"),
@@ -46,6 +45,7 @@ FATAL = [
     (Error(400, "invalid_request_error", "You have reached your usage limits."), "out of credit"),
     (Error(429, "rate_limit_error", code="enforced_spend_limit_reached"), "out of credit"),
     (Error(429, "rate_limit_error", code="contract_spend_limit_reached"), "out of credit"),
+    (Error(429, "insufficient_quota", code="insufficient_quota"), "out of credit"),
     (Error(401, "authentication_error"), "refused the key"),
     (Error(403, "permission_error"), "refused the key"),
     (Error(404, "not_found_error"), "no such model"),
@@ -135,13 +135,6 @@ def test_a_request_that_the_server_calls_hopeless_is_not_retried_or_charged(tmp_
     assert "effort is unsupported" in work.detail
 
 
-def test_an_overload_before_any_content_is_charged_only_its_input(tmp_path):
-    with ScriptedServer([replace(SUBMITTED, fault="overloaded_at_start"), SUBMITTED]) as server:
-        agent = server.agent(tmp_path)
-        answered = agent.work(job())
-    assert answered.cost_usd < agent.account.spent().usd < server.billed_usd
-
-
 def test_a_reply_past_its_deadline_is_given_up_though_the_server_sends_pings(tmp_path):
     with ScriptedServer([replace(SUBMITTED, fault="pings")]) as server:
         agent = server.agent(tmp_path, retries=0, deadline_s=1)
@@ -151,7 +144,8 @@ def test_a_reply_past_its_deadline_is_given_up_though_the_server_sends_pings(tmp
 
 
 def test_a_server_that_is_not_there_costs_nothing(tmp_path, closed_url):
-    agent = ClaudeAgent(ClaudeSettings(base_url=closed_url, backoff_s=0), Account(tmp_path, 1))
+    with ScriptedServer([]) as server:
+        agent = server.agent(tmp_path, base_url=closed_url)
     assert agent.work(job()).outcome == "provider_error"
     with pytest.raises(UsageError, match=closed_url):
         agent.preflight()
@@ -179,27 +173,13 @@ def test_the_preflight_tries_every_model_cheaply_and_lets_a_busy_server_pass(tmp
     assert 0 < agent.account.spent().by_role["preflight"] < 0.01
 
 
-def test_without_a_key_nothing_is_sent(tmp_path, monkeypatch):
-    monkeypatch.delenv("ANTHROPIC_API_KEY")
-    monkeypatch.setenv("HOME", str(tmp_path))
-    with ScriptedServer([]) as server, pytest.raises(UsageError, match="ANTHROPIC_API_KEY"):
-        server.agent(tmp_path).preflight()
-
-
-def test_the_sdk_s_own_variables_work(tmp_path, monkeypatch):
-    monkeypatch.delenv("ANTHROPIC_API_KEY")
-    monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", f"{KEY}\n")
-    with ScriptedServer([SUBMITTED]) as server:
-        monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
-        assert server.agent(tmp_path, base_url=None).work(job()).outcome == "answered"
-
-
 def test_the_key_reaches_no_file_message_log_or_pickle(tmp_path, caplog, monkeypatch):
     caplog.set_level(logging.DEBUG)
     with ScriptedServer([Error(400, message=f"Bad request from {KEY}."), SUBMITTED]) as server:
         agent = server.agent(tmp_path)
         works = [agent.work(job()), agent.work(job(key="another"))]
-        monkeypatch.setenv("ANTHROPIC_API_KEY", f"{KEY}-wrong_")
+        for variable in ("ANTHROPIC_API_KEY", "OPENAI_API_KEY"):
+            monkeypatch.setenv(variable, f"{KEY}-wrong_")
         with pytest.raises(StopRun, match="invalid key") as stop:
             agent.work(job(key="a third"))
     assert "Bad request from [key]" in works[0].detail

@@ -1,4 +1,4 @@
-"""Opt-in tests against servers that are not scripted. docs/claude.md says how to run them."""
+"""Opt-in tests against servers that are not scripted. docs/models.md says how to run them."""
 
 import json
 import os
@@ -7,10 +7,9 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from evoharness.agents.backends import conversation
 from evoharness.agents.backends.account import Account
-from evoharness.agents.backends.claude import ClaudeAgent
-from evoharness.agents.backends.settings import ClaudeSettings
+from evoharness.agents.backends.model import ModelAgent
+from evoharness.agents.backends.settings import ModelSettings
 from tests.models.jobs import job
 
 LLAMA_URL = os.environ.get("EVOHARNESS_TEST_LLAMA_URL")
@@ -25,16 +24,19 @@ TWO_TURNS = job(
 
 @pytest.mark.skipif(not LLAMA_URL, reason="EVOHARNESS_TEST_LLAMA_URL is not set")
 def test_llama_server_takes_our_requests_and_its_poor_replies_keep_their_kind(
-    tmp_path, monkeypatch
+    tmp_path, monkeypatch, provider
 ):
     assert urlsplit(LLAMA_URL).hostname == "127.0.0.1"
 
     def agent(max_tokens):
-        prices = {"local": {"input": 1, "output": 1}}
-        settings = ClaudeSettings(
-            base_url=LLAMA_URL, model="local", prices=prices, max_tokens=max_tokens
+        settings = ModelSettings(
+            name=provider,
+            base_url=LLAMA_URL + "/v1" * (provider == "openai"),
+            model="local",
+            prices={"input": 1, "output": 1},
+            max_tokens=max_tokens,
         )
-        return ClaudeAgent(settings, Account(tmp_path, 1.0))
+        return ModelAgent(settings, Account(tmp_path, 1.0))
 
     agent(200).preflight()
     work = agent(200).work(TWO_TURNS)
@@ -47,9 +49,9 @@ def test_llama_server_takes_our_requests_and_its_poor_replies_keep_their_kind(
     assert agent(200).account.spent().assumed_usd == 0
 
     # A tiny model calls a tool only when it must, and this server, unlike the API, can make it.
-    opening = conversation.opening_request
-    forced = {"tool_choice": {"type": "any"}}
-    monkeypatch.setattr(conversation, "opening_request", lambda *a: opening(*a) | forced)
+    backend = type(agent(200).backend)
+    forced = {"tool_choice": "required" if provider == "openai" else {"type": "any"}}
+    monkeypatch.setattr(backend, "body", lambda *given, body=backend.body: body(*given) | forced)
     works = (agent(200).work(replace(TWO_TURNS, key=str(sample))) for sample in range(20))
     with_tool = next(work for work in works if "[tool result]" in work.transcript)
     assert with_tool.outcome != "provider_error", with_tool.detail
@@ -57,7 +59,7 @@ def test_llama_server_takes_our_requests_and_its_poor_replies_keep_their_kind(
 
 @pytest.mark.skipif(not PAID_MODEL, reason="EVOHARNESS_TEST_PAID_MODEL is not set")
 def test_the_real_api_takes_our_requests(tmp_path):
-    agent = ClaudeAgent(ClaudeSettings(model=PAID_MODEL, max_tokens=4000), Account(tmp_path, 0.5))
+    agent = ModelAgent(ModelSettings(model=PAID_MODEL, max_tokens=4000), Account(tmp_path, 0.5))
     agent.preflight()
     work = agent.work(TWO_TURNS)
     assert work.outcome == "answered", work.detail

@@ -11,15 +11,13 @@ from itertools import count
 import pytest
 
 from evoharness.agents.backends.account import Account
-from evoharness.agents.backends.claude import ClaudeAgent
 from evoharness.agents.backends.errors import OutOfMoney
-from evoharness.agents.backends.prices import Price
-from evoharness.agents.backends.settings import ClaudeSettings, GivenPrice
 from evoharness.errors import UsageError
 from evoharness.runs.suite import LimitReached, StopRun
 from tests.models.jobs import SUBMITTED, job
 from tests.models.scripted_server import Error, ScriptedServer, call, say
 
+pytestmark = pytest.mark.usefixtures("provider")
 FORK = multiprocessing.get_context("fork")
 
 
@@ -149,17 +147,6 @@ def test_a_model_with_no_known_price_is_refused_until_one_is_given(tmp_path):
     assert cost_usd == pytest.approx(server.billed_usd)
 
 
-def test_given_cache_prices_are_charged_and_reserved_for(tmp_path):
-    given = {"input": 2, "output": 10, "cache_read": 0.1, "cache_write_1h": 4}
-    with ScriptedServer([SUBMITTED, SUBMITTED]) as server:
-        agent = server.agent(tmp_path, prices={"claude-sonnet-5-6": given})
-        cost_usd = agent.work(job()).cost_usd + agent.work(job(key="cached")).cost_usd
-    assert cost_usd == pytest.approx(server.billed_usd)
-    for rate in ("input", "cache_read", "cache_write", "cache_write_1h"):
-        price = Price.of("m", {"m": GivenPrice(**given | {"cache_write": 1, rate: 1000})})
-        assert price.most_usd(0, 0) == pytest.approx(1)
-
-
 def test_the_estimate_gives_a_range_and_the_limit(tmp_path):
     with ScriptedServer([]) as server:
         assert server.agent(tmp_path).estimate(100, 5) == (
@@ -183,6 +170,7 @@ def test_a_replay_needs_no_key_and_repeats_failures_too(tmp_path, monkeypatch):
     with ScriptedServer([call("echo", word="hi"), SUBMITTED, Error(529)]) as server:
         recorded = [server.agent(tmp_path / "run", retries=0).work(asked) for asked in jobs]
         monkeypatch.delenv("ANTHROPIC_API_KEY")
+        monkeypatch.delenv("OPENAI_API_KEY")
         agent = server.agent(tmp_path / "replay", replay=tmp_path / "run")
         agent.preflight()
         assert [agent.work(asked) for asked in jobs] == recorded
@@ -196,4 +184,4 @@ def test_a_replay_needs_no_key_and_repeats_failures_too(tmp_path, monkeypatch):
 def test_an_account_that_cannot_be_written_stops_the_run_before_anything_is_sent(tmp_path):
     (tmp_path / "run").write_text("a file, where the folder should be")
     with ScriptedServer([]) as server, pytest.raises(StopRun, match="Cannot keep the account"):
-        ClaudeAgent(ClaudeSettings(base_url=server.url), Account(tmp_path / "run", 1)).work(job())
+        server.agent(tmp_path / "run").work(job())

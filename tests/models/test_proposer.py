@@ -153,3 +153,32 @@ def test_it_is_on_with_claude_and_never_because_a_key_is_set(tmp_path):
         team.proposer(ProposerSettings(model="claude-opus-5-6")).propose(EVIDENCE)
     assert server.requests[0].body["model"] == "claude-opus-5-6"
     assert team.account.spent().by_role.keys() == {"preflight", "proposer"}
+
+
+def test_it_is_told_the_job_and_what_each_objective_means(tmp_path):
+    with ScriptedServer([answer(GOOD)]) as server:
+        ModelProposer(server.agent(tmp_path), ProposerSettings(), "It makes tea.").propose(EVIDENCE)
+    assert "The agent's job: It makes tea." in server.requests[0].system
+    assert "margin (higher is better). The slack of" in server.requests[0].system
+
+
+def test_it_edits_one_folder_merges_another_in_and_sees_their_diffs(tmp_path):
+    own = {"AGENTS.md": "Be brief.\nCheck twice.\n"}
+    other = {"AGENTS.md": "Be brief.\n", "scripts/lint.sh": "echo clean\n"}
+    parents = [
+        replace(PARENT, genome={**SEED, "files": own}),
+        replace(PARENT, id="p2", genome={**SEED, "files": other}),
+    ]
+    kin = replace(TRIED, diff={"files": ({}, own)})
+    edits = [
+        {"gene": "files", "op": "take", "key": "scripts/lint.sh"},
+        {"gene": "files", "op": "replace", "key": "AGENTS.md", "old": "twice", "value": "once"},
+        {"gene": "files", "op": "replace", "key": "AGENTS.md", "old": "brief", "value": "exact"},
+    ]
+    script = [call("read_file", path="p2/scripts/lint.sh"), answer(*edits)]
+    proposal, server = propose(tmp_path, script, replace(EVIDENCE, parents=parents, lineage=[kin]))
+    for text in ("==> AGENTS.md <==\nBe brief.", "-Check twice.", "+echo clean", "+Check twice."):
+        assert text in server.requests[0].task
+    assert server.requests[1].results == ["echo clean"]
+    merged = SPACE.apply(parents[0].genome, proposal.edits)["files"]
+    assert merged == {"AGENTS.md": "Be exact.\nCheck once.\n", "scripts/lint.sh": "echo clean\n"}

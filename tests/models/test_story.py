@@ -13,6 +13,7 @@ from evoharness.agents.backends.account import Account
 from evoharness.agents.designers.design_prompt import FAMILIES
 from tests.models.scripted_server import KEY, Error, ScriptedServer, call
 from tests.models.tiny import BROKEN, PIPELINED, write_design
+from tests.sandbox import HAS_SANDBOX
 
 RULE = "Check each draft first, at ${any} cost: {{ always }}."
 EDITS = [
@@ -159,6 +160,7 @@ def test_the_exported_champion_is_literal_and_seeds_a_command_agent(story, setti
     done = evoharness(
         *settings,
         *("agent=command", f"agent.command=[sh,{script}]", "limits.trials=1"),
+        *(f"agent.mounts=[{tmp_path / 'fixed.v'}]", f"agent.sandbox={HAS_SANDBOX}"),
         *(f"seed_genome={tmp_path / 'out/genome.yaml'}", f"run_dir={tmp_path / 'seeded'}"),
     )
     assert done.returncode == 0, done.stderr

@@ -8,11 +8,15 @@ from evoharness.agents.backends.account import Account
 from evoharness.agents.backends.command import CommandAgent
 from evoharness.agents.backends.settings import CommandSettings
 from evoharness.search.genome.space import declare
+from tests.sandbox import HAS_SANDBOX
+
+
+def declaration(name):
+    return yaml.safe_load((resources.files("evoharness.conf") / f"genome/{name}.yaml").read_text())
 
 
 def space(name, **options):
-    text = resources.files("evoharness.conf").joinpath(f"genome/{name}.yaml").read_text()
-    return declare(yaml.safe_load(text), **options)
+    return declare(declaration(name), **options)
 
 
 def genome(name, **genes):
@@ -21,7 +25,8 @@ def genome(name, **genes):
 
 
 def shell_agent(folder, script):
-    return CommandAgent(CommandSettings(command=["sh", "-c", script]), Account(folder, None, None))
+    settings = CommandSettings(command=["sh", "-c", script], sandbox=HAS_SANDBOX)
+    return CommandAgent(settings, Account(folder, None, None))
 
 
 def write_tree(folder, files):

@@ -108,5 +108,5 @@ def test_rtl_harnesses_are_evolved_confirmed_routed_and_reported(tmp_path):
 @pytest.mark.parametrize("experiment", ["root_cause", "rtl_tasks"])
 def test_the_default_agent_stops_at_once_and_is_told_which_are_needed(experiment, tmp_path):
     said = evoharness(f"+experiment={experiment}", f"run_dir={tmp_path / 'run'}", status=2)
-    assert "agent=claude or agent=command" in said
+    assert "agent=claude, agent=openai or agent=command" in said
     assert not (tmp_path / "run").exists()

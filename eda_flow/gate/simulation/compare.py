@@ -5,8 +5,8 @@ import itertools
 import numpy as np
 
 from evoharness.eda_flow.design import Latency, name_latency
-from evoharness.eda_flow.gate.simulation.shrinking import shrunk_mismatch
 from evoharness.eda_flow.gate.simulation.reference import Reference, wrong_bits
+from evoharness.eda_flow.gate.simulation.shrinking import shrunk_mismatch
 from evoharness.eda_flow.gate.simulation.stimulus import power_up_cycles
 from evoharness.eda_flow.logic.simulator import Program, Simulation
 from evoharness.eda_flow.logic.words import Words

@@ -38,7 +38,13 @@ def output_levels(reference: Reference, rails: Words, run: int) -> Levels:
 
 
 def first_mismatch(
-    reference: Reference, stimulus: Words, shown: Words, wanted: Words, first_cycle: int = 0, *, shrunk: bool = False
+    reference: Reference,
+    stimulus: Words,
+    shown: Words,
+    wanted: Words,
+    first_cycle: int = 0,
+    *,
+    shrunk: bool = False,
 ) -> str | None:
     """The three arrays start at `first_cycle`."""
     if not (found := find_first(reference, stimulus, shown, wanted, first_cycle)):
@@ -73,7 +79,13 @@ def find_first(
 
 
 def explain(
-    reference: Reference, inputs: Levels, got: Levels, wanted: Levels, first_cycle: int = 0, *, shrunk: bool = False
+    reference: Reference,
+    inputs: Levels,
+    got: Levels,
+    wanted: Levels,
+    first_cycle: int = 0,
+    *,
+    shrunk: bool = False,
 ) -> str:
     """`inputs` end with the cycle in which the outputs were `got` and not `wanted`."""
     last, latency = first_cycle + len(inputs) - 1, reference.latency

@@ -20,7 +20,7 @@ _MOST_BITS = 200_000
 def shrunk_mismatch(
     reference: Reference, program: Program, stimulus: Words, shown: Words
 ) -> str | None:
-    """As `first_mismatch`, where `program` gave `shown`. Inputs are set to 0 while it still fails."""
+    """As `first_mismatch`, where `program` gave `shown`. Inputs become 0 while it still fails."""
     wanted = reference.expected(stimulus)
     if not (found := find_first(reference, stimulus, shown, wanted)):
         return None

@@ -46,7 +46,10 @@ def in_request(job: Job, sent: Request, turn: int) -> Activation:
         for gene, texts in job.evidence.items()
     }
     found = _find(evidence, places)
-    for gene, wanted, value in (("model", job.model, sent.model), ("effort", job.effort, sent.effort)):
+    for gene, wanted, value in (
+        ("model", job.model, sent.model),
+        ("effort", job.effort, sent.effort),
+    ):
         if wanted:
             found[gene] = [{"text": wanted, "in": "parameters" if wanted == value else None}]
     return Activation(found, places)

@@ -100,7 +100,8 @@ class Backend(ABC):
         return root
 
     def _exchange(self, sdk: Sdk, body: Json) -> Exchange | Failure:
-        package, bill, response = self.package, Bill(), None
+        package, bill = self.package, Bill()
+        response: Any = None
         try:
             with self._stream(sdk, body) as stream:
                 response = stream.response

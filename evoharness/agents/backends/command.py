@@ -104,7 +104,9 @@ class _Visit:
     def run(self) -> Work:
         job = self._job
         stubs = {path: self._bridge.stub(path) for path in (*self._code, CHECKER)}
-        own = {p: text for p, text in (job.harness | stubs).items() if p not in INSTRUCTION_FILES}
+        own = {
+            p: text for p, text in {**job.harness, **stubs}.items() if p not in INSTRUCTION_FILES
+        }
         if not job.checker:
             del own[CHECKER]
         write_files(self._folder, own | dict(job.files))
@@ -115,7 +117,9 @@ class _Visit:
         evidence = {**job.evidence, **({GENE: written} if written else {})}
         activation = in_places(replace(job, evidence=evidence), places)
         try:
-            work = Work("inactive", detail=activation.detail) if activation.missing else self._work()
+            work = (
+                Work("inactive", detail=activation.detail) if activation.missing else self._work()
+            )
         except HookFailed as error:
             work = Work("malformed", detail=str(error))
         transcript = _redacted("\n\n".join([*self._transcript, *self._hooks.log]), self._env)
@@ -126,7 +130,8 @@ class _Visit:
         job = self._job
         description = next(iter(job.answer.values()))
         checker = f" `./{CHECKER}` checks it as it stands." if job.checker else ""
-        return f"{job.task}\n\nLeave your answer in the file `{job.answer_file}`. {description}{checker}\n"
+        where = f"Leave your answer in the file `{job.answer_file}`."
+        return f"{job.task}\n\n{where} {description}{checker}\n"
 
     def _tell(self, task: str) -> dict[str, str]:
         """Write what the command is told, and give each place as it will find it."""

@@ -106,8 +106,8 @@ class Conversation:
         self.cost_usd += paid.cost_usd
         self.activation = in_request(self.job, paid.sent, self.turn)
         if usage := paid.reply.usage:
-            fresh = (usage.input_tokens or 0) - (usage.cache_read_tokens or 0)
-            self.tokens += fresh + (usage.output_tokens or 0)
+            fresh = int(usage.input_tokens or 0) - int(usage.cache_read_tokens or 0)
+            self.tokens += fresh + int(usage.output_tokens or 0)
         # No API takes a message back that is empty or that ends in thought.
         if not _is_empty(paid.reply):
             self.turns.append(paid.reply)

@@ -4,15 +4,16 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from itertools import product
 
+from genai_prices import Usage
+
 from evoharness.agents.backends.client import Client
 from evoharness.agents.backends.conversation import Conversation, opening_request
 from evoharness.agents.backends.errors import FatalError
-from evoharness.agents.backends.job import Job, Work
 from evoharness.agents.backends.harness.folder import Folder
 from evoharness.agents.backends.harness.hooks import Hooks
 from evoharness.agents.backends.harness.sandbox import Sandbox
+from evoharness.agents.backends.job import Job, Work
 from evoharness.agents.backends.messages import Prompt
-from genai_prices import Usage
 from evoharness.errors import UsageError
 from evoharness.runs.limits import Budget
 

@@ -99,7 +99,9 @@ class FileTools:
     def _name(self, path: str) -> str:
         """The end of a path does, if only one file has it."""
         ending = "/" + path.removeprefix("./")
-        alike = [path] if path in self.files else [n for n in self.files if f"/{n}".endswith(ending)]
+        alike = (
+            [path] if path in self.files else [n for n in self.files if f"/{n}".endswith(ending)]
+        )
         if len(alike) != 1:
             raise ToolFault(f"There is no one file {path}. `list_files` names them.")
         return alike[0]

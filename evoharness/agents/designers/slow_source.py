@@ -1,4 +1,4 @@
-"""Shows a model the slow paths as lines of its files, and the parts of the files that they cross."""
+"""Shows a model the slow paths as lines of its files, and the modules that they cross."""
 
 import re
 from collections import defaultdict

@@ -24,7 +24,9 @@ def resolved_edits(answer: str, parents: Sequence[Parent]) -> list[Edit]:
         asked = TypeAdapter(list[_Asked]).validate_json(answer)
     except ValidationError as error:
         fault = error.errors()[0]
-        raise InvalidGenome(f"{'.'.join(map(str, ('edits', *fault['loc'])))}: {fault['msg']}") from None
+        raise InvalidGenome(
+            f"{'.'.join(map(str, ('edits', *fault['loc'])))}: {fault['msg']}"
+        ) from None
     edits: list[Edit] = []
     for one in asked:
         if one.op == "take":

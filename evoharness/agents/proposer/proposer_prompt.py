@@ -38,10 +38,10 @@ _SOLVED = "1 if the trial passed, and else 0."
 
 
 def instructions(space: Space, job: str) -> str:
-    genes = [
-        f"- {name}: {_json({k: v for k, v in gene.model_dump(exclude=_UNSHOWN).items() if _is_set(v)})}"
-        for name, gene in space.live.items()
-    ]
+    genes = []
+    for name, gene in space.live.items():
+        fields = gene.model_dump(exclude=_UNSHOWN).items()
+        genes.append(f"- {name}: {_json({k: v for k, v in fields if v not in (None, '', ())})}")
     objectives = [
         f"- {name} ({'higher' if objective.maximize else 'lower'} is better). "
         + (objective.description or _SOLVED * (name == SOLVED))
@@ -125,10 +125,6 @@ def _relative(kin: Relative, folders: Collection[str]) -> str:
         kin.rationale and f"Rationale: {kin.rationale}",
     )
     return ". ".join(filter(None, sentences))
-
-
-def _is_set(value: object) -> bool:
-    return value not in (None, "", ())
 
 
 def _change(old: Any, new: Any) -> str:

@@ -155,7 +155,7 @@ class Files(KeyedGene):
     """Why hooks and scripts are refused, if they are."""
 
     def check(self, value: Any) -> dict[str, str]:
-        folder = {}
+        folder: dict[str, str] = {}
         for path, given in _require({} if value is None else value, Mapping, "a mapping").items():
             if not (isinstance(path, str) and is_allowed(path, self.paths)):
                 raise InvalidGenome(f"may not hold {path!r}; its paths are {', '.join(self.paths)}")

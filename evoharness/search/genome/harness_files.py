@@ -58,8 +58,8 @@ def folder_diff(before: Mapping[str, str], after: Mapping[str, str]) -> str:
     lines = list[str]()
     for path in sorted({*before, *after}):
         old, new = (folder.get(path, "").splitlines() for folder in (before, after))
-        names = (path if path in folder else "/dev/null" for folder in (before, after))
-        lines += unified_diff(old, new, *names, n=2, lineterm="")
+        was, now = (path if path in folder else "/dev/null" for folder in (before, after))
+        lines += unified_diff(old, new, was, now, n=2, lineterm="")
     return "\n".join(lines)
 
 

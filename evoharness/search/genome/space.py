@@ -17,10 +17,10 @@ from evoharness.search.genome.genes import (
     Files,
     Gene,
     InvalidGenome,
+    KeyedGene,
     OptionGene,
     Subset,
     TextGene,
-    KeyedGene,
     Texts,
     Weights,
 )
@@ -195,7 +195,11 @@ class Space:
 
 
 def declare(
-    config: Mapping[str, Any], *, inert: Collection[str] = (), provides: Collection[str] = (), no_code: str = ""
+    config: Mapping[str, Any],
+    *,
+    inert: Collection[str] = (),
+    provides: Collection[str] = (),
+    no_code: str = "",
 ) -> Space:
     """Read a declaration, for an agent that `provides` some needs and ignores the `inert` genes.
 
@@ -287,7 +291,11 @@ def _objectives(
 def _edited(gene: Gene, value: Any, edit: Edit) -> Any:
     if edit.key is None and edit.op == "set":
         return edit.value
-    if edit.key is not None and isinstance(gene, Weights | KeyedGene) and isinstance(value, Mapping):
+    if (
+        edit.key is not None
+        and isinstance(gene, Weights | KeyedGene)
+        and isinstance(value, Mapping)
+    ):
         rest = {key: item for key, item in value.items() if key != edit.key}
         return rest if edit.op == "remove" else rest | {edit.key: edit.value}
     if edit.key is None and isinstance(gene, Subset | Texts) and isinstance(value, list):

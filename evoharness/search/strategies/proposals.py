@@ -91,7 +91,9 @@ class ProposerEmitter:
         lineage = [_relative(step, name) for name in _family(step, names)]
         ran = {task_id for parent in parents for task_id in parent.results}
         features = {t["id"]: t["features"] for t in step.history.run["tasks"] if t["id"] in ran}
-        return Evidence(key, step.space, trigger, parents, lineage, blocked, read_text, check, features)
+        return Evidence(
+            key, step.space, trigger, parents, lineage, blocked, read_text, check, features
+        )
 
     def _parent(self, step: Step, name: str) -> Parent:
         trials = _search_trials(step, name)

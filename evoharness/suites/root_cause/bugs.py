@@ -63,6 +63,14 @@ def load_bugs(folder: Path) -> dict[str, Bug]:
         raise UsageError(f"{error.filename}: {error.strerror}.") from None
 
 
+def planted(text: str, number: int, faulty: str) -> str:
+    """With `faulty` in place of a line, at that line's indentation."""
+    lines = text.split("\n")
+    working = lines[number - 1]
+    lines[number - 1] = working.removesuffix(working.lstrip()) + faulty.strip()
+    return "\n".join(lines)
+
+
 def _load(path: Path, hidden: list[Path]) -> Bug:
     declared = parse(TaskFile, read_yaml(path), f"{path}: task")
     workspace = (path.parent / declared.workspace).resolve()
@@ -90,9 +98,7 @@ def _load(path: Path, hidden: list[Path]) -> Bug:
     if max(answer.lines) > len(lines) - (not lines[-1]):
         raise UsageError(f"{path}: {answer.file} has no line {max(answer.lines)}.")
     if declared.plant is not None:
-        working = lines[answer.lines[0] - 1]
-        lines[answer.lines[0] - 1] = working.removesuffix(working.lstrip()) + declared.plant.strip()
-        files[answer.file] = "\n".join(lines)
+        files[answer.file] = planted(files[answer.file], answer.lines[0], declared.plant)
     return Bug(files, declared)
 
 

@@ -11,7 +11,13 @@ from evoharness.agents.backends.job import Agent, Job
 from evoharness.errors import UsageError
 from evoharness.runs.suite import Genome, Result, Task, digest
 from evoharness.suites.root_cause.bugs import BUNDLED, LOG, Bug, load_bugs
-from evoharness.suites.root_cause.scoring import MAX_LOCATION_CHARS, Scoring, graded, locate, split_answer
+from evoharness.suites.root_cause.scoring import (
+    MAX_LOCATION_CHARS,
+    Scoring,
+    graded,
+    locate,
+    split_answer,
+)
 from evoharness.suites.root_cause.tools import RULES, Inspector
 from evoharness.suites.single_job import SingleJobSuite, dealt, result_of, unanswered
 

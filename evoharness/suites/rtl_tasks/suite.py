@@ -1,14 +1,13 @@
 """A trial: the agent writes RTL for one problem, and then the benchmark's verifier runs once."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from pydantic_core import to_jsonable_python
 
-from evoharness.agents.backends.job import Agent, Job, Work
+from evoharness.agents.backends.job import Agent, Job
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.refusal import Refusal
 from evoharness.eda_flow.tools.process import ToolError

@@ -77,7 +77,9 @@ class TimingSuite(BaseSuite):
             [text for design in designs for text in (design.baseline, *design.starts.values())],
         )
         versions = setup.prepare_eda(*designs)
-        return Needs(arguments | settings, versions, uses_flow=True, uses_agent=True, results=results)
+        return Needs(
+            arguments | settings, versions, uses_flow=True, uses_agent=True, results=results
+        )
 
     def __init__(
         self,

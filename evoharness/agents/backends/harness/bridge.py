@@ -51,6 +51,7 @@ class Bridge:
 
     def during(self, work: Callable[[], T], serve: Serve) -> T:
         """Serve the stubs, in this thread, until `work` has ended in another."""
+        (self.folder / "socket").unlink(missing_ok=True)
         with socket.socket(socket.AF_UNIX) as server:
             # A socket's path may have only 108 bytes.
             handle = os.open(self.folder, os.O_RDONLY)

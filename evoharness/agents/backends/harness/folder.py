@@ -53,7 +53,7 @@ class Folder:
         scripts = [path for path in code if not path.startswith("hooks/")]
         notes = [path for path in rest if path not in (*agents, *code)]
         text, words = {"type": "string"}, {"type": "array", "items": {"type": "string"}}
-        offers = (
+        offers: tuple[tuple[list[str], str, str, dict[str, Any], Any], ...] = (
             (notes, "read_skill", "Read one of these skills and notes.", {}, self._read),
             (
                 scripts,

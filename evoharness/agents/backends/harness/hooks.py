@@ -26,7 +26,7 @@ gets in place of the result, or {"arguments": {...}} to use instead.
 - before_answer also reads `answer`, an object of texts. It may print {"refuse": TEXT}, which the \
 agent gets one chance to mend, or {"answer": {...}} with fields to replace.
 Hooks and scripts start in a copy of the task's files, with only Python's standard library and no \
-network, and keep nothing between runs. A hook that fails or prints anything else fails the trial."""
+network, and keep nothing between runs. A hook that fails or prints anything else fails the job."""
 _MAY_SET = {
     "before_turn": {"message", "force_answer"},
     "before_tool": {"refuse", "arguments"},

@@ -41,8 +41,9 @@ class Sandbox:
     ) -> list[str]:
         """Each path keeps its place. Beside them there are the system's programs and Python."""
         etc = (*_FOR_PROGRAMS, *(_FOR_THE_NETWORK if network else ()))
-        system = [*map(Path, _SYSTEM), *(Path("/etc", name) for name in etc), Path(sys.base_prefix)]
-        mounts = {path: "--ro-bind" for path in (*system, *read) if path.exists()}
+        system = [*map(Path, _SYSTEM), Path(sys.base_prefix)]
+        shown = (*system, *(Path("/etc", name) for name in etc), *read)
+        mounts = {path: "--ro-bind" for path in shown if path.exists()}
         mounts |= dict.fromkeys(write, "--bind")
         covered = list(self._covered(mounts, system))
         words = ["bwrap", "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
@@ -87,7 +88,7 @@ def installations(program: str, words: Iterable[str]) -> Iterator[Path]:
     for folder in (folder for folder in searched if folder.is_absolute()):
         yield from _installed_with(folder)
     for word in (shutil.which(program) or program, *words):
-        if os.path.isabs(word) and os.path.isfile(word):  # noqa: PTH113, PTH117 (a word may be too long for a path)
+        if word.startswith("/") and os.access(word, os.R_OK) and Path(word).is_file():
             for path in _links(Path(word)):
                 packages = (folder for folder in path.parents if folder.name == "node_modules")
                 yield from (path, *packages)
@@ -113,4 +114,6 @@ def _links(path: Path) -> Iterator[Path]:
 def _is_shown(path: Path, mounts: dict[Path, str], covered: Sequence[Path]) -> bool:
     """Whether the nearest mount above it already gives it, with the rights that it needs."""
     above = next((folder for folder in path.parents if folder in mounts or folder in covered), None)
-    return above is not None and above not in covered and mounts[path] in (mounts[above], "--ro-bind")
+    return (
+        above is not None and above not in covered and mounts[path] in (mounts[above], "--ro-bind")
+    )
