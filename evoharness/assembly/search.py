@@ -108,7 +108,8 @@ def run_search(setup: Setup, given: GivenSuite | None) -> None:
             limits,
             setup.folder,
             seed=config.seed,
-            workers=at_a_time,
+            workers=min(config.workers, at_a_time),
+            calls=at_a_time,
             executor=ReplayExecutor(pool, team.account.replay) if team.account.replay else pool,
             # A run of release 0.2.0 has no such setting, and must still be seen to be the same.
             config=config.model_dump(exclude={"accept"} - config.model_fields_set),

@@ -42,6 +42,7 @@ def evolve(
     *,
     seed: int = 0,
     workers: int = 1,
+    calls: int | None = None,
     executor: Executor | None = None,
     config: Mapping[str, Any] | None = None,
     tools: Mapping[str, str] | None = None,
@@ -57,6 +58,7 @@ def evolve(
     The time limit counts from `started_s`, on `time.monotonic`; by default, from now.
     """
     started_s = time.monotonic() if started_s is None else started_s
+    calls = calls or workers
     own = {
         "seed": seed,
         "search": settings.model_dump(exclude_none=True),
@@ -86,7 +88,7 @@ def evolve(
         strategy = evaluation or _strategy(history, space, settings, emitter, evidence)
         tasks, executor = {task.id: task for task in suite.tasks}, executor or InlineExecutor(suite)
         planner = SearchPlanner(
-            history, space, strategy, settings, limits, seed, workers, tasks, executor
+            history, space, strategy, settings, limits, seed, workers, calls, tasks, executor
         )
         if not history.genomes:
             opening = planner.opening()
@@ -94,7 +96,7 @@ def evolve(
                 opening.state(PriorState).prior = journal.store(evidence.model_dump_json())
                 inherit(opening, evidence)
             journal.append(opening.finish())
-        Loop(planner, journal, history, limits, workers, started_s, on_progress, say, budget).run()
+        Loop(planner, journal, history, limits, calls, started_s, on_progress, say, budget).run()
     return Summary(history)
 
 

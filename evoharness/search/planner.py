@@ -16,6 +16,7 @@ from evoharness.search.genome.space import Space
 from evoharness.search.settings import SearchSettings
 from evoharness.search.step import Candidate, Step, derive_seed
 
+TRIALS_PER_CALL = 25
 HELD_OUT_SHARE = 0.2
 """The most of the limit that is kept for held-out tasks."""
 
@@ -42,17 +43,27 @@ class SearchPlanner:
     limits: Limits
     seed: int
     workers: int
+    calls: int
+    """Trials at a time, which may be more than the workers where they wait for a model."""
     tasks: Mapping[str, Task]
     executor: Executor
     max_unscored: int = 24
     _waiting: bool = False
     """The last step could order nothing before it had seen every running trial."""
 
+    @property
+    def _width(self) -> int:
+        """For how many trials at a time to plan. Only a long search can afford all its `calls`."""
+        if self.settings.name in ("sampling", "evaluate"):
+            return self.calls
+        length = max(len(self.history.orders), 0 if self.limits.usd else self.limits.trials or 0)
+        return min(self.calls, max(self.workers, length // TRIALS_PER_CALL))
+
     def plan(self, elapsed_s: float) -> Future[Plan] | None:
         """A step knows all but the latest few trials, so one slow trial idles no worker."""
         ordered = len(self.history.orders)
         # A short run cannot afford to plan many of its trials blind.
-        lag = min(max(self.workers * 3 // 2, ordered // 8), max(8, 4 * self.workers))
+        lag = min(max(self._width * 3 // 2, ordered // 8), max(8, 4 * self._width))
         seen = ordered if self._waiting else max(self.history.seen, ordered - lag)
         if self.history.unbroken < seen:
             return None
@@ -100,7 +111,7 @@ class SearchPlanner:
     def _step(self, seen: int, elapsed_s: float) -> Step:
         left = allowance(self.history, self.limits, seen, elapsed_s)
         # A step's cost grows with the trials behind it, and so does the number that share it.
-        batch = max(2 if seen < 24 else 4, self.workers // 2, min(seen // 20, 1024))
+        batch = max(2 if seen < 24 else 4, self._width // 2, min(seen // 20, 1024))
         return Step(self.history, self.space, self.seed, seen, left, batch)
 
     def _retry(self, step: Step) -> None:
