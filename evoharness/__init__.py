@@ -4,11 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from evoharness.errors import UsageError
-from evoharness.runs.suite import Result, StopRun, Task
+from evoharness.runs.suite import Result, StopRun, Task, text_id
 
 __all__ = [
     "Job", "Result", "StopRun", "Task", "Tool", "UsageError",
-    "check", "evaluate", "evolve", "open_run", "optimize", "resume",
+    "check", "evaluate", "evolve", "open_run", "optimize", "resume", "text_id",
 ]  # fmt: skip
 
 if TYPE_CHECKING:

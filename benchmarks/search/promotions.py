@@ -37,7 +37,7 @@ def promotes_by_luck(trials: int, settings: SearchSettings, seed: int) -> bool:
     return run(Landscape("flat", seed), trials, seed, settings).promotions > 0
 
 
-def confirms_for_ten_dollars(suite: Dear, seed: int, calls: int = 8) -> bool:
+def confirms_for_ten_dollars(suite: Dear, seed: int) -> bool:
     with TemporaryDirectory() as folder:
         limits = Limits(usd=10)
         summary = evolve(
@@ -47,7 +47,8 @@ def confirms_for_ten_dollars(suite: Dear, seed: int, calls: int = 8) -> bool:
             limits,
             Path(folder),
             seed=seed,
-            workers=calls,
+            workers=2,
+            calls=8,
             proposer=Guessing(),
         )
     return summary.promotions > 0
@@ -61,7 +62,6 @@ CASES: dict[str, Callable[[int], bool]] = {
     "ruinous": partial(takes_the_tool, Ruinous(), 300),
     "idle": partial(takes_the_tool, Idle(), 240),
     "dear": partial(confirms_for_ten_dollars, Dear()),
-    "dear_two_calls": partial(confirms_for_ten_dollars, Dear(), calls=2),
     "dear_2": partial(confirms_for_ten_dollars, Dear(2)),
     "dear_8": partial(confirms_for_ten_dollars, Dear(8)),
     **{

@@ -14,7 +14,7 @@ from tests.tiny import BASELINE, NO_CELLS_OVERRIDE, write_tiny
 FIRST = [ROOT / "docs" / f"{name}.md" for name in ("custom-suite", "sweeps", "designs")]
 PAGES = list(dict.fromkeys([*FIRST, ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]))
 STAND_INS = {"RUN": "runs/example", "SWEEP": "runs/sweep", "seed=0,1,2": "seed=0"}
-NEEDS_MORE = re.compile(r"agent=(claude|command)|orfs|signoff|submitit|executor\.address")
+NEEDS_MORE = re.compile(r"agent=(claude|openai|command)|orfs|signoff|submitit|executor\.address")
 
 
 def blocks(page, *languages):

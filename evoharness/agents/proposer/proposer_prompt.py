@@ -29,7 +29,8 @@ _FILES = """\
 A gene of kind `files` is a folder, as each file's text by its path. AGENTS.md and CLAUDE.md are \
 added to the agent's instructions. A skill is a SKILL.md with a `description` in YAML front \
 matter: the agent sees that, and reads the rest if it wants to. A file in an `agents` folder \
-holds the instructions of a sub-agent. The agent may run the files in `scripts`."""
+holds the instructions of a sub-agent. The agent may run the files in `scripts`. Any \
+transcript shows the names of its tools and the fields of its answer."""
 _UNSHOWN = {"seed", "enabled", "needs", "option_needs", "steps", "alternatives", "no_code"}
 _LINE_CHARS = 1200
 _FILES_CHARS = 12_000
