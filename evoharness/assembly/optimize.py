@@ -30,7 +30,7 @@ from evoharness.suites.optimize.subject import contracts, design_texts, find_des
 from evoharness.suites.setup import OptimizeSetup
 from evoharness.suites.timing.attempt import make_attempt
 from evoharness.suites.timing.plateau import TYPICAL_ATTEMPTS
-from evoharness.suites.timing.suite import measure_start
+from evoharness.suites.timing.starts import measure_start
 from evoharness.suites.timing.wording import describe_design
 
 

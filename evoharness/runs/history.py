@@ -33,6 +33,8 @@ class Trial:
     spent_cpu_s: float
     offset: int
     stuck: bool = False
+    designs: tuple[str, ...] | None = None
+    """The id of each that it made; None in a suite that makes none."""
 
 
 class History:
@@ -131,6 +133,7 @@ class History:
             row["spent_cpu_s"],
             offset,
             row.get("stuck", False),
+            _designs(row["attempts"]),
         )
         while self.unbroken in self.trials:
             self.unbroken += 1
@@ -138,6 +141,12 @@ class History:
         self.finished_at_s.append(row["elapsed_s"])
         self.cost_usd += row["cost_usd"]
         self.spent_cpu_s += row["spent_cpu_s"]
+
+
+def _designs(attempts: list[rows.Attempt]) -> tuple[str, ...] | None:
+    if not any("design" in attempt and "family" in attempt for attempt in attempts):
+        return None
+    return tuple(str(attempt.get("design_id") or attempt.get("source", "")) for attempt in attempts)
 
 
 def run_limits(limits: Mapping[str, Any]) -> dict[str, Any]:

@@ -104,6 +104,8 @@ class Attempt(TypedDict, total=False):
     reason: str
     design: str
     family: str
+    passed_over: str
+    """The families that were drawn first, and had no move."""
     moves: str
     goal: str
     diagnosis: str

@@ -14,6 +14,7 @@ from evoharness.runs.suite import Result, Task
 from evoharness.runs.trial import Executor, in_background
 from evoharness.search.genome.space import Space
 from evoharness.search.settings import SearchSettings
+from evoharness.search.stalling import end_if_stalled
 from evoharness.search.step import Candidate, Step, derive_seed
 
 TRIALS_PER_CALL = 25
@@ -112,7 +113,10 @@ class SearchPlanner:
         left = allowance(self.history, self.limits, seen, elapsed_s)
         # A step's cost grows with the trials behind it, and so does the number that share it.
         batch = max(2 if seen < 24 else 4, self._width // 2, min(seen // 20, 1024))
-        return Step(self.history, self.space, self.seed, seen, left, batch)
+        step = Step(self.history, self.space, self.seed, seen, left, batch)
+        if self.settings.name == "archive":
+            end_if_stalled(step)
+        return step
 
     def _retry(self, step: Step) -> None:
         for trial in step.trials(self.history.seen):

@@ -29,6 +29,8 @@ class CommonState(BaseModel):
     proposals_asked: int = Field(default=0, alias="asked")
     ended_under: dict[str, Any] | None = Field(default=None, alias="ending")
     """The limits under which the search ended, leaving only held-out trials."""
+    stalled: tuple[dict[str, Any] | None, int] | None = None
+    """Once no new design comes: the limits then in force, and the trial at which to end."""
 
 
 @dataclass(frozen=True)

@@ -236,3 +236,16 @@ def test_of_many_tasks_the_search_takes_more_as_it_goes_and_a_test_takes_any(tmp
     )
     assert len(early) == 48 < len(searched) <= 96
     assert tested - searched
+
+
+@pytest.mark.parametrize(("kinds", "stops"), [(5, True), (10**9, False)])
+def test_a_run_that_finds_no_new_design_confirms_what_it_has_and_stops(tmp_path, kinds, stops):
+    class Designing(Toy):
+        def run(self, genome, task, seed):
+            made = {"design": "d", "family": "retiming", "design_id": str(seed % kinds)}
+            return replace(super().run(genome, task, seed), attempts=[made])
+
+    summary = run(Designing(), tmp_path, 400)
+    assert summary.promotions
+    assert (len(summary.history.trials) < 300) == stops
+    assert ("stopped finding new designs" in summary.history.end["reason"]) == stops

@@ -19,7 +19,7 @@ from evoharness.eda_flow.judge import Judge
 from evoharness.eda_flow.nangate45 import NANGATE45
 from evoharness.eda_flow.tools.versions import require_tools
 from evoharness.suites.optimize import migration
-from evoharness.suites.timing.suite import measure_start, task_features
+from evoharness.suites.timing.starts import measure_start, task_features
 from tests.cli import running
 from tests.cli.running import rows, spawn, summary
 from tests.tiny import write_tiny

@@ -34,7 +34,7 @@ class Scripted:
 class InProcess:
     """Stands in for a pool of workers, which would not see what a test has patched."""
 
-    def __init__(self, function, workers, minutes=None):
+    def __init__(self, function, workers, calls=None, minutes=None):
         self.function = function
 
     def submit(self, *arguments):

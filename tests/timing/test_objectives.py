@@ -17,6 +17,7 @@ from evoharness.search.confirmation.regression_budgets import audit
 from evoharness.search.estimates import Pair
 from evoharness.search.genome.space import declare
 from evoharness.suites.timing.metrics import correct_changes, pass_rate
+from evoharness.suites.timing.starts import Start
 from evoharness.suites.timing.trial import run_attempts
 from tests.models.tiny import DECLARATION
 from tests.search.runs import run
@@ -69,7 +70,9 @@ def record(tmp_path_factory, cache):
     measured = memoised(judge.check)
 
     def trial(items, start):
-        result = run_attempts(Scripted(items), GENOME, judge, measured(start), 2600, seed=0)
+        result = run_attempts(
+            Scripted(items), GENOME, judge, Start.at(measured(start)), 2600, seed=0
+        )
         # Measured time would make the searches differ from one test run to the next.
         cpu_s = sum(1.0 if "design_id" in a else 0.1 for a in result.attempts if "stage" in a)
         return replace(result, metrics={**result.metrics, "cpu_s": cpu_s})

@@ -14,7 +14,7 @@ from evoharness.eda_flow.tools.process import ToolError
 from evoharness.errors import UsageError
 from evoharness.runs.suite import text_id
 from evoharness.suites.timing.front import Point, front_of
-from evoharness.suites.timing.suite import measure_start, task_features
+from evoharness.suites.timing.starts import Start, measure_start, task_features
 from evoharness.suites.timing.trial import run_attempts
 from tests.timing.scripted import GENOME, RENAMED, SLOWER, Scripted
 from tests.tiny import BASELINE, PIPELINED, WRONG, write_tiny
@@ -26,7 +26,9 @@ def judge(tmp_path, cache):
 
 
 def trial(judge, designer, target_mhz=1000, **genes):
-    return run_attempts(designer, GENOME | genes, judge, measure_start(judge), target_mhz, seed=1)
+    return run_attempts(
+        designer, GENOME | genes, judge, Start.at(measure_start(judge)), target_mhz, seed=1
+    )
 
 
 def test_a_trial_scores_its_best_valid_design(judge):
@@ -65,7 +67,7 @@ def test_the_lesson_of_an_unproved_design_does_not_call_it_wrong(judge, monkeypa
 
     designer, start = Scripted([PIPELINED]), measure_start(judge)
     monkeypatch.setattr(Judge, "tier1", tier1)
-    result = run_attempts(designer, GENOME | {"lessons": 1}, judge, start, 1000, seed=1)
+    result = run_attempts(designer, GENOME | {"lessons": 1}, judge, Start.at(start), 1000, seed=1)
     assert design_prompt.lesson(designer.briefs[1].lessons[0]).startswith("- not proved: ")
     assert result.metrics["pass_rate"] == 0
 

@@ -17,10 +17,9 @@ from evoharness.suites.optimize.designs import KeptDesigns
 from evoharness.suites.optimize.handover import Handover
 from evoharness.suites.optimize.history import Assignment, OptimizeHistory, as_result
 from evoharness.suites.timing.attempt import Made, design_ids, lesson_of, moves_of
-from evoharness.suites.timing.suite import task_features
+from evoharness.suites.timing.starts import task_features
 from evoharness.suites.timing.trial import draw_family, remembered
 
-_LAST_RESORT_WEIGHT = 1e-9
 _SEARCH_SHARE = 0.8
 """Of the limits on time. After that, undoing comes before searching."""
 
@@ -145,6 +144,6 @@ class OptimizePlanner:
             return history.round_rows(genome, features, judged.timing.fmax_mhz)
         weights = history.genomes[history.rounds[-1]["genome_id"]]["genome"]["fix_families"]
         rng = random.Random(f"{self.config.seed}/{len(history.orders)}")
-        family = draw_family({f: weights.get(f) or _LAST_RESORT_WEIGHT for f in families}, rng)
+        family = draw_family(weights, families, rng)
         assignment = Assignment(base=best, family=family, known=len(history.trials))
         return history.order_rows(assignment, rng.getrandbits(63))

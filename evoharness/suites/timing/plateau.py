@@ -5,6 +5,8 @@ from collections.abc import Sequence
 MAX_ATTEMPTS = 8
 DEAR_ATTEMPTS = 1
 """For a model or a command: many short trials tell harnesses apart sooner than a few long ones."""
+STATE_ATTEMPTS = 2
+"""From states, which already stand for the later steps of a long trial."""
 MAX_REFUSALS = 4
 VALID_WINDOW = 3
 MIN_GAIN = 0.01

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from evoharness.agents.designers.designer import Designer
 from evoharness.agents.designers.rewriter import Rewriter
-from evoharness.agents.designers.submitted import guarded_check
+from evoharness.declared import parse
 from evoharness.display import short
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design, load_design
 from evoharness.eda_flow.flows.timing import Flow
 from evoharness.eda_flow.gate.verdict import Proof
-from evoharness.eda_flow.judge import Judge, Judged
+from evoharness.eda_flow.judge import Judge
 from evoharness.errors import UsageError
 from evoharness.runs.suite import Genome, Result, Task, text_id
 from evoharness.settings.design_names import resolve_design
@@ -28,11 +28,16 @@ from evoharness.suites.timing.best import (
     still_accepted,
     write_design,
 )
-from evoharness.suites.timing.plateau import DEAR_ATTEMPTS, MAX_ATTEMPTS, TYPICAL_ATTEMPTS
+from evoharness.suites.timing.plateau import (
+    DEAR_ATTEMPTS,
+    MAX_ATTEMPTS,
+    STATE_ATTEMPTS,
+    TYPICAL_ATTEMPTS,
+)
+from evoharness.suites.timing.starts import BASELINE, Recipe, States, make_start, task_features
 from evoharness.suites.timing.trial import run_attempts
 from evoharness.suites.timing.wording import describe_gain, describe_technology
 
-BASELINE = "baseline"
 _DESCRIPTION = (
     "The agent edits a Verilog design to raise its clock frequency. A task is one design from one "
     "starting point, and a trial is up to {attempts} attempt(s) on it, each a new conversation "
@@ -42,26 +47,11 @@ _DESCRIPTION = (
 )
 
 
-def measure_start(judge: Judge, name: str = BASELINE) -> Judged:
-    """The baseline is right by definition; any other start needs the deep check too."""
-    design = judge.design
-    if name == BASELINE:
-        judged = judge.tier2(judge.tier1(design.baseline))
-    else:
-        judged = guarded_check(judge, design.starts[name], design.start_certificates.get(name, ""))
-    if not judged.verdict.accepted:
-        raise UsageError(f"The {name} source of {design.name} is refused: {judged.verdict.reason}")
-    return judged
-
-
-def task_features(design: Design, judged: Judged) -> dict[str, float]:
-    """What the router knows of a design's present state."""
-    left = max(group.max - judged.verdict.latency[name] for name, group in design.latency.items())
-    return {**judged.timing.features, "latency_left": float(left)}
-
-
 class TimingSuite(BaseSuite):
-    """`target_mhz` replaces every design's own target. A trial has at most so many `attempts`."""
+    """`target_mhz` replaces every design's own target. A trial has at most so many `attempts`.
+
+    `states` are further starts for the rewriter. To a model they would be generated netlists.
+    """
 
     provides = ("designs",)
 
@@ -92,12 +82,8 @@ class TimingSuite(BaseSuite):
         target_mhz: float | None = None,
         accept: Proof = "proved",
         attempts: int | str = MAX_ATTEMPTS,
+        states: Mapping[str, Mapping[str, object]] | None = None,
     ) -> None:
-        if attempts == "auto":
-            attempts = MAX_ATTEMPTS if isinstance(designer, Rewriter) else DEAR_ATTEMPTS
-        if not isinstance(attempts, int) or not 1 <= attempts <= MAX_ATTEMPTS:
-            raise UsageError(f"suite.attempts must be auto, or 1 to {MAX_ATTEMPTS}, not {attempts}")
-        self._attempts, self.jobs_per_trial = attempts, min(attempts, TYPICAL_ATTEMPTS)
         if isinstance(designs, str) or isinstance(held_out, str) or not designs:
             raise UsageError("suite.designs and suite.held_out are lists: suite.designs=[fir,alu]")
         if target_mhz is not None and not target_mhz > 0:
@@ -106,6 +92,18 @@ class TimingSuite(BaseSuite):
         self.judges = {design.name: Judge(design, flow, cache, accept=accept) for design in loaded}
         if len(self.judges) < len(loaded):
             raise UsageError(f"Two designs have one name: {sorted(d.name for d in loaded)}")
+        given = parse(States, {"states": states or {}}, "suite").states
+        recipes = {
+            design.name: own
+            for design, own in zip(map(load_design, given), given.values(), strict=True)
+            if design in loaded and isinstance(designer, Rewriter)
+        }
+        if attempts == "auto":
+            of_rewriter = STATE_ATTEMPTS if any(recipes.values()) else MAX_ATTEMPTS
+            attempts = of_rewriter if isinstance(designer, Rewriter) else DEAR_ATTEMPTS
+        if not isinstance(attempts, int) or not 1 <= attempts <= MAX_ATTEMPTS:
+            raise UsageError(f"suite.attempts must be auto, or 1 to {MAX_ATTEMPTS}, not {attempts}")
+        self._attempts, self.jobs_per_trial = attempts, min(attempts, TYPICAL_ATTEMPTS)
         self.inert_genes = designer.inert_genes | ({"lessons"} if attempts == 1 else set())
         self.tools = {f"design {d.name}": text_id(d.model_dump_json()) for d in loaded}
         self._designer = designer
@@ -114,9 +112,9 @@ class TimingSuite(BaseSuite):
         threads = ThreadPoolExecutor(workers)
         try:
             measuring = {
-                (name, start): threads.submit(measure_start, judge, start)
+                (name, start): threads.submit(make_start, judge, start, recipe)
                 for name, judge in self.judges.items()
-                for start in (BASELINE, *judge.design.starts)
+                for start, recipe in _recipes(judge.design, recipes.get(name, {})).items()
             }
             self.starts = {key: future.result() for key, future in measuring.items()}
         finally:
@@ -127,23 +125,24 @@ class TimingSuite(BaseSuite):
         self.tasks = [
             Task(
                 f"{name}/{start}",
-                task_features(self.judges[name].design, judged),
+                task_features(self.judges[name].design, made.state),
                 "search" if name in searched else "held_out",
             )
-            for (name, start), judged in self.starts.items()
+            for (name, start), made in self.starts.items()
         ]
 
     def run(self, genome: Genome, task: Task, seed: int) -> Result:
         name, start = task.id.split("/", 1)
-        judge, judged = self.judges[name], self.starts[name, start]
-        target_mhz = self._target_mhz or judge.design.target_mhz
-        return run_attempts(self._designer, genome, judge, judged, target_mhz, seed, self._attempts)
+        judge, made = self.judges[name], self.starts[name, start]
+        target_mhz = made.target_mhz or self._target_mhz or judge.design.target_mhz
+        return run_attempts(self._designer, genome, judge, made, target_mhz, seed, self._attempts)
 
     def finish(self, setup: Setup) -> Mapping[str, object]:
         folder, to_sign_off = setup.folder, setup.config.signoff.designs
         stored, rewrites, best = kept_attempts(folder), {}, {}
         for name, judge in self.judges.items():
-            starts = [judged for (design, _), judged in self.starts.items() if design == name]
+            own = {start: made for (design, start), made in self.starts.items() if design == name}
+            starts = [made.state for made in own.values()]
             accepted = still_accepted(setup, judge, stored.get(name, ()))
             rewrites[name] = list(islice(accepted, max(1, to_sign_off)))
             after = fastest([*starts, *rewrites[name]])
@@ -153,6 +152,12 @@ class TimingSuite(BaseSuite):
             setup.display.say(
                 f"{name}: {describe_gain(starts[0], after)}\n  {short(folder / path)}"
             )
+            fastest_start = max(own, key=lambda start: own[start].state.timing.fmax_mhz)
+            if fastest_start != BASELINE:
+                mhz = own[fastest_start].state.timing.fmax_mhz
+                setup.display.say(
+                    f"  The fastest start that was given, {fastest_start}, has {mhz:,.0f} MHz."
+                )
         setup.display.say(describe_technology(*(j.technology.name for j in self.judges.values())))
         fields = {"accept": setup.config.accept, "best_designs": best}
         if not to_sign_off:
@@ -162,3 +167,11 @@ class TimingSuite(BaseSuite):
             for name, judge in self.judges.items()
         }
         return fields | {"signoff": signed}
+
+
+def _recipes(design: Design, states: Mapping[str, Recipe]) -> dict[str, Recipe | None]:
+    """Of every start. A source needs none."""
+    sources = dict.fromkeys((BASELINE, *design.starts))
+    if taken := sources.keys() & states.keys():
+        raise UsageError(f"suite.states: {design.name} already has a start named {min(taken)}.")
+    return {**sources, **states}

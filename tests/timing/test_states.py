@@ -1,0 +1,51 @@
+"""Starts that are made by moves, and trials that pass over a family with no move."""
+
+import pytest
+
+from evoharness import UsageError
+from evoharness.agents.designers.designer import Submission
+from evoharness.agents.designers.rewriter import Rewriter
+from evoharness.eda_flow.flows.builtin import BuiltinFlow
+from evoharness.eda_flow.nangate45 import NANGATE45
+from evoharness.suites.timing.suite import TimingSuite
+from tests.timing.scripted import GENOME, Scripted
+from tests.tiny import PIPELINED, write_tiny
+
+STATES = {"staged": {"moves": ["half_stages"], "target_mhz": 50_000}}
+
+
+@pytest.fixture
+def suite_of(tmp_path, cache):
+    def make(designer, states=STATES, **settings):
+        design, flow = str(tmp_path / "tiny"), BuiltinFlow(cache, NANGATE45)
+        settings = {"attempts": "auto", "target_mhz": 100, "states": {design: states}} | settings
+        return TimingSuite(designer, flow, cache, 1, [design], **settings)
+
+    write_tiny(tmp_path / "tiny")
+    return make
+
+
+def test_a_state_is_a_task_with_its_own_features_and_target_and_moves_stack_on_it(suite_of):
+    suite = suite_of(Rewriter())
+    baseline, staged = suite.tasks
+    assert staged.features["latency_left"] < baseline.features["latency_left"]
+    result = suite.run(GENOME | {"reports": [], "tools": []}, staged, 0)
+    assert result.outcome == "failed"
+    assert "half_stages" in result.attempts[0]["moves"]
+    assert len(result.attempts) <= 2
+
+
+def test_only_the_rewriter_gets_states_and_one_that_cannot_be_made_is_refused(suite_of):
+    assert len(suite_of(Scripted([PIPELINED])).tasks) == 1
+    with pytest.raises(UsageError, match="odd of tiny: there is no move"):
+        suite_of(Rewriter(), {"odd": {"moves": ["conjure"]}})
+
+
+def test_a_family_with_no_move_is_passed_over_and_a_trial_ends_when_all_are(suite_of):
+    designer = Scripted([Submission("exhausted"), PIPELINED, Submission("exhausted")])
+    suite = suite_of(designer, attempts=8)
+    result = suite.run(GENOME, suite.tasks[0], 0)
+    made, last = result.attempts
+    assert (made["outcome"], made["passed_over"]) == ("valid", "retiming")
+    assert (last["outcome"], result.detail) == ("exhausted", "no family has a move left")
+    assert len({brief.family for brief in designer.briefs[2:]}) == len(designer.briefs) - 2 == 6
