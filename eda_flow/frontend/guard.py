@@ -1,11 +1,14 @@
 """Makes a source fail to elaborate at any parameter values but those at which it is checked.
 
-The guard is the last item of the top module. At other values it instantiates a module that does
-not exist, which every tool refuses and which Verilog-2005 can say.
+The guard is the last item of the top module, and of any other that was changed. At other values it
+instantiates a module that does not exist, which every tool refuses and which Verilog-2005 can say.
 """
 
 import re
+from collections import defaultdict
 from contextlib import suppress
+
+from pyslang import ast
 
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design
@@ -13,7 +16,7 @@ from evoharness.eda_flow.frontend.elaborate import read_whole
 from evoharness.eda_flow.frontend.preprocess import preprocess
 from evoharness.eda_flow.frontend.reading.choice import choose_reader
 from evoharness.eda_flow.frontend.screen import screen
-from evoharness.eda_flow.frontend.slang import Compiled, differs, type_terms
+from evoharness.eda_flow.frontend.slang import Compiled, differs, find, type_terms, value_of
 from evoharness.eda_flow.frontend.verilog import COMMENT, ESCAPED_NAME, PLAIN_NAME, STRING, escaped
 from evoharness.eda_flow.refusal import Refusal
 
@@ -34,19 +37,14 @@ def guard_parameters(design: Design, source: str, cache: Cache) -> str:
 def _guarded(design: Design, source: str, cache: Cache) -> str:
     text = read_whole(design, screen(source, synthesis=True), cache).text
     compiled = Compiled(text, design.top, choose_reader(design, cache).reader.overrides)
+    for name, other_values in _changed_modules(design, text, compiled).items():
+        with suppress(Refusal):
+            source = _inserted(source, name, _guard(source, name, other_values))
     public = [parameter for parameter in compiled.top.parameters if not parameter.isLocalParam]
     types = (term for p in public for term in type_terms(p, escaped(p.name), design.baseline))
     if not (changed := " || ".join([*map(differs, public), *(f"!({term})" for term in types)])):
         return source
-    missing = f"{design.top}_was_checked_at_other_parameter_values"
-    views = _views(source)
-    while any(_modules(view, missing) for view in views):
-        missing += "_"
-    guard = [
-        f"generate if (({changed}) !== 1'b0) begin : g_other_parameters",
-        f"  {missing} stop ();",
-        "end endgenerate",
-    ]
+    guard = _guard(source, design.top, changed)
     expanded = preprocess(source, synthesis=True)
     if (unrolled := _without_self_instances(expanded, design.top)) != expanded:
         return _inserted(unrolled, design.top, guard)
@@ -54,6 +52,39 @@ def _guarded(design: Design, source: str, cache: Cache) -> str:
         return _inserted(source, design.top, guard)
     # Directives hide the module's end, so the text goes on with them expanded.
     return _inserted(expanded, design.top, guard)
+
+
+def _guard(source: str, module: str, changed: str) -> list[str]:
+    missing = f"{module}_was_checked_at_other_parameter_values"
+    views = _views(source)
+    while any(_modules(view, missing) for view in views):
+        missing += "_"
+    return [
+        f"generate if (({changed}) !== 1'b0) begin : g_other_parameters",
+        f"  {missing} stop ();",
+        "end endgenerate",
+    ]
+
+
+def _changed_modules(design: Design, text: str, compiled: Compiled) -> dict[str, str]:
+    """Below the top, each with an expression that is true at values which no instance here has.
+
+    The user's project may have other instances, and the patch changes the module for them too.
+    """
+    baseline, others = screen(design.baseline, synthesis=True), defaultdict[str, list[str]](list)
+    for instance in find(compiled.top, ast.SymbolKind.Instance):
+        given = (p for p in instance.body.parameters if not p.isLocalParam and value_of(p))
+        if changed := " || ".join(map(differs, given)):
+            others[instance.definition.name].append(f"({changed})")
+
+    def words(source: str, name: str) -> list[list[str]]:
+        return [_words(source[span]) for span in _modules(source, name)]
+
+    return {
+        name: " && ".join(dict.fromkeys(terms))
+        for name, terms in others.items()
+        if name != design.top and words(baseline, name) not in ([], words(text, name))
+    }
 
 
 def _inserted(source: str, top: str, guard: list[str]) -> str:

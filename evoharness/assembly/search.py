@@ -115,7 +115,7 @@ def run_search(setup: Setup, given: GivenSuite | None) -> None:
             config=config.model_dump(exclude={"accept"} - config.model_fields_set),
             tools={**needs.versions(), **suite.tools},
             proposer=proposer and replace(proposer, job=suite.description),
-            on_progress=_Progress(setup),
+            on_progress=_Progress(setup, evaluation),
             started_s=started_s,
             say=setup.display.say,
             budget=team.budget(suite.jobs_per_trial),
@@ -137,10 +137,11 @@ def _claim_results(setup: Setup, needs: Needs) -> None:
 
 
 class _Progress:
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: Setup, evaluation: Evaluation | None) -> None:
+        self._planned = evaluation.trials if evaluation else math.inf
         self._setup, self._best_mhz, self._best = setup, 0.0, ""
         self._journal_bytes, self._awaits_pace = -math.inf, _may_end_sooner(setup)
-        self._awaits_pace &= not setup.config.evaluate
+        self._awaits_pace &= not evaluation
 
     def __call__(self, history: History, trial: TrialRow | None, elapsed_s: float) -> None:
         self._keep_database()
@@ -159,7 +160,7 @@ class _Progress:
             outlook = forecast(history.run["tasks"], config.search, len(history.orders) + left)
             self._setup.display.say(f"At the pace so far, {outlook}")
         status = f"{self._best}{trials} trials, {elites} elites, {history.promotions} promoted"
-        self._setup.show_progress(status, history, trials, elapsed_s)
+        self._setup.show_progress(status, history, trials, elapsed_s, trials / self._planned)
 
     def _keep_database(self) -> None:
         """Write it at the start, and after any row that may be too long for its views."""

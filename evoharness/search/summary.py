@@ -71,7 +71,8 @@ class Summary:
         guess = None if confirmed else stored_guess(self.history)
         policy = guess.policy if guess else in_force(self.history)
         genomes = {name: dict(self.genome(name)) for name in members_of(policy)}
-        return Harnesses(genomes=genomes, rule=None if isinstance(policy, str) else policy)
+        rule = None if isinstance(policy, str) else vars(policy)
+        return Harnesses.model_validate({"genomes": genomes, "rule": rule})
 
     def route(self, task: Task, *, confirmed: bool = True) -> Genome:
         """The genome for any task, from its features."""

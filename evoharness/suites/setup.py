@@ -103,10 +103,13 @@ class Setup:
             minutes=minutes,
         )
 
-    def show_progress(self, status: str, history: History, trials: int, elapsed_s: float) -> None:
+    def show_progress(
+        self, status: str, history: History, trials: int, elapsed_s: float, done: float = 0.0
+    ) -> None:
+        """`done` is the share of its own work, for a run that does not go on to a limit."""
         cpu_s, usd = history.spent_cpu_s, self.team.spent_usd(history.cost_usd)
         share = self.config.limits.share_used(trials, elapsed_s, cpu_s, usd)
-        self.display.progress(share, f"{status}, {cpu_s:,.0f} CPU-s, ${usd:.2f}")
+        self.display.progress(min(1, max(share, done)), f"{status}, {cpu_s:,.0f} CPU-s, ${usd:.2f}")
 
     def _flow(self, section: Section) -> Flow:
         settings = {key: value for key, value in section.items() if key != "name"}

@@ -110,3 +110,23 @@ def test_a_source_with_no_parameter_is_left_alone(cache):
 def test_a_guard_is_never_the_body_of_a_branch(text, cache):
     with pytest.raises(Refusal):
         guarded(before_end(text), cache)
+
+
+def test_a_changed_module_below_the_top_is_guarded_at_the_values_that_it_has_there(cache, tmp_path):
+    baseline = """
+    module sub #(parameter W = 8) (input [W-1:0] a, output y); assign y = ^a; endmodule
+    module same #(parameter W = 8) (input [W-1:0] a, output y); assign y = &a; endmodule
+    module top (input [7:0] a, output x, y, z);
+      sub one (a, x); sub #(4) two (a[3:0], y); same three (a, z);
+    endmodule
+    """
+    design = Design(name="top", top="top", baseline=baseline, clock=None)
+    guarded = guard_parameters(design, baseline.replace("^a", "^(a & 8'hff)"), cache)
+    assert guard_parameters(design, guarded, cache) == guarded
+    for module, width, works in (
+        ("sub", 8, True),
+        ("sub", 4, True),
+        ("sub", 16, False),
+        ("same", 16, True),
+    ):
+        assert len(elaborates(guarded, module, f".W({width})", tmp_path)) == 2 * works

@@ -304,3 +304,10 @@ def test_dollars_are_an_objective_if_a_model_is_paid_and_it_is_a_gene_if_there_a
     assert several.genes["model"].options == ("claude-opus-5-6", "claude-haiku-5-5")
     assert several.seed_genome["model"] == "claude-opus-5-6"
     assert "cost_usd" in several.objectives
+
+
+def test_no_model_is_paid_to_add_a_stage_where_none_is_allowed(tmp_path, brief):
+    design = Design(name="tiny", top="tiny", baseline=BASELINE, clock="clk")
+    strict = replace(brief, judge=replace(brief.judge, design=design))
+    submission, requests = submit(tmp_path, [], SEED, strict)
+    assert (submission.outcome, requests) == ("exhausted", [])

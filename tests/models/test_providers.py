@@ -165,3 +165,18 @@ def test_the_agent_s_key_and_prices_go_to_no_other_address():
     assert (other.name, other.model, other.key_env, other.prices) == ("openai", "m", None, {})
     with pytest.raises(UsageError, match="name the model"):
         ProposerSettings(provider="openai").of_model(None, None)
+
+
+@pytest.mark.parametrize(
+    ("url", "key_env", "gets_it"),
+    [
+        ("https://api.openai.com/v1", None, True),
+        ("https://api.openai.com.invalid/v1", None, False),
+        ("https://gateway.invalid/v1", "OPENAI_API_KEY", True),
+    ],
+)
+def test_openai_s_key_is_for_another_host_only_if_it_is_named(url, key_env, gets_it):
+    """Making a client sends nothing."""
+    settings = ModelSettings(name="openai", model="m", base_url=url, key_env=key_env)
+    with ChatCompletions(settings).connect() as sdk:
+        assert (sdk.api_key == KEY) == gets_it

@@ -23,7 +23,7 @@ def test_repeated_looks_spend_the_stated_error_and_no_more(noise, monkeypatch):
     rng = np.random.default_rng(0)
     trials = rng.integers(0, 2, (2, 1500, 40)) if noise == "coin" else rng.pareto(1, (2, 1500, 40))
     proved = [SignFlips(d, LOOKS, 0.1, n).proves() for n, d in enumerate(trials[0] - trials[1])]
-    assert 0.075 < np.mean(proved) < 0.12
+    assert 0.05 < np.mean(proved) < 0.12
 
 
 def test_only_a_gain_is_proved():

@@ -222,7 +222,7 @@ def test_greedy_and_pass_set_follow_their_rules_and_sampling_keeps_the_seed(tmp_
 
 def test_the_forecast_says_what_a_limit_buys():
     tasks = task_entries(Toy(12).tasks)
-    assert "0.46 times one trial's noise" in forecast(tasks, SearchSettings(), 600)
+    assert "0.5 times one trial's noise" in forecast(tasks, SearchSettings(), 600)
     assert "too few" in forecast(tasks, SearchSettings(), 12)
     assert "about 50 genomes" in forecast(tasks, SearchSettings(name="greedy"), 600)
 

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from evoharness.eda_flow.tools.process import ToolRun
 from evoharness.suites.root_cause.bugs import BUNDLED, LOG, load_bugs
 from evoharness.suites.root_cause.faults import faults_in
 from evoharness.suites.root_cause.planting import FAILS, Project
@@ -80,3 +81,16 @@ def test_a_project_s_own_command_runs_the_test(tmp_path):
     bugs = load_bugs(tmp_path / "tasks").values()
     assert len({bug.declared.answer.file for bug in bugs}) >= 3
     assert all("TEST FAILED" in bug.files[LOG] for bug in bugs)
+
+
+@pytest.mark.parametrize(
+    ("line", "fails"),
+    [
+        *((line, False) for line in ("Errors: 0", "0 errors", "12 passed, 0 failed", "No errors.")),
+        *((line, False) for line in ("Mismatches: 0 in 20 samples", "error count = 0", "PASS")),
+        *((line, True) for line in ("FAIL a=0 b=1", "Mismatch at 0 ns", "FAILED: 0 of 5 passed")),
+        *((line, True) for line in ("ERROR: 0 != 1", "10 errors", "0 ERROR y=1", "a=0 failed")),
+    ],
+)
+def test_only_a_count_of_none_is_no_failure(line, fails):
+    assert bool(Project({}, [], [], "").failure(ToolRun(0, line, 0, False))) == fails

@@ -20,6 +20,8 @@ RENAMED = "\n\n" + PIPELINED.replace("low", "z").replace("mixed", "both").replac
 class Scripted:
     """Submits its items in turn, and the last one from then on."""
 
+    inert_genes = frozenset()
+
     items: list
     briefs: list = field(default_factory=list)
 

@@ -99,7 +99,7 @@ def test_the_agent_sees_only_as_many_lessons_as_its_genome_keeps(judge):
     designer = Scripted([WRONG, PIPELINED, *SLOWER])
     trial(judge, designer, lessons=2)
     effects = [[lesson.effect for lesson in brief.lessons] for brief in designer.briefs[:4]]
-    assert effects == [[], ["refused"], ["refused", "helped"], ["helped", "hurt"]]
+    assert effects == [[], ["refused"], ["refused", "helped"], ["helped", "no faster"]]
     forgetful = Scripted([WRONG])
     trial(judge, forgetful)
     assert not any(brief.lessons for brief in forgetful.briefs)

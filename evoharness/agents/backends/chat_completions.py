@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from typing import Any
+from urllib.parse import urlsplit
 
 import openai
 
@@ -23,7 +24,8 @@ from evoharness.agents.backends.messages import (
 from evoharness.agents.backends.prices import Price, usage_of
 
 _DEFAULT_URL = "https://api.openai.com/v1"
-_OPENAI_HOST = re.compile(r"https://[^/]*\bopenai\.(azure\.)?com\b")
+_OPENAI_HOST = re.compile(r"https://([\w-]+\.)*openai\.(azure\.)?com(:\d+)?(/|$)")
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _NO_KEY = "no-key-was-set"
 _STOPS: dict[str, Stop] = {
     "stop": "done",
@@ -108,7 +110,11 @@ class ChatCompletions(Backend):
         )
 
     def _client(self, **options: Any) -> Sdk:
-        key = self.settings.named_key() or os.environ.get("OPENAI_API_KEY", "").strip()
+        # OpenAI's key is not for whatever other host a setting names.
+        given = self.settings.base_url
+        is_trusted = not given or _OPENAI_HOST.match(given) or urlsplit(given).hostname in _LOOPBACK
+        own = os.environ.get("OPENAI_API_KEY", "").strip() if is_trusted else ""
+        key = self.settings.named_key() or own
         if not key and self._url == _DEFAULT_URL:
             raise FatalError("Set OPENAI_API_KEY, or give agent.base_url for a server of your own.")
         return openai.OpenAI(api_key=key or _NO_KEY, **options)

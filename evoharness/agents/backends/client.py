@@ -22,6 +22,10 @@ _LONGEST_WAIT_S = 120.0
 _POLL_S = 0.2
 _SETTLING_S = 300.0
 """How long past its deadline a live request may take to be settled, on a busy account."""
+_CURES = {
+    "effort": " For a model that takes no effort, add +genome.genes.effort.enabled=false.",
+    "refused the key": " For a gateway, name the variable that holds its key with key_env.",
+}
 _RECORDED_ERRORS = {kind.__name__: kind for kind in (ProviderError, TooLong, OutOfMoney)}
 
 
@@ -77,10 +81,9 @@ class Client:
             result = self._try(request, key=None)
             if isinstance(result, Failure) and not result.is_busy:
                 asked = request.model + (f" with effort={request.effort}" if request.effort else "")
-                cure = " For a model that takes no effort, add +genome.genes.effort.enabled=false."
-                at_fault = request.effort and "effort" in str(result.error)
+                cures = (cure for words, cure in _CURES.items() if words in str(result.error))
                 raise FatalError(
-                    f"A first request to {asked} failed. {result.error}{cure if at_fault else ''}"
+                    f"A first request to {asked} failed. {result.error}{''.join(cures)}"
                 )
 
     def _retried(self, request: Request, key: str) -> Paid:

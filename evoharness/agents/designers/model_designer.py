@@ -31,6 +31,8 @@ class ModelDesigner:
         return frozenset(() if self.agent.uses_tools else ("tools", "max_turns", "effort", "model"))
 
     def submit(self, genome: Genome, brief: Brief) -> Submission:
+        if brief.family == "pipeline_register" and not brief.judge.design.max_latency:
+            return Submission("exhausted", diagnosis="no latency may be added")
         drafts = Drafts(brief, one_file=not self.agent.uses_tools)
         work = self.agent.work(self._job(genome, brief, drafts))
         goal, diagnosis = work.answer.get("goal", ""), work.answer.get("diagnosis", "")

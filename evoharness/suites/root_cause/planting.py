@@ -21,9 +21,10 @@ from evoharness.yaml_text import dump_yaml
 FAILS = r"(?i)\b(errors?|fail(s|ed|ures?)?|mismatch(es|ed)?|fatal)\b"
 WORKSPACE = "workspace"
 
+_COUNTED = r"(errors|error\(s\)|failures|failed|mismatches)"
 _NO_FAILURES = re.compile(
-    r"(?i)\b(0|no|zero|without) +(\w+ +){0,2}?(error|fail|mismatch)\w*"
-    r"|\b(error|fail|mismatch)\w*( \w+){0,2}? *[:= ] *0(?![\w.'])"
+    rf"(?i)(?<![\w=:'.])(0|no|zero|without) +{_COUNTED}(?![\w:=])"
+    rf"|\b({_COUNTED}( found)?|(error|fail|mismatch) count) *[:=] *0(?![\w'/]|\.\d| of\b| *[!=])"
 )
 _SOURCES = (".v", ".sv")
 _FIRST_CPU_S, _LOG_CHARS, _TRIES_PER_TASK = 600, 200_000, 25

@@ -89,7 +89,10 @@ def _is_readable(files: Mapping[str, str], answer: str) -> tuple[bool, str]:
     found = locate(split_answer(answer[:MAX_LOCATION_CHARS])[0], files)
     if not (found.is_one and found.files <= files.keys()):
         return False, "The answer must name one file of the workspace and one line."
-    return True, f"The answer will be read as {min(found.files)}:{min(found.lines)}."
+    file, line = min(found.files), min(found.lines)
+    if line > len(files[file].splitlines()):
+        return False, f"{file} has no line {line}."
+    return True, f"The answer will be read as {file}:{line}."
 
 
 def _task_text(files: Mapping[str, str]) -> str:
