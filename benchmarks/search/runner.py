@@ -21,8 +21,8 @@ T = TypeVar("T")
 
 SPACE = timing_space()
 DEFAULTS = SearchSettings()
-FIRST_SEED = 600
-"""The engine was tuned on seeds below 600 and from 1,000. Keep those between for reporting."""
+FIRST_SEED = 700
+"""The engine was tuned on seeds below 700 and from 1,000. Keep those between for reporting."""
 
 
 def run(suite: Suite, trials: int, seed: int, settings: SearchSettings = DEFAULTS) -> Summary:

@@ -80,7 +80,7 @@ def test_inert_genes_and_options_are_reported_and_never_change():
 def test_genes_for_models_exist_only_for_model_agents():
     assert all(set(genome["tools"]) <= {"tier1_check"} for genome in walk(SPACE))
     space = declare(TIMING, provides={"model_agent"})
-    assert space.seed_genome.keys() - SPACE.seed_genome.keys() == {"max_turns", "effort"}
+    assert space.seed_genome.keys() - SPACE.seed_genome.keys() == {"max_turns", "effort", "files"}
     assert "cost_usd" not in space.objectives
     config = copy.deepcopy(TIMING)
     config["genes"]["model"]["enabled"] = True

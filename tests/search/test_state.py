@@ -63,7 +63,7 @@ def test_every_field_has_a_key_of_its_own_and_is_written_as_in_format_1(step):
         for name in model.model_fields:
             setattr(state, name, getattr(state, name))
     kept = {key: value for key, value in FORMAT_1.items() if key != "trusted"}
-    added = dict.fromkeys(("guess", "guessed_at", "prior"))
+    added = dict.fromkeys(("guess", "guessed_at", "prior", "stalled"))
     assert step.finish()[-1]["memory"] == kept | added
     assert sum(len(model.model_fields) for model in MODELS) == len(kept | added)
 

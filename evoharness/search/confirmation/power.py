@@ -10,7 +10,7 @@ from evoharness.search.confirmation.regression_budgets import LAST_LEVEL
 from evoharness.search.confirmation.sign_flip import LEAST_ALPHA
 from evoharness.search.router import Policy
 
-LEAST_CHANCE = 0.35
+LEAST_CHANCE = 0.5
 """That genes matter. A search soon tries only good genomes, and their trials show little of it."""
 _NORMAL = NormalDist()
 
