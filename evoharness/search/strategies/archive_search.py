@@ -178,7 +178,7 @@ class ArchiveSearch:
             if posterior.weights:
                 sample(step, posterior, state.proposed, numbers)
             else:
-                explore(step, posterior, numbers, seed_only=bool(self._emitter and not step.seen))
+                explore(step, posterior, numbers, seed_only=bool(self._emitter and step.seen < 2))
 
     def _propose(self, step: Step, posterior: Posterior) -> str | None:
         state = step.state(ArchiveState)
