@@ -122,7 +122,7 @@ def test_a_plain_suite_may_have_its_own_genes_attempts_and_optional_attributes(t
         (object(), {}, "needs a `run` method"),
         (Toy(), {"trials": 3}, "no setting trials"),
         (Toy(), {"limits": {"trails": 3, "usd": -1}}, r"limits.usd: .*limits.trails: there is no"),
-        (Toy(), {"agent": "claud"}, "There are: claude, command, rewriter"),
+        (Toy(), {"agent": "claud"}, "There are: claude, command, openai, rewriter"),
         (Toy(), {"seed": object()}, "Settings are numbers"),
         (Toy(), {"suite": {"size": 4}}, "already built"),
         (Toy(), {"signoff": 2}, "signoff: "),

@@ -26,6 +26,8 @@ FEW_TRIES = {"seed_genome": {"tries": 2}}
 NO_CELLS = {"seed_genome": {"tries": 0}}
 NO_CELLS_OVERRIDE = "genome.genes.tries.seed=0"
 """For tests of what is around the rewriter: its steps on cells are most of its cost."""
+SHORT_TRIALS = ["genome.genes.tries.high=0", "suite.attempts=2"]
+"""The same for a search."""
 
 
 def write_tiny(folder, target_mhz=2600):

@@ -1,16 +1,42 @@
 # @package _global_
-# Evolves over six small designs, and scores the result on two that it never saw
+# Evolves over sixteen small designs, and scores the result on eight that it never saw
 experiment: blocks
-limits: {trials: 400}
+limits: {trials: 1500}
 suite:
   _target_: evoharness.suites.timing.suite.TimingSuite
   designs:
+    # Datapaths
     - bundled:fir
     - bundled:crc32
-    - bundled:alu
-    - bundled:arbiter
     - bundled:popcount
+    - bundled:complex_product
+    - bundled:normalizer
+    - bundled:checksum
+    # Control
+    - bundled:arbiter
+    - bundled:timer
+    - bundled:interrupts
+    - bundled:recency
+    - bundled:corrector
+    # Both
+    - bundled:alu
     - bundled:counter
-  attempts: auto
-  held_out: ["bundled:sorter", "bundled:dot_product"]
+    - bundled:integrator
+    - bundled:line_stepper
+    - bundled:window
+  held_out:
+    # Datapaths
+    - bundled:sorter
+    - bundled:dot_product
+    - bundled:distance
+    - bundled:luma
+    # Control
+    - bundled:framer
+    - bundled:credits
+    # Both
+    - bundled:smoother
+    - bundled:peak_tracker
+  walk: 3
+  attempts: 1
+  target_gain: 1.05
   target_mhz: null

@@ -1,7 +1,7 @@
 """Counts CPU time twice: what was really spent, and what it would have cost without the cache."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -32,9 +32,9 @@ _open: ContextVar[tuple[Meter, ...]] = ContextVar("meters", default=())
 
 
 @contextmanager
-def metered() -> Iterator[Meter]:
-    """Meter a block. Meters nest."""
-    meter = Meter()
+def metered(free: Iterable[str] = ()) -> Iterator[Meter]:
+    """Meter a block, which is not charged for using the `free` results. Meters nest."""
+    meter = Meter(results=dict.fromkeys(free, 0.0))
     token = _open.set((*_open.get(), meter))
     try:
         yield meter

@@ -34,6 +34,7 @@ def shrunk(words, cache):
     cached = f"cache_dir={cache.folder}"
     if {"+experiment=mac1500", "+experiment=blocks"} & set(words):
         small = ["suite.designs=[tiny]", "suite.held_out=[]", "limits.trials=1", cached]
+        small += ["suite.attempts=1", "++suite.walk=0"]
         keys = tuple(override.partition("=")[0] for override in small)
         return [*(word for word in words if not word.startswith(keys)), *small]
     if words[0] == "optimize":
@@ -41,8 +42,11 @@ def shrunk(words, cache):
     return [*words, cached] if words[0] == "check" else words
 
 
-def test_what_the_manual_shows_works(tmp_path, cache):
+def test_what_the_manual_shows_works(tmp_path, cache, monkeypatch):
     write_tiny(tmp_path / "tiny")
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "my-project").mkdir()
+    (tmp_path / "my-project" / "AGENTS.md").write_text("Read the log first.")
     (tmp_path / "filter.v").write_text(BASELINE)
     (tmp_path / "cells.lib").write_bytes(liberty())
     (tmp_path / "filter.sdc").write_text(blocks(ROOT / "docs/technology.md", "tcl")[0])

@@ -48,7 +48,7 @@ def call(monkeypatch, tmp_path, capsys):
         ([MAC, "suite.designs=[nothing]"], "no design nothing"),
         ([MAC, "suite.designs=fir"], "suite.designs"),
         ([MAC, "seed_genome=absent.yaml"], "absent.yaml"),
-        (["+experiment=root_cause"], "agent=claude or agent=command"),
+        (["+experiment=root_cause"], "agent=claude, agent=openai or agent=command"),
         (["+experiment=custom"], "suite._target_"),
         (["+experiment=custom", "suite._target_=absent.Suite"], "No module named 'absent'"),
         ([*CUSTOM, "+suite.colour=3"], "colour"),

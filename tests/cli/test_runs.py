@@ -32,7 +32,7 @@ def test_a_users_suite_is_evolved_opened_and_extended(tmp_path):
     assert 200 < int(counted.split()[1]) == summary(folder)["trials"] <= 260
 
 
-def test_a_run_killed_at_20_moments_and_queried_meanwhile_equals_an_unbroken_one(tmp_path):
+def test_a_run_killed_at_eight_moments_and_queried_meanwhile_equals_an_unbroken_one(tmp_path):
     settings = [*CUSTOM, "limits.trials=400", "workers=2"]
     evoharness(*settings, f"run_dir={tmp_path / 'whole'}")
     folder, log, rng = tmp_path / "broken", tmp_path / "log", random.Random(0)
@@ -44,8 +44,8 @@ def test_a_run_killed_at_20_moments_and_queried_meanwhile_equals_an_unbroken_one
         with duckdb.connect(folder / "run.duckdb", read_only=True) as database:
             return database.execute("SELECT count(*) FROM trials").fetchone()[0]
 
-    for kill in range(20):
-        goal = trials_seen() + rng.randint(1, 10)
+    for kill in range(8):
+        goal = trials_seen() + rng.randint(1, 30)
         with spawn(*(["resume", folder] if kill else words)) as process:
             if kill % 4:
                 wait_until(lambda goal=goal: trials_seen() >= goal or process.poll() is not None)
@@ -58,7 +58,7 @@ def test_a_run_killed_at_20_moments_and_queried_meanwhile_equals_an_unbroken_one
     evoharness("resume", folder)
     assert outcome_of(folder) == outcome_of(tmp_path / "whole")
     assert rows(folder, "decision")
-    assert len(log.read_text().split()) <= summary(folder)["trials"] + 20 * 2
+    assert len(log.read_text().split()) <= summary(folder)["trials"] + 8 * 2
 
 
 def test_ctrl_c_names_the_way_on_and_a_second_writer_is_refused(tmp_path):

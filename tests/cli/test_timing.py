@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from tests.cli.running import evoharness, rows, spawn, summary
-from tests.tiny import BASELINE, NO_CELLS_OVERRIDE, PIPELINED, WRONG, write_tiny
+from tests.tiny import BASELINE, NO_CELLS_OVERRIDE, PIPELINED, SHORT_TRIALS, WRONG, write_tiny
 from tests.waiting import wait_until
 
 
@@ -25,7 +25,7 @@ def test_a_run_ends_with_a_faster_design_that_check_accepts_and_optimize_can_use
     design, cached, tmp_path
 ):
     run = tmp_path / "run"
-    tiny = [f"suite.designs=[{design}]", "suite.target_mhz=null", "limits.trials=8"]
+    tiny = [f"suite.designs=[{design}]", "suite.target_mhz=null", "limits.trials=8", *SHORT_TRIALS]
     # The built-in flow stands in for the routed one, so the sign-off must pick the same design.
     signoff = ["signoff.designs=2", "flow@signoff.flow=builtin"]
     said = evoharness("+experiment=mac1500", *tiny, *signoff, cached, f"run_dir={run}")

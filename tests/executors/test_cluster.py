@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from tests.cli.running import ROOT, rows, summary
-from tests.tiny import write_tiny
+from tests.tiny import SHORT_TRIALS, write_tiny
 from tests.waiting import gone, wait_until
 
 HUB = "10.213.0.1"
@@ -75,7 +75,7 @@ def test_a_run_outlives_a_worker_that_is_killed_in_mid_trial(hosts, tmp_path):
         0,
         *(sys.executable, "-m", "evoharness", "+experiment=mac1500", f"suite.designs=[{design}]"),
         *("executor=dask", f"executor.address={SCHEDULER}", "workers=2", "limits.trials=8"),
-        *(f"run_dir={run}", f"cache_dir={disk / 'cache'}"),
+        *(f"run_dir={run}", f"cache_dir={disk / 'cache'}", *SHORT_TRIALS),
     )
     wait_until(lambda: rows(run, "step"), seconds=300)
     orphans = wait_until(lambda: running_tools(workers[0]), seconds=300)

@@ -71,7 +71,7 @@ def test_a_file_that_does_not_fit_its_baseline_is_the_users_error(
 
 
 def test_an_unknown_design_lists_the_bundled_ones():
-    with pytest.raises(UsageError, match=r"no design mac_aray.*fir, mac_array"):
+    with pytest.raises(UsageError, match=r"no design mac_aray.*fir, .*mac_array"):
         load_design("mac_aray")
 
 

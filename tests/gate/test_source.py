@@ -173,7 +173,7 @@ def test_a_refusal_gives_the_cycle_the_inputs_and_both_values(cache):
     design = block(
         "module block(input [7:0] a, output [7:0] y); assign y = a + 1; endmodule", clock=None
     )
-    reason = check_source(design, edit(design.baseline, "+ 1", "+ 2"), cache).reason
+    reason = check_source(design, edit(design.baseline, "+ 1", "+ 1 + a[2]"), cache).reason
     found = re.search(
         r"cycle (\d+),.*is 8'h(\w+), wanted 8'h(\w+).*cycle \1: a=8'h(\w+)$", reason, re.S
     )

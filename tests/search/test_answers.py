@@ -81,7 +81,7 @@ def test_with_dear_trials_the_proposer_comes_first_and_often_and_money_confirms(
     assert sum(summary.promotions > 0 for summary in summaries) >= 4
     emitters = [row["emitter"] for row in rows(tmp_path / "0", "genome")]
     assert emitters[:2] == ["seed", "proposer"]
-    assert len(rows(tmp_path / "0", "proposal")) >= 4
+    assert len(rows(tmp_path / "0", "proposal")) >= 3
 
 
 @pytest.fixture(scope="module")

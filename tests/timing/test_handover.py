@@ -92,7 +92,7 @@ def search(design, tmp_path, cache):
 def submits(source, folder):
     (folder / "answer.v").write_text(source)
     script = f"import shutil; shutil.copy({str(folder / 'answer.v')!r}, 'design.v')"
-    return {"name": "command", "command": [sys.executable, "-c", script]}
+    return {"name": "command", "command": [sys.executable, "-c", script], "sandbox": False}
 
 
 def assert_certified(folder):

@@ -70,7 +70,7 @@ def test_it_opens_as_a_run_whose_report_is_about_the_design(finished, tmp_path):
     assert f"to {best_mhz(finished):,.0f}\xa0MHz" in page
     assert "Placements are written" not in page
     assert "champion" not in page.lower()
-    assert "tier1_check" in export(finished.folder, tmp_path)[-1].read_text()
+    assert "tier1_check" in export(finished.folder, tmp_path).paths[-1].read_text()
 
 
 def test_a_journal_cut_anywhere_resumes_to_the_same_attempts(finished, out, optimize):
@@ -176,7 +176,7 @@ def test_the_users_own_library_is_never_changed_or_lost_on_going_on(tmp_path, ca
 
 
 def test_a_stuck_attempt_is_named_and_its_family_is_not_tried_again(optimize, tmp_path):
-    said, agent = [], {"name": "command", "command": ["sleep", "600"]}
+    said, agent = [], {"name": "command", "command": ["sleep", "600"], "sandbox": False}
     with pytest.raises(StopRun, match="trial_minutes"):
         optimize(tmp_path, agent=agent, limits={"trial_minutes": 0.002}, log=said.append)
     steps = [row["memory"] for row in rows(tmp_path, "step") if row["orders"]]
@@ -202,7 +202,11 @@ def test_on_dask_it_makes_the_same_attempts_and_signs_off_its_front(finished, op
 
 
 def test_five_outages_in_a_row_stop_it_with_their_cause(optimize, tmp_path):
-    agent = {"name": "command", "command": [sys.executable, "-c", "exit('no licence')"]}
+    agent = {
+        "name": "command",
+        "command": [sys.executable, "-c", "exit('no licence')"],
+        "sandbox": False,
+    }
     with pytest.raises(StopRun, match="no licence"):
         optimize(tmp_path, agent=agent)
     assert len(rows(tmp_path, "trial")) == 5

@@ -49,3 +49,25 @@ def test_a_family_with_no_move_is_passed_over_and_a_trial_ends_when_all_are(suit
     assert (made["outcome"], made["passed_over"]) == ("valid", "retiming")
     assert (last["outcome"], result.detail) == ("exhausted", "no family has a move left")
     assert len({brief.family for brief in designer.briefs[2:]}) == len(designer.briefs) - 2 == 6
+
+
+def test_each_step_of_a_walk_is_a_faster_start_with_a_target_above_its_own_clock(suite_of):
+    suite = suite_of(Rewriter(), {}, walk=1, target_mhz=None, target_gain=1.5)
+    assert [task.id for task in suite.tasks] == ["tiny/baseline", "tiny/step1"]
+    before, after = (start.state.timing.fmax_mhz for start in suite.starts.values())
+    assert after > before
+    assert list(suite.targets_mhz.values()) == [1.5 * before, 1.5 * after]
+    assert len(suite_of(Scripted([PIPELINED]), {}, walk=1).tasks) == 1
+
+
+@pytest.mark.parametrize("wrong", [{"walk": -1}, {"walk": 1.5}, {"target_gain": 0.05}])
+def test_a_walk_or_a_gain_out_of_range_is_refused(suite_of, wrong):
+    with pytest.raises(UsageError, match=f"suite.{min(wrong)} must be"):
+        suite_of(Rewriter(), {}, **wrong)
+
+
+def test_a_trial_is_not_charged_for_what_made_its_start(suite_of):
+    suite = suite_of(Rewriter(), attempts=1)
+    genome = GENOME | {"reports": [], "tools": []}
+    result = suite.run(genome, suite.tasks[1], 0)
+    assert 0 < result.metrics["cpu_s"] < result.attempts[0]["cpu_s"]

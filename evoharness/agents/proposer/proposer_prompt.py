@@ -3,6 +3,7 @@
 import difflib
 import json
 from collections.abc import Collection, Mapping
+from textwrap import shorten
 from typing import Any
 
 from evoharness.agents.backends.harness.hooks import PROTOCOL
@@ -32,7 +33,7 @@ matter: the agent sees that, and reads the rest if it wants to. A file in an `ag
 holds the instructions of a sub-agent. The agent may run the files in `scripts`. Any \
 transcript shows the names of its tools and the fields of its answer."""
 _UNSHOWN = {"seed", "enabled", "needs", "option_needs", "steps", "alternatives", "no_code"}
-_LINE_CHARS = 1200
+_LINE_CHARS, _REASON_CHARS = 1200, 200
 _FILES_CHARS = 12_000
 """Of one parent's folder. The rest is left to a tool."""
 _SOLVED = "1 if the trial passed, and else 0."
@@ -92,7 +93,7 @@ def _trials(parent: Parent) -> list[str]:
     lines = []
     for trial in sorted(parent.trials, key=lambda trial: -trial["id"]):
         attempts = "; ".join(
-            f"{attempt.get('outcome')} ({str(attempt.get('reason', ''))[:160]})"
+            f"{attempt.get('outcome')} ({shorten(str(attempt.get('reason', '')), _REASON_CHARS)})"
             for attempt in trial["attempts"]
         )
         lines.append(f"trial {trial['id']} on {trial['task_id']}, {trial['outcome']}: {attempts}")

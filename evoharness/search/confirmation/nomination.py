@@ -28,6 +28,11 @@ from evoharness.search.surrogate.encoding import Floats
 from evoharness.search.surrogate.posterior import Posterior, posterior_sd
 
 REFINEMENTS = 8
+LEAST_CHANCE, PROPOSED_CHANCE = 0.35, 0.5
+"""That genes matter. A search soon tries only good genomes, and their trials show little of it.
+
+A proposer's edits aim at a failure that it has read of, so they matter more often.
+"""
 
 
 @dataclass(frozen=True)
@@ -96,13 +101,15 @@ class Nominees:
             name: math.sqrt(2 * posterior.noise(name) ** 2 * differing + changes[name].var())
             for name in changes
         }
+        least_chance = PROPOSED_CHANCE if self._step.history.proposals else LEAST_CHANCE
         for name in changes:
             if name in posterior.weights and self._promotable(name, changes)[0]:
                 values = posterior.values(name, terms, draws=True)
                 gain = (values[new, tasks] - values[old, tasks]).mean(axis=0)
                 sd = float(posterior_sd(gain))
                 slacks = tuple(self._slacks(name, changes, noises))
-                chance, more = posterior.chance(name), posterior.unmodelled(name) * differing
+                chance = max(posterior.chance(name), least_chance)
+                more = posterior.unmodelled(name) * differing
                 effects.append(Effect(name, gain[0], sd, noises[name], chance, slacks, more))
         return effects
 

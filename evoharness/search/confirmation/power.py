@@ -10,8 +10,6 @@ from evoharness.search.confirmation.regression_budgets import LAST_LEVEL
 from evoharness.search.confirmation.sign_flip import LEAST_ALPHA
 from evoharness.search.router import Policy
 
-LEAST_CHANCE = 0.5
-"""That genes matter. A search soon tries only good genomes, and their trials show little of it."""
 _NORMAL = NormalDist()
 
 
@@ -49,7 +47,7 @@ def power_of(effect: Effect, pairs: int, alpha: float, growth: float = 1.0) -> f
     sd = math.hypot(effect.noise / math.sqrt(pairs), effect.sd, 1e-9 * gain)
     bar = _NORMAL.inv_cdf(LAST_LEVEL)
     cleared = math.prod(_NORMAL.cdf(slack * math.sqrt(pairs) - bar) for slack in effect.slacks)
-    return max(effect.chance, LEAST_CHANCE) * _NORMAL.cdf((gain - critical) / sd) * cleared
+    return effect.chance * _NORMAL.cdf((gain - critical) / sd) * cleared
 
 
 def _strongest(

@@ -11,6 +11,7 @@ from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.judge import Judge, Judged
 from evoharness.eda_flow.rewrites.circuit import NotApplicable
 from evoharness.eda_flow.rewrites.rewrite import rewrite
+from evoharness.eda_flow.tools.meter import metered
 from evoharness.errors import UsageError
 
 BASELINE = "baseline"
@@ -35,6 +36,8 @@ class Start:
     """What `moves` have made of the source, which is where a trial begins."""
     moves: tuple[str, ...] = ()
     target_mhz: float | None = None
+    results: frozenset[str] = frozenset()
+    """The cached results that went into `state`. No trial is charged for them."""
 
     @staticmethod
     def at(source: Judged) -> "Start":
@@ -55,14 +58,16 @@ def make_start(judge: Judge, name: str, recipe: Recipe | None) -> Start:
     if recipe is None:
         return Start.at(measure_start(judge, name))
     design, none_added = judge.design, dict.fromkeys(judge.design.latency, 0)
-    try:
-        made = rewrite(
-            design, design.baseline, none_added, recipe.moves, judge.cache, "", judge.technology
-        )
-    except NotApplicable as reason:
-        raise UsageError(f"suite.states: {name} of {design.name}: {reason}") from None
-    state = _accepted(guarded_check(judge, made.source, made.certificate, made.moves), design, name)
-    return Start(measure_start(judge), state, made.moves, recipe.target_mhz)
+    with metered() as meter:
+        try:
+            made = rewrite(
+                design, design.baseline, none_added, recipe.moves, judge.cache, "", judge.technology
+            )
+        except NotApplicable as reason:
+            raise UsageError(f"suite.states: {name} of {design.name}: {reason}") from None
+        state = guarded_check(judge, made.source, made.certificate, made.moves)
+    state, results = _accepted(state, design, name), frozenset(meter.results)
+    return Start(measure_start(judge), state, made.moves, recipe.target_mhz, results)
 
 
 def task_features(design: Design, judged: Judged) -> dict[str, float]:

@@ -34,8 +34,16 @@ from evoharness.suites.timing.plateau import (
     STATE_ATTEMPTS,
     TYPICAL_ATTEMPTS,
 )
-from evoharness.suites.timing.starts import BASELINE, Recipe, States, make_start, task_features
+from evoharness.suites.timing.starts import (
+    BASELINE,
+    Recipe,
+    Start,
+    States,
+    make_start,
+    task_features,
+)
 from evoharness.suites.timing.trial import run_attempts
+from evoharness.suites.timing.walk import MAX_STEPS, walk_from
 from evoharness.suites.timing.wording import describe_gain, describe_technology
 
 _DESCRIPTION = (
@@ -48,9 +56,11 @@ _DESCRIPTION = (
 
 
 class TimingSuite(BaseSuite):
-    """`target_mhz` replaces every design's own target. A trial has at most so many `attempts`.
+    """A trial has at most so many `attempts`.
 
-    `states` are further starts for the rewriter. To a model they would be generated netlists.
+    `states` and the steps of a `walk` are further starts for the rewriter. To a model they would be
+    generated netlists. A design's own target gives way to `target_gain` times the clock of each
+    start, that to `target_mhz`, and that to a state's own.
     """
 
     provides = ("designs",)
@@ -83,11 +93,17 @@ class TimingSuite(BaseSuite):
         accept: Proof = "proved",
         attempts: int | str = MAX_ATTEMPTS,
         states: Mapping[str, Mapping[str, object]] | None = None,
+        walk: int = 0,
+        target_gain: float | None = None,
     ) -> None:
         if isinstance(designs, str) or isinstance(held_out, str) or not designs:
             raise UsageError("suite.designs and suite.held_out are lists: suite.designs=[fir,alu]")
         if target_mhz is not None and not target_mhz > 0:
             raise UsageError(f"suite.target_mhz must be above 0, not {target_mhz}")
+        if target_gain is not None and not target_gain > 1:
+            raise UsageError(f"suite.target_gain must be above 1, not {target_gain}")
+        if not isinstance(walk, int) or not 0 <= walk <= MAX_STEPS:
+            raise UsageError(f"suite.walk must be 0 to {MAX_STEPS}, not {walk}")
         loaded = [load_design(design) for design in (*designs, *held_out)]
         self.judges = {design.name: Judge(design, flow, cache, accept=accept) for design in loaded}
         if len(self.judges) < len(loaded):
@@ -98,8 +114,9 @@ class TimingSuite(BaseSuite):
             for design, own in zip(map(load_design, given), given.values(), strict=True)
             if design in loaded and isinstance(designer, Rewriter)
         }
+        steps = walk if isinstance(designer, Rewriter) else 0
         if attempts == "auto":
-            of_rewriter = STATE_ATTEMPTS if any(recipes.values()) else MAX_ATTEMPTS
+            of_rewriter = STATE_ATTEMPTS if steps or any(recipes.values()) else MAX_ATTEMPTS
             attempts = of_rewriter if isinstance(designer, Rewriter) else DEAR_ATTEMPTS
         if not isinstance(attempts, int) or not 1 <= attempts <= MAX_ATTEMPTS:
             raise UsageError(f"suite.attempts must be auto, or 1 to {MAX_ATTEMPTS}, not {attempts}")
@@ -107,20 +124,18 @@ class TimingSuite(BaseSuite):
         self.inert_genes = designer.inert_genes | ({"lessons"} if attempts == 1 else set())
         self.tools = {f"design {d.name}": text_id(d.model_dump_json()) for d in loaded}
         self._designer = designer
-        self._target_mhz = target_mhz
-        # The work is in child processes, so threads are enough.
-        threads = ThreadPoolExecutor(workers)
-        try:
-            measuring = {
-                (name, start): threads.submit(make_start, judge, start, recipe)
-                for name, judge in self.judges.items()
-                for start, recipe in _recipes(judge.design, recipes.get(name, {})).items()
-            }
-            self.starts = {key: future.result() for key, future in measuring.items()}
-        finally:
-            threads.shutdown(wait=False, cancel_futures=True)
+        self.starts = _measure_starts(self.judges, recipes, steps, workers)
+        self.targets_mhz = {
+            (name, start): made.target_mhz
+            or target_mhz
+            or (target_gain and target_gain * made.state.timing.fmax_mhz)
+            or self.judges[name].design.target_mhz
+            for (name, start), made in self.starts.items()
+        }
         searched = {design.name for design in loaded[: len(designs)]}
-        targets = (f"{d.name} {target_mhz or d.target_mhz:g} MHz" for d in loaded[: len(designs)])
+        targets = (
+            f"{name} {self.targets_mhz[name, BASELINE]:.0f} MHz" for name in sorted(searched)
+        )
         self.description = _DESCRIPTION.format(attempts=attempts, targets=", ".join(targets))
         self.tasks = [
             Task(
@@ -134,7 +149,7 @@ class TimingSuite(BaseSuite):
     def run(self, genome: Genome, task: Task, seed: int) -> Result:
         name, start = task.id.split("/", 1)
         judge, made = self.judges[name], self.starts[name, start]
-        target_mhz = made.target_mhz or self._target_mhz or judge.design.target_mhz
+        target_mhz = self.targets_mhz[name, start]
         return run_attempts(self._designer, genome, judge, made, target_mhz, seed, self._attempts)
 
     def finish(self, setup: Setup) -> Mapping[str, object]:
@@ -167,6 +182,34 @@ class TimingSuite(BaseSuite):
             for name, judge in self.judges.items()
         }
         return fields | {"signoff": signed}
+
+
+def _measure_starts(
+    judges: Mapping[str, Judge],
+    recipes: Mapping[str, Mapping[str, Recipe]],
+    steps: int,
+    workers: int,
+) -> dict[tuple[str, str], Start]:
+    """By the design's name and the start's own."""
+    # Most of the work is in child processes, so threads are enough.
+    threads = ThreadPoolExecutor(workers)
+    try:
+        measuring = {
+            (name, start): threads.submit(make_start, judge, start, recipe)
+            for name, judge in judges.items()
+            for start, recipe in _recipes(judge.design, recipes.get(name, {})).items()
+        }
+        starts = {key: future.result() for key, future in measuring.items()}
+        walks = {
+            name: threads.submit(walk_from, judge, starts[name, BASELINE], steps)
+            for name, judge in judges.items()
+        }
+        walked = {(name, s): made for name in judges for s, made in walks[name].result().items()}
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+    if taken := starts.keys() & walked.keys():
+        raise UsageError("suite.walk: {} already has a start named {}.".format(*min(taken)))
+    return starts | walked
 
 
 def _recipes(design: Design, states: Mapping[str, Recipe]) -> dict[str, Recipe | None]:

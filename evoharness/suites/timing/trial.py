@@ -1,7 +1,8 @@
 """One trial: a harness makes attempts on one task, from its start, until the plateau rule fires."""
 
 import random
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import cast
 
 from evoharness.agents.designers.designer import Brief, Designer, Lesson
@@ -10,12 +11,15 @@ from evoharness.eda_flow.rewrites.recipes import FAMILIES
 from evoharness.eda_flow.tools.meter import metered
 from evoharness.runs.rows import UNSCORED, Attempt
 from evoharness.runs.suite import Genome, Outcome, Result
-from evoharness.suites.timing.attempt import design_ids, lesson_of, make_attempt, moves_of
+from evoharness.suites.timing.attempt import Made, design_ids, lesson_of, make_attempt, moves_of
 from evoharness.suites.timing.metrics import correct_changes, pass_rate
 from evoharness.suites.timing.plateau import MAX_ATTEMPTS, plateau
 from evoharness.suites.timing.starts import Start
 
 _LAST_RESORT_WEIGHT = 1e-9
+
+Attempter = Callable[[str, Sequence[Made], int], Made]
+"""Makes an attempt, given its family, the trial's earlier attempts and a seed."""
 
 
 def draw_family(weights: Mapping[str, float], among: Collection[str], rng: random.Random) -> str:
@@ -28,6 +32,23 @@ def remembered(lessons: Sequence[Lesson], genome: Genome) -> Sequence[Lesson]:
     return lessons[max(0, len(lessons) - genome["lessons"]) :]
 
 
+def attempter(
+    designer: Designer, genome: Genome, judge: Judge, start: Start, target_mhz: float
+) -> Attempter:
+    def attempt(family: str, earlier: Sequence[Made], seed: int) -> Made:
+        records = [made.attempt for made in earlier]
+        lessons = remembered([lesson_of(record) for record in records], genome)
+        best, moves, readable = start.state, start.moves, ""
+        for made in earlier:
+            if made.deep_checked:
+                best, moves, readable = made.deep_checked, moves_of(made.attempt), made.readable
+        state = judge, target_mhz, start.source, best, moves
+        brief = Brief(*state, family, lessons, seed, readable=readable)
+        return make_attempt(designer, genome, brief, design_ids(records))
+
+    return attempt
+
+
 def run_attempts(
     designer: Designer,
     genome: Genome,
@@ -37,47 +58,35 @@ def run_attempts(
     seed: int,
     most: int = MAX_ATTEMPTS,
 ) -> Result:
-    rng = random.Random(seed)
-    attempts: list[Attempt] = []
-    texts: list[str] = []
-    best, moves, readable = start.state, start.moves, ""
-    stop, passed_over = None, list[Attempt]()
-    families = {*FAMILIES, *genome["fix_families"]}
-    still_open = set(families)
-    with metered() as meter:
-        while stop is None:
-            family = draw_family(genome["fix_families"], still_open, rng)
-            lessons = remembered([lesson_of(attempt) for attempt in attempts], genome)
-            state = judge, target_mhz, start.source, best, moves
-            brief = Brief(*state, family, lessons, rng.getrandbits(63), readable=readable)
-            made = make_attempt(designer, genome, brief, design_ids(attempts))
-            if made.attempt["outcome"] == "exhausted":
-                still_open.remove(family)
-                if still_open:
-                    passed_over.append(made.attempt)
-                    continue
-            attempt = _after(passed_over, made.attempt) | Attempt(index=len(attempts))
-            attempts.append(attempt)
-            texts, passed_over = [*texts, *made.texts], []
-            if made.deep_checked:
-                best, moves, readable = made.deep_checked, moves_of(attempt), made.readable
-                still_open = set(families)
-            if attempt["outcome"] in UNSCORED:
-                stop = attempt["reason"]
-            elif not still_open:
-                stop = "no family has a move left"
-            else:
-                speeds = [attempt.get("fmax_mhz") for attempt in attempts]
-                stop = plateau(start.state.timing.fmax_mhz, speeds, most)
-    margin = best.timing.slack_ns(target_mhz) * target_mhz / 1000
+    attempt, timing = attempter(designer, genome, judge, start, target_mhz), start.state.timing
+    with metered(free=start.results) as meter:
+        result = play(attempt, genome, timing.fmax_mhz, timing.area_um2, target_mhz, seed, most)
+    metrics = {**result.metrics, "cpu_s": meter.charged_s} if result.metrics else {}
+    return replace(result, metrics=metrics, spent_cpu_s=meter.spent_s)
+
+
+def play(
+    attempt: Attempter,
+    genome: Genome,
+    start_mhz: float,
+    start_um2: float,
+    target_mhz: float,
+    seed: int,
+    most: int,
+) -> Result:
+    """The result of a trial, but for its CPU time."""
+    made, stop = _until_plateau(attempt, genome["fix_families"], start_mhz, seed, most)
+    attempts = [one.attempt for one in made]
+    improved = [(one["fmax_mhz"], one["area_um2"]) for one in attempts if one["improved"]]
+    best_mhz, best_um2 = improved[-1] if improved else (start_mhz, start_um2)
+    margin = 1 - target_mhz / best_mhz
     outcome = _outcome(attempts, margin)
-    cost_usd = sum(attempt["cost_usd"] for attempt in attempts)
+    cost_usd = sum(one["cost_usd"] for one in attempts)
     metrics = {
         "margin": margin,
         "correct_changes": correct_changes(attempts, most),
-        "area": best.timing.area_um2 / start.state.timing.area_um2,
+        "area": best_um2 / start_um2,
         "pass_rate": pass_rate(attempts),
-        "cpu_s": meter.charged_s,
         "cost_usd": cost_usd,
     }
     return Result(
@@ -85,10 +94,37 @@ def run_attempts(
         {} if outcome in UNSCORED else metrics,
         detail=stop,
         attempts=attempts,
-        texts=texts,
+        texts=[text for one in made for text in one.texts],
         cost_usd=cost_usd,
-        spent_cpu_s=meter.spent_s,
     )
+
+
+def _until_plateau(
+    attempt: Attempter, weights: Mapping[str, float], start_mhz: float, seed: int, most: int
+) -> tuple[list[Made], str]:
+    """The attempts, and why there are no more."""
+    rng, made, passed_over = random.Random(seed), list[Made](), list[Attempt]()
+    families = {*FAMILIES, *weights}
+    still_open = set(families)
+    while True:
+        family = draw_family(weights, still_open, rng)
+        new = attempt(family, made, rng.getrandbits(63))
+        if new.attempt["outcome"] == "exhausted":
+            still_open.remove(family)
+            if still_open:
+                passed_over.append(new.attempt)
+                continue
+        record = _after(passed_over, new.attempt) | Attempt(index=len(made))
+        made.append(replace(new, attempt=record))
+        passed_over = []
+        if record["improved"]:
+            still_open = set(families)
+        if record["outcome"] in UNSCORED:
+            return made, record["reason"]
+        if not still_open:
+            return made, "no family has a move left"
+        if stop := plateau(start_mhz, [one.attempt.get("fmax_mhz") for one in made], most):
+            return made, stop
 
 
 def _after(passed_over: Sequence[Attempt], attempt: Attempt) -> Attempt:
