@@ -124,7 +124,7 @@ CREATE VIEW settings AS
 WITH chosen AS (
     SELECT run_id, seed, [
         word FOR word IN list_sort(overrides)
-        IF NOT regexp_matches(word, '^[+~]*(seed|workers|run_dir|cache_dir|executor|hydra)[=./]')
+        IF NOT regexp_matches(word, '^[+~]*(seed|workers|calls|run_dir|cache_dir|executor|hydra)[=./]')
     ] AS words
     FROM runs
 ), shared AS (

@@ -49,10 +49,11 @@ def arguments(description: str | None, **choices: Collection[str]) -> argparse.N
     return given
 
 
-def figure(values: Iterable[float], sign: str = "") -> str:
+def figure(values: Iterable[float], sign: str = "", digits: int = 2) -> str:
     """The mean, and half the width of its 95% interval."""
     interval = estimate(("", value) for value in values).interval
-    return f"{interval['mean']:{sign}.2f} ± {interval['high'] - interval['mean']:.2f}"
+    mean, reach = interval["mean"], interval["high"] - interval["mean"]
+    return f"{mean:{sign}.{digits}f} ± {reach:.{digits}f}"
 
 
 def print_row(cells: Sequence[object], *, head: bool = False) -> None:

@@ -13,7 +13,7 @@ from evoharness.cli.terminal import showing
 def main(argv: list[str]) -> int:
     parser = Parser("resume", "Limits count from the run's first start.")
     parser.add_argument("run", type=Path, metavar="RUN")
-    parser.add_overrides("limits.trials=800; also workers, cache_dir and executor.address")
+    parser.add_overrides("limits.trials=800; also workers, calls, cache_dir and executor.address")
     args = parser.parse_intermixed_args(argv)
     changes: dict[str, object] = {}
     for override in args.overrides:

@@ -1,4 +1,4 @@
-"""The run's only state: an append-only file of rows, and the large texts that they name."""
+"""The run's record: an append-only file of rows, and the large texts that they name."""
 
 import json
 import os

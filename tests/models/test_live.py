@@ -1,4 +1,4 @@
-"""Opt-in tests against servers that are not scripted. docs/models.md says how to run them."""
+"""Opt-in tests against servers that are not scripted. docs/architecture.md says how to run them."""
 
 import json
 import os

@@ -22,10 +22,14 @@ Attempter = Callable[[str, Sequence[Made], int], Made]
 """Makes an attempt, given its family, the trial's earlier attempts and a seed."""
 
 
-def draw_family(weights: Mapping[str, float], among: Collection[str], rng: random.Random) -> str:
+def family_weights(weights: Mapping[str, float], families: Sequence[str]) -> list[float]:
     """One with no weight is drawn only when no other is left."""
+    return [weights.get(family) or _LAST_RESORT_WEIGHT for family in families]
+
+
+def draw_family(weights: Mapping[str, float], among: Collection[str], rng: random.Random) -> str:
     families = sorted(among)
-    return rng.choices(families, [weights.get(f) or _LAST_RESORT_WEIGHT for f in families])[0]
+    return rng.choices(families, family_weights(weights, families))[0]
 
 
 def remembered(lessons: Sequence[Lesson], genome: Genome) -> Sequence[Lesson]:
