@@ -2,6 +2,10 @@
 # Evolves over sixteen small designs, and scores the result on eight that it never saw
 experiment: blocks
 limits: {trials: 1500}
+# The tasks are many, and a trial has little noise of its own.
+search: {trials_per_task: 1}
+# Most harnesses make a correct change and meet a target this near, so the margin must lead.
+genome: {objectives: {margin: {weight: 10.0}}}
 suite:
   _target_: evoharness.suites.timing.suite.TimingSuite
   designs:

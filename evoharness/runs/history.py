@@ -35,6 +35,7 @@ class Trial:
     stuck: bool = False
     designs: tuple[str, ...] | None = None
     """The id of each that it made; None in a suite that makes none."""
+    drawn: Mapping[str, Mapping[str, float]] | None = None
 
 
 class History:
@@ -134,6 +135,7 @@ class History:
             offset,
             row.get("stuck", False),
             _designs(row["attempts"]),
+            row.get("drawn"),
         )
         while self.unbroken in self.trials:
             self.unbroken += 1

@@ -3,6 +3,7 @@
 Trial rows are in the order in which the trials ended, which is not the order of their ids.
 """
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, NotRequired, TypedDict, get_args
 
 from evoharness.runs.suite import Outcome, Split
@@ -148,6 +149,7 @@ class TrialRow(TypedDict):
     elapsed_s: float
     stuck: NotRequired[bool]
     """It is a `tool_error` for running past its deadline, and so is not tried again."""
+    drawn: NotRequired[Mapping[str, Mapping[str, float]]]
 
 
 class Interval(TypedDict):

@@ -39,6 +39,11 @@ class Result:
     cost_usd: float = 0.0
     spent_cpu_s: float | None = None
     """CPU really used, where a cache made that less than the `cpu_s` metric."""
+    drawn: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    """For a `weights` gene whose shares are chances: how often each option came up.
+
+    The surrogate then learns from what the trial did, and not from what it might have done.
+    """
 
 
 class Suite(Protocol):

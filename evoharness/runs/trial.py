@@ -95,7 +95,7 @@ def with_metrics(result: Result, required: Sequence[str]) -> Result:
 
 
 def trial_row(trial_id: int, order: Order, result: Result, elapsed_s: float) -> TrialRow:
-    return TrialRow(
+    row = TrialRow(
         kind="trial",
         id=trial_id,
         genome_id=order.genome_id,
@@ -110,6 +110,9 @@ def trial_row(trial_id: int, order: Order, result: Result, elapsed_s: float) -> 
         spent_cpu_s=result.spent_cpu_s or 0.0,
         elapsed_s=round(elapsed_s, 4),
     )
+    if result.drawn:
+        row["drawn"] = result.drawn
+    return row
 
 
 def _plain(result: Result, measured_cpu_s: float) -> Result:
@@ -127,8 +130,9 @@ def _plain(result: Result, measured_cpu_s: float) -> Result:
         detail=str(result.detail),
         attempts=[json_object(attempt) for attempt in result.attempts],
         texts=[str(text) for text in result.texts],
-        cost_usd=_spend("cost_usd", result.cost_usd),
-        spent_cpu_s=_spend("spent_cpu_s", measured_cpu_s if spent_cpu_s is None else spent_cpu_s),
+        cost_usd=_amount("cost_usd", result.cost_usd),
+        spent_cpu_s=_amount("spent_cpu_s", measured_cpu_s if spent_cpu_s is None else spent_cpu_s),
+        drawn={str(gene): _shares(counts) for gene, counts in result.drawn.items() if counts},
     )
 
 
@@ -138,10 +142,15 @@ def _metric(name: str, value: Any) -> float:
     return float(value)
 
 
-def _spend(name: str, value: float) -> float:
+def _amount(name: str, value: float) -> float:
     if not 0 <= _metric(name, value) < math.inf:
         raise ValueError(f"{name} is {value}")
     return float(value)
+
+
+def _shares(counts: Mapping[str, float]) -> dict[str, float]:
+    amounts = {str(option): _amount(f"drawn {option}", n) for option, n in counts.items()}
+    return {option: round(n / sum(amounts.values()), 4) for option, n in amounts.items() if n}
 
 
 def json_object(fields: Mapping[str, Any]) -> Any:

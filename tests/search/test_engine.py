@@ -232,9 +232,9 @@ def test_of_many_tasks_the_search_takes_more_as_it_goes_and_a_test_takes_any(tmp
     trials = sorted(rows(tmp_path, "trial"), key=lambda trial: trial["id"])
     early, searched, tested = (
         {trial["task_id"] for trial in some if trial["purpose"] == purpose}
-        for some, purpose in ((trials[:500], "search"), (trials, "search"), (trials, "confirm"))
+        for some, purpose in ((trials[:250], "search"), (trials, "search"), (trials, "confirm"))
     )
-    assert len(early) == 48 < len(searched) <= 96
+    assert len(early) == 24 < len(searched) <= 96
     assert tested - searched
 
 

@@ -142,6 +142,15 @@ class Space:
         """With the seed's value for each gene that is missing, and without any that is not ours."""
         return self.check({name: genes.get(name, seed) for name, seed in self.seed_genome.items()})
 
+    def as_drawn(self, genome: Genome, drawn: Mapping[str, Mapping[str, float]]) -> Genome:
+        """With the shares in which its declared options came up, in place of their chances."""
+        acted = dict(genome)
+        for name, counts in drawn.items():
+            gene = self.genes.get(name)
+            if isinstance(gene, Weights) and any(counts.get(option) for option in gene.options):
+                acted[name] = gene.check({o: counts.get(o, 0) for o in gene.options})
+        return acted
+
     def apply(self, genome: Genome, edits: Iterable[Edit]) -> Genome:
         """Return `genome` after `edits`, or raise `InvalidGenome`."""
         edited = dict(genome)

@@ -23,7 +23,7 @@ from evoharness.search.strategies.thompson_sampling import explore, leaders, sam
 from evoharness.search.surrogate.posterior import Fit, Posterior, Surrogate, posterior_sd
 
 SEARCH_DRAWS, SNAPSHOT_DRAWS = 8, 32
-PANEL, TRIALS_PER_PANEL_TASK = 48, 12
+PANEL, TRIALS_PER_PANEL_TASK = 24, 12
 """Of more tasks, the search takes so many, and twice as many whenever each has had those trials."""
 PARENT_TRIALS = 3
 PROPOSAL_TRIALS = 4

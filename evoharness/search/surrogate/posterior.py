@@ -10,6 +10,7 @@ from pydantic import Field
 
 from evoharness.runs.history import History, Trial
 from evoharness.runs.rows import TaskEntry
+from evoharness.runs.suite import Genome
 from evoharness.search.genome.space import Space
 from evoharness.search.settings import SearchSettings
 from evoharness.search.step import Step, derive_seed
@@ -46,7 +47,7 @@ class Surrogate:
         settings: SearchSettings,
         tasks: Sequence[TaskEntry],
     ) -> None:
-        self._history, self.tasks = history, tasks
+        self._history, self._space, self.tasks = history, space, tasks
         self.task_index = {task["id"]: index for index, task in enumerate(self.tasks)}
         self.knots = find_knots(self.tasks)
         self.earlier: dict[str, Callable[[Floats], Floats]] = {}
@@ -57,16 +58,27 @@ class Surrogate:
         places = np.array([place(self.knots, task["features"]) for task in self.tasks])
         self.prior = Hyperprior(self.encode, places, pooling=settings.pooling)
         self._terms: dict[str, Floats] = {}
+        self._as_drawn: dict[str, Genome] = {}
 
     def hunch(self, terms: Floats) -> Floats:
         return np.broadcast_to((terms @ self.encode.hunch)[:, None], (len(terms), len(self.tasks)))
+
+    def name_of(self, trial: Trial) -> str:
+        """For `terms`: of its genome, or of what that came to where the trial says what it drew."""
+        name = trial.order.genome_id
+        if not trial.drawn:
+            return name
+        if (key := f"{name} {trial.drawn}") not in self._as_drawn:
+            genome = self._history.genomes[name]["genome"]
+            self._as_drawn[key] = self._space.as_drawn(genome, trial.drawn)
+        return key
 
     def terms(self, names: Sequence[str]) -> Floats:
         """Encode recorded genomes, through a cache."""
         if len(self._terms) > 2 * WINDOW:
             self._terms = {}
         if new := [name for name in dict.fromkeys(names) if name not in self._terms]:
-            genomes = [self._history.genomes[name]["genome"] for name in new]
+            genomes = [self._as_drawn.get(n) or self._history.genomes[n]["genome"] for n in new]
             self._terms |= zip(new, self.encode(genomes), strict=True)
         return np.array([self._terms[name] for name in names])
 
@@ -202,7 +214,7 @@ class Posterior:
 
     def _add(self, trials: Sequence[Trial], columns: Mapping[str, list[float]]) -> None:
         """Add signals with a value for each trial. Those of one genome and task make one point."""
-        keys = [(trial.order.genome_id, trial.order.task_id) for trial in trials]
+        keys = [(self.surrogate.name_of(trial), trial.order.task_id) for trial in trials]
         index = {key: number for number, key in enumerate(dict.fromkeys(keys))}
         point = np.array([index[key] for key in keys])
         task = np.array([self.surrogate.task_index[task_id] for _, task_id in index])

@@ -1,6 +1,7 @@
 """One trial: a harness makes attempts on one task, from its start, until the plateau rule fires."""
 
 import random
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import cast
@@ -13,7 +14,7 @@ from evoharness.runs.rows import UNSCORED, Attempt
 from evoharness.runs.suite import Genome, Outcome, Result
 from evoharness.suites.timing.attempt import Made, design_ids, lesson_of, make_attempt, moves_of
 from evoharness.suites.timing.metrics import correct_changes, pass_rate
-from evoharness.suites.timing.plateau import MAX_ATTEMPTS, plateau
+from evoharness.suites.timing.plateau import MAX_ATTEMPTS, STATE_ATTEMPTS, plateau
 from evoharness.suites.timing.starts import Start
 
 _LAST_RESORT_WEIGHT = 1e-9
@@ -100,7 +101,14 @@ def play(
         attempts=attempts,
         texts=[text for one in made for text in one.texts],
         cost_usd=cost_usd,
+        # In a long trial, what is drawn also follows from how the trial went.
+        drawn={"fix_families": _families_drawn(attempts)} if most <= STATE_ATTEMPTS else {},
     )
+
+
+def _families_drawn(attempts: Sequence[Attempt]) -> Counter[str]:
+    passed_over = (name for one in attempts for name in one.get("passed_over", "").split(", "))
+    return Counter([*filter(None, passed_over), *(one["family"] for one in attempts)])
 
 
 def _until_plateau(
