@@ -82,13 +82,13 @@ class Release:
         return best["proof"]
 
 
-def arguments(description: str | None, *positional: str) -> argparse.Namespace:
+def arguments(description: str | None, *positional: str, beside: bool = True) -> argparse.Namespace:
     """With `names` and `overrides`, and `releases`, which gives this one and then the other."""
     parser = argparse.ArgumentParser(description=description)
     for name in (*positional, "out"):
         parser.add_argument(name, type=lambda text: Path(text).absolute())
     parser.add_argument("words", nargs="*", metavar="NAME or key=value")
-    parser.add_argument("--beside", type=Path, required=True, help="another release's checkout")
+    parser.add_argument("--beside", type=Path, required=beside, help="another release's checkout")
     parser.add_argument("--area", type=float, help="the cap, as a multiple of the baseline's area")
     parser.add_argument("--own", action="append", default=[], help="key=value for this release")
     given = parser.parse_intermixed_args()

@@ -1,4 +1,6 @@
-# The settings of the `optimize` command. Without --run, the harness is this genome's seed.
+# The settings of the `optimize` command. This genome's seed is the harness of a model or a command.
+# For the rewriter, policy.json replaces four of its genes, unless you set a gene or give --run.
+# That file was made by: python -m benchmarks.blocks.policy OUT
 defaults:
   - config
   - _self_

@@ -1,10 +1,12 @@
 """Starts or resumes `optimize`."""
 
+import re
 import time
 from collections.abc import Callable
 from contextlib import closing
 from copy import deepcopy
 from functools import partial
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,7 @@ from evoharness.runs.loop import Loop
 from evoharness.runs.rows import RunRow, TrialRow
 from evoharness.runs.suite import Genome, StopRun, Task, text_id
 from evoharness.search.genome.space import Space
+from evoharness.search.policy import Harnesses
 from evoharness.suites.optimize.designs import KeptDesigns
 from evoharness.suites.optimize.handover import Handover
 from evoharness.suites.optimize.history import OptimizeHistory, header
@@ -32,6 +35,9 @@ from evoharness.suites.timing.attempt import make_attempt
 from evoharness.suites.timing.plateau import TYPICAL_ATTEMPTS
 from evoharness.suites.timing.starts import measure_start
 from evoharness.suites.timing.wording import describe_design
+
+_SHIPPED = files("evoharness.conf") / "policy.json"
+_SETS_GENES = re.compile(r"[+~]*(seed_genome(?!=null$)|genome=|genome\.genes)")
 
 
 def run_optimize(setup: OptimizeSetup) -> None:
@@ -52,7 +58,7 @@ def _run(setup: OptimizeSetup, started_s: float) -> None:
     judge = Judge(design, setup.flow, setup.cache, accept=config.accept)
     space = _space(setup)
     seed_genome = space.seed_genome
-    route = _router(config.run, seed_genome)
+    route = _router(_policy(setup), seed_genome)
     versions = setup.prepare_eda(design)
     texts = design_texts(design)
     tools = versions() | {name: text_id(text) for name, text in texts.items()}
@@ -129,15 +135,22 @@ def _space(setup: OptimizeSetup) -> Space:
     return setup.team.space(declaration)
 
 
-def _router(run: str | None, seed_genome: Genome) -> Callable[[Task], Genome]:
-    if run is None:
-        return lambda _: seed_genome
-    harnesses = read_harnesses(Path(run), "--run")
-    if not all("fix_families" in genome for genome in harnesses.genomes.values()):
-        raise UsageError(f"--run {run} did not evolve harnesses for timing.")
+def _policy(setup: OptimizeSetup) -> Harnesses | None:
+    """The shipped one was evolved for the rewriter, and gives way to any genes of the user's."""
+    config = setup.config
+    if config.run is not None:
+        given = read_harnesses(Path(config.run), "--run")
+        if not all("fix_families" in genome for genome in given.genomes.values()):
+            raise UsageError(f"--run {config.run} did not evolve harnesses for timing.")
+        return given
+    if setup.team.agent or any(_SETS_GENES.match(word) for word in config.overrides):
+        return None
+    return Harnesses.model_validate_json(_SHIPPED.read_bytes())
 
+
+def _router(policy: Harnesses | None, seed_genome: Genome) -> Callable[[Task], Genome]:
     def route(task: Task) -> Genome:
-        routed = harnesses.route(task.features)
+        routed = policy.route(task.features) if policy else {}
         return {gene: routed.get(gene, value) for gene, value in seed_genome.items()}
 
     return route

@@ -110,7 +110,7 @@ class Goal(Declared):
 class OptimizeConfig(Config):
     design: str
     run: str | None
-    """An earlier run, whose router picks the harness."""
+    """An earlier run, whose answer replaces the shipped policy."""
     optimize: Goal
 
 

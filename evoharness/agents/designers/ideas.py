@@ -19,7 +19,7 @@ from evoharness.eda_flow.rewrites.passes.multipliers import BOOTH_MULTIPLIERS
 from evoharness.eda_flow.rewrites.passes.retiming import RETIME, RETIME_HALFWAY
 from evoharness.eda_flow.rewrites.passes.sums import MERGE_SHARED_SUMS
 from evoharness.eda_flow.rewrites.plan import Plan
-from evoharness.eda_flow.rewrites.recipes import MOVES, extended, recipe_of, untried
+from evoharness.eda_flow.rewrites.recipes import FAMILIES, MOVES, extended, recipe_of, untried
 from evoharness.eda_flow.rewrites.regions.rewriting import REGION_TRAITS, with_move
 from evoharness.eda_flow.rewrites.rewrite import traits_of
 from evoharness.eda_flow.rewrites.source.parsed import Parsed
@@ -57,8 +57,8 @@ class Ideas:
         self._at_any_size = whole or (bool(self._brief.moves) and not self._plan.is_local)
 
     def __iter__(self) -> Iterator[Idea]:
-        cells = self._cells
-        if self._brief.family == UNDO:
+        cells, family = self._cells, self._brief.family
+        if family == UNDO:
             yield from cells.smaller() if cells else ()
             for plan in self._plan.smaller():
                 undone = ", ".join(name for name in self._plan.names if name not in plan.names)
@@ -66,13 +66,17 @@ class Ideas:
         elif self._goes_whole():
             yield from cells.mapped(self._whole()) if cells else self._whole()
             yield from cells.stacked(self._steps) if cells else ()
-            yield from self._edits_alone() if self._small_patches else ()
+            yield from self._edits_alone([family]) if self._small_patches else ()
         elif cells:
             yield from cells.mapped(self._more_regions())
             yield from cells.stacked(self._steps)
             yield from cells.mapped(self._other_recipes())
             yield from cells.mapped(self._edits_and_regions())
-            yield from self._edits_alone() if self._small_patches else ()
+            # Edits alone cost as much as a first mapping and gain less, so they wait for one.
+            if self._small_patches and self._plan.steps:
+                yield from self._edits_alone([family])
+            elif self._small_patches and family == MAP_CELLS.family:
+                yield from self._edits_alone(FAMILIES)
         else:
             edits = self._local_edits()
             regions = itertools.chain(self._more_regions(), self._other_recipes())
@@ -152,7 +156,7 @@ class Ideas:
     def _local_edits(self) -> Iterator[Idea]:
         """One at a time; then all at once, since each may leave a path that is just as slow."""
         plan, timing = self._plan, self._brief.best.timing
-        yield from (ideas := list(self._edits(plan, timing)))
+        yield from (ideas := list(self._edits(plan, timing, [self._brief.family])))
         if together := self._together(ideas):
             yield together
             if not plan.ends:
@@ -163,7 +167,7 @@ class Ideas:
         """An edit may make registers, and so the ends are found again."""
         if not self._plan.steps:
             return
-        ideas = list(self._edits(self._plan, self._brief.best.timing))
+        ideas = list(self._edits(self._plan, self._brief.best.timing, [self._brief.family]))
         for idea in [together] if (together := self._together(ideas)) else []:
             timing = self._drafting.timed(Plan(idea.plan.edits))
             plan = self._drafting.with_slow_ends(idea.plan, timing, self._effort.region_share)
@@ -180,7 +184,7 @@ class Ideas:
         goal = "; ".join(idea.goal for idea in ideas if idea.plan.edits[-1] in plan.edits)
         return Idea("all_edits", goal, plan) if plan != self._plan else None
 
-    def _edits(self, plan: Plan, timing: Timing) -> Iterator[Idea]:
+    def _edits(self, plan: Plan, timing: Timing, families: Sequence[str]) -> Iterator[Idea]:
         drafting = self._drafting
         word = drafting.slowness(plan).word
         paths = [
@@ -195,14 +199,14 @@ class Ideas:
         for move in find_moves(
             Parsed(drafting.design, drafting.edited(plan), drafting.cache), paths
         ):
-            if move.family == self._brief.family:
+            if move.family in families:
                 edits = (*plan.edits, (move.kind, move.subject))
                 yield Idea(move.kind, move.description, replace(plan, edits=edits))
 
-    def _edits_alone(self) -> Iterator[Idea]:
+    def _edits_alone(self, families: Sequence[str]) -> Iterator[Idea]:
         """These seldom beat gates, but give a small patch. Each goes on from the one before."""
         plan, timing = Plan(), self._brief.start.tier1 or self._brief.start.timing
-        while idea := next(self._edits(plan, timing), None):
+        while idea := next(self._edits(plan, timing, families), None):
             yield idea
             plan, before = idea.plan, timing
             if (timing := self._drafting.timed(plan)).period_ns >= before.period_ns:

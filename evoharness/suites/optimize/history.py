@@ -1,7 +1,7 @@
 """What `optimize` writes in the journal, and what those rows add up to.
 
 Each attempt is journaled as a trial of its own, which passes if it beats the design that it
-started from. A *round* is the attempts of one harness, until the plateau rule fires.
+started from. A *round* is the attempts until the plateau rule fires.
 """
 
 from collections.abc import Mapping
@@ -19,6 +19,7 @@ from evoharness.suites.timing.plateau import plateau
 
 class Round(TypedDict):
     genome_id: str
+    """Of its first attempt."""
     features: dict[str, float]
     """Of the best design, from which the router picked the genome."""
     start_mhz: float
@@ -80,15 +81,18 @@ class OptimizeHistory(History):
         new = self._genome_rows(genome, "router", self.champion_id)
         return [*new, self._step_row(round=begun)]
 
-    def order_rows(self, assignment: Assignment, seed: int) -> list[Row]:
-        order = Order(self.rounds[-1]["genome_id"], self.task_ids("search")[0], seed, "search")
-        return [self._step_row(order, assignment=assignment)]
+    def order_rows(self, assignment: Assignment, seed: int, genome: Genome) -> list[Row]:
+        order = Order(genome_id(genome), self.task_ids("search")[0], seed, "search")
+        new = self._genome_rows(genome, "router", self.champion_id)
+        return [*new, self._step_row(order, assignment=assignment)]
 
     def _step_row(self, *orders: Order, **memory: Round | Assignment) -> StepRow:
         return StepRow(kind="step", seen=self.unbroken, orders=list(orders), memory=memory)
 
     def _genome_rows(self, genome: Genome, emitter: str, *parents: str) -> list[Row]:
-        row = Candidate(genome, emitter, parents, "the start of a round").row((), len(self.trials))
+        row = Candidate(genome, emitter, parents, "it suits the best design so far").row(
+            (), len(self.trials)
+        )
         return [] if row["id"] in self.genomes else [row]
 
 

@@ -75,7 +75,8 @@ def _converted(old: Path) -> bytes:
             add(history.round_rows(row["genome"], row["features"], row["start_mhz"]))
         elif row["kind"] == "order":
             assignment = Assignment(base=row["base"], family=row["family"], known=row["known"])
-            add(history.order_rows(assignment, row["seed"]))
+            genome = history.genomes[history.rounds[-1]["genome_id"]]["genome"]
+            add(history.order_rows(assignment, row["seed"], genome))
         else:
             fields = {name: row[name] for name in Attempt.__annotations__ if name in row}
             result = as_result(cast(Attempt, fields | {"index": 0}), row["spent_cpu_s"])

@@ -120,30 +120,35 @@ class OptimizePlanner:
         )
         if done or base is None or not history.attempts[base]["moves"]:
             return []
-        return history.order_rows(Assignment(base=base, family=UNDO, known=len(history.trials)), 0)
+        assignment = Assignment(base=base, family=UNDO, known=len(history.trials))
+        return history.order_rows(assignment, 0, history.genome_of(base))
 
     def _next_step(self) -> list[Row]:
         history, best, design = self.history, self.designs.best, self.designs.judge.design
-        # A family is closed for the best design while it is tried, and once it hangs or runs out.
-        families = set(FAMILIES) - {
-            assignment["family"]
-            for trial_id, assignment in enumerate(history.assignments)
-            if assignment["base"] == best
-            and (
-                trial_id not in history.trials
-                or history.trials[trial_id].stuck
-                or history.attempts[trial_id]["outcome"] == "exhausted"
-            )
-        }
-        if not families:
+        if not (families := self._open_families()):
             return []
+        judged = self.designs.judged[best]
+        features = task_features(design, judged)
+        genome = self.route(Task(design.name, features))
         if history.plateaued:
-            judged = self.designs.judged[best]
-            features = task_features(design, judged)
-            genome = self.route(Task(design.name, features))
             return history.round_rows(genome, features, judged.timing.fmax_mhz)
-        weights = history.genomes[history.rounds[-1]["genome_id"]]["genome"]["fix_families"]
         rng = random.Random(f"{self.config.seed}/{len(history.orders)}")
-        family = draw_family(weights, families, rng)
+        family = draw_family(genome["fix_families"], families, rng)
         assignment = Assignment(base=best, family=family, known=len(history.trials))
-        return history.order_rows(assignment, rng.getrandbits(63))
+        return history.order_rows(assignment, rng.getrandbits(63), genome)
+
+    def _open_families(self) -> list[str]:
+        """A family is closed for the best design while it is tried, and once it hangs or runs out.
+
+        The rewriter's first move of a family is its best, so each gets a turn before any a second.
+        """
+        history, turns = self.history, dict.fromkeys(FAMILIES, 0.0)
+        for trial_id, assignment in enumerate(history.assignments):
+            if assignment["base"] == self.designs.best and assignment["family"] in turns:
+                is_closed = (
+                    trial_id not in history.trials
+                    or history.trials[trial_id].stuck
+                    or history.attempts[trial_id]["outcome"] == "exhausted"
+                )
+                turns[assignment["family"]] += math.inf if is_closed else self.is_rewriter
+        return [family for family, n in turns.items() if n == min(turns.values()) < math.inf]
