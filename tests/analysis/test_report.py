@@ -304,3 +304,12 @@ def test_rounding_never_turns_some_into_none_or_most_into_all():
         "1,545",
         "0.0123",
     ]
+
+
+@pytest.mark.parametrize(("other_mhz", "is_drawn"), [(800, True), (2000, False)])
+def test_a_target_is_drawn_only_if_all_of_a_designs_starts_share_it(tmp_path, other_mhz, is_drawn):
+    attempts = [attempt(700), attempt(900, slack_ns=1000 / other_mhz - 1000 / 900)]
+    results = [trial("seed", "a", "passed", attempts=[one]) for one in attempts]
+    page = run_page(write_run(tmp_path, header(), *FAMILY, *results))
+    notes = [note for figure in figures(page) for note in figure["layout"].get("annotations", ())]
+    assert any(note["text"].startswith("target") for note in notes) == is_drawn

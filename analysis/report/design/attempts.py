@@ -139,9 +139,11 @@ def design_reports(source: Source) -> dict[str, DesignReport]:
             design, count(*) AS attempts, count(*) FILTER (outcome = 'valid') AS valid,
             count(*) FILTER (outcome = 'refused') AS refused,
             any_value(flow) AS flow, any_value(label) AS label,
-            any_value(1000 / (1000 / fmax_mhz + slack_ns)) AS target_mhz,
+            -- Starts may have targets of their own, and then the design has none.
+            CASE WHEN max(target) < 1.001 * min(target) THEN min(target) END AS target_mhz,
             arg_max(tried, (fmax_mhz, -area_um2, -number)) FILTER (improved) AS best
-        FROM tried GROUP BY design"""
+        FROM (SELECT *, 1000 / (1000 / fmax_mhz + slack_ns) AS target FROM tried) AS tried
+        GROUP BY design"""
     )
     designs.sort(key=lambda row: natural(row["design"]))
     families = source.rows("SELECT DISTINCT family FROM tried ORDER BY 1")
