@@ -39,8 +39,8 @@ class Measured:
 
 def measure(core: dict, given: argparse.Namespace) -> Measured:
     this, other = given.releases(core["name"])
-    tree = given.out / core["name"] / "tree"
-    shutil.copytree(core["dir"], tree, symlinks=True, dirs_exist_ok=True)
+    if not (tree := given.out / core["name"] / "tree").exists():
+        shutil.copytree(core["dir"], tree, symlinks=True)
     init = [*core["files"], "--top", core["top"], *options(core, "-P")]
     design = load_design(folder := this.init(init, tree))
     best = this.optimize(folder, [*given.overrides, *given.own], given.area)
