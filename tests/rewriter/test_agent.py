@@ -127,6 +127,25 @@ def test_a_long_design_whose_slow_logic_no_region_can_hold_is_mapped_as_a_whole(
     assert judged.timing.period_ns < 0.9 * brief.start.timing.period_ns
 
 
+def test_an_edit_alone_waits_until_the_first_mapping_is_made_or_has_failed(cache):
+    source = """module block (input clk, rst, input [15:0] start, output reg [15:0] count);
+  always @(posedge clk)
+    if (rst) count <= 0;
+    else if (count == 0) count <= start;
+    else count <= count - 1;
+"""
+    padding = "".join(f"  wire unused{n};\n" for n in range(70))
+    design = block(f"{source}{padding}endmodule\n", reset={"name": "rst"})
+    agent, genome = Rewriter(small_patches=True), {**BLIND, "tries": 1}
+    brief = brief_for(design, "loop_restructure", cache)
+    assert agent.submit(genome, brief).outcome == "exhausted"
+    brief = replace(brief, family="logic_restructure")
+    while Plan.of((submission := agent.submit(genome, brief)).moves).steps:
+        brief = replace(brief, lessons=[*brief.lessons, lesson_of(submission)])
+    assert brief.lessons
+    assert submission.moves == ("precompute_flag:count",)
+
+
 def test_each_gene_of_effort_reaches_the_step():
     genes = {"tries": 12, "give_up_share": 0.25, "slow_share": 0.2, "area_weight": 0.8}
     effort = Effort.of(genes)
