@@ -57,6 +57,7 @@ def test_importing_the_package_or_the_command_loads_nothing_heavy():
 @pytest.mark.parametrize(
     ("preset", "settings"),
     [
+        ("experiment/blocks", {"search": "greedy"}),
         ("config", {"agent": "command", "executor": "dask", "search": "pass_set"}),
         ("optimize", {"optimize": {"patience": 3}, "flow": {"name": "orfs", "cores": 2}}),
         ("config", {"agent": {"name": "claude", "retries": 1}, "limits": {"usd": None}}),
@@ -68,7 +69,7 @@ def test_keywords_give_the_settings_that_the_command_line_does(preset, settings,
     values, overrides = keywords.compose(settings, preset)
     name, _, experiment = preset.partition("/")
     if experiment:
-        name, overrides = "config", [f"+experiment={experiment}"]
+        name, overrides = "config", [f"+experiment={experiment}", *overrides]
     assert settle(Config, values, overrides) == hydra.compose(overrides, name)
 
 

@@ -21,6 +21,7 @@ Option = str | Mapping[str, Any]
 """The name of a file in a folder of `conf/`, or keys to change in it, with or without `name`."""
 
 _CONF = Path(__file__).parents[1] / "conf"
+_GROUPS = ("agent", "proposer", "flow", "search", "executor")
 _ENVIRONMENT = re.compile(r"\$\{oc\.env:(\w+),null\}")
 
 
@@ -64,8 +65,10 @@ def compose(keywords: Mapping[str, Any], preset: str = "config") -> tuple[Sectio
         raise UsageError(f"There is no setting {', '.join(sorted(unknown))}.")
     genome = given.pop("genome", defaults["genome"])
     values["genome"] = _read(f"genome/{genome}") if isinstance(genome, str) else genome
+    # An option that is only named keeps the keys that the preset sets in its group.
+    given |= {g: {"name": given[g]} for g in _GROUPS if isinstance(given.get(g), str)}
     values = _merged(_merged(values, above), given)
-    for group in ("agent", "proposer", "flow", "search", "executor"):
+    for group in _GROUPS:
         values[group] = _option(group, defaults[group], values.get(group, {}))
     if isinstance(signoff := values["signoff"], dict):
         signoff["flow"] = _option("flow", defaults["flow@signoff.flow"], signoff.get("flow", {}))
