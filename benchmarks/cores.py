@@ -37,12 +37,15 @@ class Measured:
     other_proof: str = "refused"
 
 
+def init_words(core: dict) -> list[str]:
+    return [*core["files"], "--top", core["top"], *options(core, "-P")]
+
+
 def measure(core: dict, given: argparse.Namespace) -> Measured:
     this, other = given.releases(core["name"])
     if not (tree := given.out / core["name"] / "tree").exists():
         shutil.copytree(core["dir"], tree, symlinks=True)
-    init = [*core["files"], "--top", core["top"], *options(core, "-P")]
-    design = load_design(folder := this.init(init, tree))
+    design = load_design(folder := this.init(init_words(core), tree))
     best = this.optimize(folder, [*given.overrides, *given.own], given.area)
     before, after = (timed(design, source, this.cache) for source in (design.baseline, best))
     if not (strongest := given.out / core["name"] / "strongest.json").exists():
@@ -57,7 +60,7 @@ def measure(core: dict, given: argparse.Namespace) -> Measured:
         "added_lines": this.summary["patch"]["added"],
     }
     try:
-        best = other.optimize(other.init(init, tree), given.overrides, given.area)
+        best = other.optimize(other.init(init_words(core), tree), given.overrides, given.area)
     except Refused as refusal:
         (other.out.parent / "refusal.txt").write_text(str(refusal))
     else:

@@ -10,8 +10,8 @@ import math
 from pathlib import Path
 from statistics import fmean
 
+from benchmarks.cores import init_words
 from benchmarks.releases import Release, arguments
-from benchmarks.review import options
 from benchmarks.search.runner import figure, print_row
 
 HARNESSES = {
@@ -23,8 +23,7 @@ HARNESSES = {
 
 
 def log_gain(core: dict, release: Release, overrides: list[str]) -> float:
-    words = [*core["files"], "--top", core["top"], *options(core, "-P")]
-    release.optimize(release.init(words, Path(core["dir"])), overrides)
+    release.optimize(release.init(init_words(core), Path(core["dir"])), overrides)
     [best] = release.summary["best_designs"].values()
     return math.log(best["fmax_mhz"] / best["baseline_fmax_mhz"])
 

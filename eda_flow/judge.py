@@ -28,6 +28,11 @@ class Judged:
             raise ValueError(f"a design refused at {self.verdict.stage} has no timing")
         return timing
 
+    @property
+    def quick_timing(self) -> Timing:
+        """Of tier 1, where the design has it: the figures with which a draft's can be compared."""
+        return self.tier1 or self.timing
+
 
 @dataclass(frozen=True)
 class Judge:

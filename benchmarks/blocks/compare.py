@@ -6,10 +6,8 @@ python -m benchmarks.blocks.compare [--seeds 20] [--minutes 10 30 90] [--splits 
 from __future__ import annotations
 
 from functools import partial
-from pathlib import Path
 from random import Random
 from statistics import fmean
-from tempfile import TemporaryDirectory
 
 import optuna
 
@@ -23,11 +21,10 @@ from benchmarks.blocks.replay import (
     space,
 )
 from benchmarks.search.peers import Policy
-from benchmarks.search.runner import arguments, figure, for_seeds, print_row
+from benchmarks.search.runner import arguments, figure, for_seeds, print_row, run_within
 from evoharness.eda_flow.rewrites.recipes import FAMILIES
 from evoharness.runs.limits import Limits
 from evoharness.runs.suite import Genome
-from evoharness.search.engine import evolve
 from evoharness.search.settings import SearchSettings
 from evoharness.search.summary import Summary
 
@@ -36,8 +33,7 @@ OTHERS = ("greedy", "pass_set", "sampling", "optuna")
 
 def search(suite: Replay, name: str, minutes: float, seed: int) -> Summary:
     settings, limits = SearchSettings(name=name, **SEARCH), Limits(cpu_hours=minutes / 60)
-    with TemporaryDirectory() as folder:
-        return evolve(suite, space(), settings, limits, Path(folder), seed=seed, workers=2)
+    return run_within(limits, suite, space(), settings, seed)
 
 
 def tpe(suite: Replay, minutes: float, seed: int) -> Genome:

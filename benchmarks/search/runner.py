@@ -14,6 +14,7 @@ from evoharness.runs.limits import Limits
 from evoharness.runs.suite import Suite
 from evoharness.search.engine import evolve
 from evoharness.search.estimates import estimate
+from evoharness.search.genome.space import Space
 from evoharness.search.settings import SearchSettings
 from evoharness.search.summary import Summary
 
@@ -26,10 +27,15 @@ FIRST_SEED = 700
 
 
 def run(suite: Suite, trials: int, seed: int, settings: SearchSettings = DEFAULTS) -> Summary:
+    return run_within(Limits(trials=trials), suite, SPACE, settings, seed)
+
+
+def run_within(
+    limits: Limits, suite: Suite, space: Space, settings: SearchSettings, seed: int
+) -> Summary:
     """Planned for two workers, as the command is by default."""
     with TemporaryDirectory() as folder:
-        limits = Limits(trials=trials)
-        return evolve(suite, SPACE, settings, limits, Path(folder), seed=seed, workers=2)
+        return evolve(suite, space, settings, limits, Path(folder), seed=seed, workers=2)
 
 
 def for_seeds(measure: Callable[[int], T], seeds: Iterable[int]) -> list[T]:

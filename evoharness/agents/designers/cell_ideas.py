@@ -101,7 +101,7 @@ class CellIdeas:
         plan = self._shrunk(plan)
         if drafting.is_tried(plan):
             raise NotApplicable("tried before")
-        was = drafting.brief.best.tier1 or drafting.brief.best.timing
+        was = drafting.brief.best.quick_timing
         if best.steps and not is_comparable and drafting.timed(plan).period_ns >= was.period_ns:
             raise NotApplicable("no gain at tier 1")
         return plan
@@ -109,7 +109,7 @@ class CellIdeas:
     def _widened(self, plan: Plan) -> Plan:
         """Synthesis maps all logic for speed, so regions give back the area of what is not slow."""
         drafting, start = self._drafting, self._drafting.brief.start
-        wide = drafting.with_slow_ends(plan, start.tier1 or start.timing, 0)
+        wide = drafting.with_slow_ends(plan, start.quick_timing, 0)
         if drafting.estimated(wide).period_ns > _MOST_SLOWER * drafting.estimated(plan).period_ns:
             return plan
         self._cap_um2, self._calibrated_for = int(drafting.brief.max_area_um2 or 0), None

@@ -146,7 +146,7 @@ def report(name: str, brief: Brief, drafts: Drafts) -> str:
         return f"The critical path now:\n{drafts.slow_paths(1)}"
     if name != "tier1_stats":
         return ""
-    tier1 = brief.best.tier1 or timing
+    tier1 = brief.best.quick_timing
     features = tier1.features.items()
     shares = [f"{n[6:]} {x:.0%}" for n, x in features if n.startswith("share_") and x >= 0.005]
     loop = "is" if tier1.features.get("in_loop") else "is not"

@@ -37,7 +37,7 @@ class Brief:
     family: str
     """The fix family drawn for this attempt by the genome's weights."""
     lessons: Sequence[Lesson]
-    """The latest ones, already cut to the genome's `lessons`."""
+    """Those that the agent may see. In a scored trial, as many as the genome's `lessons`."""
     seed: int
     """Of this attempt. The same genome, brief and seed make the same request."""
     max_area_um2: float | None = None

@@ -57,7 +57,7 @@ class Drafting:
 
     def can_patch_slowest(self) -> bool:
         """Whether a region can hold any logic of the start's slowest path."""
-        timing = self.brief.start.tier1 or self.brief.start.timing
+        timing = self.brief.start.quick_timing
         plan = self.with_slow_ends(Plan(), timing, 0.999)
         return (
             not plan.ends
@@ -85,4 +85,4 @@ class Drafting:
     def best_timing(self) -> Timing:
         """A routed flow does not give every end point's period."""
         best = self.brief.best
-        return best.timing if best.timing.ends_ns else best.tier1 or best.timing
+        return best.timing if best.timing.ends_ns else best.quick_timing

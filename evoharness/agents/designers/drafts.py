@@ -177,4 +177,4 @@ class Drafts:
 
 
 def _unplaced(judged: Judged) -> Timing:
-    return judged.tier1 or judged.timing
+    return judged.quick_timing

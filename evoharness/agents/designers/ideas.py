@@ -205,7 +205,7 @@ class Ideas:
 
     def _edits_alone(self, families: Sequence[str]) -> Iterator[Idea]:
         """These seldom beat gates, but give a small patch. Each goes on from the one before."""
-        plan, timing = Plan(), self._brief.start.tier1 or self._brief.start.timing
+        plan, timing = Plan(), self._brief.start.quick_timing
         while idea := next(self._edits(plan, timing, families), None):
             yield idea
             plan, before = idea.plan, timing

@@ -160,7 +160,7 @@ def _draft(drafting: Drafting, ideas: Ideas, idea: Idea, checks: bool) -> Rewrit
 
 def _checked(brief: Brief, drafts: Iterator[_Draft], log: list[str]) -> _Draft | None:
     """The first that beats the best design at tier 1 or in its estimate; or the least slow."""
-    to_beat_ns = (brief.best.tier1 or brief.best.timing).period_ns
+    to_beat_ns = brief.best.quick_timing.period_ns
     tested: list[tuple[float, _Draft]] = []
     for draft in itertools.islice(drafts, MAX_DRAFTS):
         judged = guarded_tier1(

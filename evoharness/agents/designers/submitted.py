@@ -28,7 +28,7 @@ def guarded_tier1(
 
 def design_id(judged: Judged) -> str:
     """Names a design by its synthesised netlist, which no comment, layout or renaming changes."""
-    return text_id((judged.tier1 or judged.timing).netlist or judged.verdict.screened)
+    return text_id(judged.quick_timing.netlist or judged.verdict.screened)
 
 
 def guarded_check(
