@@ -21,8 +21,8 @@ FROM journal WHERE kind = 'run';
 CREATE VIEW trials AS
 SELECT
     run_id, id::BIGINT AS id, genome_id, task_id, seed, purpose, outcome,
-    outcome IN ('passed', 'failed', 'timeout', 'malformed') AS scored,
-    outcome = 'passed' AS solved,
+    outcome IN ('passed', 'failed', 'timeout', 'malformed') AND purpose <> 'improve' AS scored,
+    outcome = 'passed' AND scored AS solved,
     metrics, detail, cost_usd, spent_cpu_s, elapsed_s
 FROM journal WHERE kind = 'trial';
 

@@ -1,7 +1,7 @@
 -- What went wrong, by kind: wrong answers, timeouts, outages, refusals and blocked proposals.
 WITH failed AS (
     SELECT run_id, 'trial' AS level, outcome AS kind, scored, id AS trial, detail AS why
-    FROM trials WHERE NOT solved
+    FROM trials WHERE outcome <> 'passed' AND (scored OR outcome <> 'failed')
     UNION ALL BY NAME
     SELECT
         run_id, 'attempt' AS level, outcome AS kind, trial_id AS trial, reason AS why,

@@ -44,3 +44,4 @@ suite:
   attempts: 1
   target_gain: 1.05
   target_mhz: null
+  improve_every: null

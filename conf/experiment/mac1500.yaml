@@ -8,6 +8,9 @@ suite:
   attempts: auto
   held_out: []
   target_mhz: 1500
+  target_gain: null
+  improve_every: 6
+  walk: 0
   # Further starts for the rewriter. Each comment names what holds its clock back.
   states:
     "bundled:mac_array":

@@ -120,6 +120,7 @@ def run_search(setup: Setup, given: GivenSuite | None) -> None:
             say=setup.display.say,
             budget=team.budget(suite.jobs_per_trial),
             evaluation=evaluation,
+            improving=None if evaluation else suite.improving,
         )
     # DuckDB and Plotly are slow to import, and a mistake in the settings should not wait for them.
     from evoharness.assembly.ending import finish

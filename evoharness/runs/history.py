@@ -11,6 +11,9 @@ from evoharness.runs import rows
 from evoharness.runs.journal import JOURNAL, replay
 from evoharness.runs.suite import SOLVED, Outcome, Split
 
+Drawn = tuple[tuple[str, str, float], ...]
+"""A gene, one of its options, and the share in which that came up."""
+
 
 class Order(NamedTuple):
     """A trial to run. A retry is the same order again."""
@@ -35,7 +38,9 @@ class Trial:
     stuck: bool = False
     designs: tuple[str, ...] | None = None
     """The id of each that it made; None in a suite that makes none."""
-    drawn: Mapping[str, Mapping[str, float]] | None = None
+    drawn: Drawn = ()
+    gains: tuple[tuple[str, float], ...] = ()
+    """The design and the clock of each attempt that improved one."""
 
 
 class History:
@@ -60,6 +65,8 @@ class History:
         self.trials: dict[int, Trial] = {}
         self.by_genome: dict[str, list[int]] = defaultdict(list)
         """The ids of each genome's orders, rising."""
+        self.bases: dict[Order, int] = {}
+        """For each `improve` order, the trial that made the design from which it starts."""
         self.unbroken = 0
         """Every trial with an id below this has finished."""
         self.seen = 0
@@ -88,6 +95,10 @@ class History:
         """The genome that the routed policy gives one of the run's own tasks."""
         return self.router["choices"][task_id] if self.router else self.champion_id
 
+    def base_of(self, trial_id: int) -> int | None:
+        """The trial that made the design from which this one started, if any did."""
+        return self.bases.get(self.orders[trial_id])
+
     def apply(self, row: rows.Row, offset: int) -> None:
         if row["kind"] == "trial":
             self._finish(row, offset)
@@ -100,6 +111,8 @@ class History:
                 self.trial_ids.setdefault(order, []).append(len(self.orders))
                 self.by_genome[order.genome_id].append(len(self.orders))
                 self.orders.append(order)
+                if order.purpose == "improve":
+                    self.bases.setdefault(order, self.memory["improves"])
         elif row["kind"] == "archive":
             self.archive = row
         elif row["kind"] == "proposal":
@@ -123,7 +136,7 @@ class History:
 
     def _finish(self, row: rows.TrialRow, offset: int) -> None:
         values = {}
-        if row["outcome"] in rows.SCORED:
+        if row["outcome"] in rows.SCORED and row["purpose"] != "improve":
             reported = row["metrics"] | {SOLVED: float(row["outcome"] == "passed")}
             values = {o["name"]: reported[o["name"]] for o in self.run["objectives"]}
         self.trials[row["id"]] = Trial(
@@ -135,7 +148,12 @@ class History:
             offset,
             row.get("stuck", False),
             _designs(row["attempts"]),
-            row.get("drawn"),
+            tuple(
+                (gene, option, share)
+                for gene, shares in row.get("drawn", {}).items()
+                for option, share in sorted(shares.items())
+            ),
+            _gains(row["attempts"]),
         )
         while self.unbroken in self.trials:
             self.unbroken += 1
@@ -149,6 +167,11 @@ def _designs(attempts: list[rows.Attempt]) -> tuple[str, ...] | None:
     if not any("design" in attempt and "family" in attempt for attempt in attempts):
         return None
     return tuple(str(attempt.get("design_id") or attempt.get("source", "")) for attempt in attempts)
+
+
+def _gains(attempts: list[rows.Attempt]) -> tuple[tuple[str, float], ...]:
+    improved = (one for one in attempts if one.get("improved") and "design" in one)
+    return tuple((one["design"], one["fmax_mhz"]) for one in improved if "fmax_mhz" in one)
 
 
 def run_limits(limits: Mapping[str, Any]) -> dict[str, Any]:

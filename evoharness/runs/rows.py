@@ -15,7 +15,7 @@ SCORED: frozenset[Outcome] = frozenset({"passed", "failed", "timeout", "malforme
 """The outcomes that are the harness's own doing. The others say nothing about it."""
 UNSCORED: frozenset[Outcome] = frozenset(get_args(Outcome)) - SCORED
 
-Purpose = Literal["search", "confirm", "held_out", "evaluate"]
+Purpose = Literal["search", "confirm", "held_out", "evaluate", "improve"]
 Verdict = Literal["promoted", "rejected", "undecided"]
 Subject = Literal["genome", "router"]
 

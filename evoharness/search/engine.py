@@ -18,6 +18,7 @@ from evoharness.runs.rows import LimitsRow, RunRow
 from evoharness.runs.suite import Suite
 from evoharness.runs.trial import Executor, InlineExecutor
 from evoharness.search.genome.space import Space, genome_id
+from evoharness.search.improving import Improving
 from evoharness.search.planner import SearchPlanner, Strategy
 from evoharness.search.prior import Evidence, PriorState, inherit, read_evidence
 from evoharness.search.proposer import Proposer
@@ -52,6 +53,7 @@ def evolve(
     say: Callable[[str], object] = silent,
     budget: Budget | None = None,
     evaluation: Evaluation | None = None,
+    improving: Improving | None = None,
 ) -> Summary:
     """Run until a limit is reached, going on from the journal in `folder` if there is one.
 
@@ -88,7 +90,18 @@ def evolve(
         strategy = evaluation or _strategy(history, space, settings, emitter, evidence)
         tasks, executor = {task.id: task for task in suite.tasks}, executor or InlineExecutor(suite)
         planner = SearchPlanner(
-            history, space, strategy, settings, limits, seed, workers, calls, tasks, executor
+            history,
+            space,
+            strategy,
+            settings,
+            limits,
+            seed,
+            workers,
+            calls,
+            tasks,
+            executor,
+            journal,
+            improving,
         )
         if not history.genomes:
             opening = planner.opening()

@@ -7,12 +7,15 @@ from functools import partial
 from typing import Protocol
 
 from evoharness.runs.history import History, Order
+from evoharness.runs.journal import Journal
 from evoharness.runs.limits import Limits, allowance
 from evoharness.runs.loop import Plan
 from evoharness.runs.rows import Row
 from evoharness.runs.suite import Result, Task
 from evoharness.runs.trial import Executor, in_background
+from evoharness.search.archive import ranked_elites
 from evoharness.search.genome.space import Space
+from evoharness.search.improving import Improving
 from evoharness.search.settings import SearchSettings
 from evoharness.search.stalling import end_if_stalled
 from evoharness.search.step import Candidate, Step, derive_seed
@@ -48,6 +51,8 @@ class SearchPlanner:
     """Trials at a time, which may be more than the workers where they wait for a model."""
     tasks: Mapping[str, Task]
     executor: Executor
+    journal: Journal
+    improving: Improving | None
     max_unscored: int = 24
     _waiting: bool = False
     """The last step could order nothing before it had seen every running trial."""
@@ -73,8 +78,10 @@ class SearchPlanner:
 
     def submit(self, trial_id: int) -> Future[Result]:
         order = self.history.orders[trial_id]
-        genome = self.history.genomes[order.genome_id]["genome"]
-        return self.executor.submit(genome, self.tasks[order.task_id], order.seed)
+        genome, task = self.history.genomes[order.genome_id]["genome"], self.tasks[order.task_id]
+        if self.improving and order.purpose == "improve":
+            task = self.improving.task(task, trial_id, self.history, self.journal)
+        return self.executor.submit(genome, task, order.seed)
 
     def _plan(self, seen: int, elapsed_s: float) -> Plan:
         rows = self._next_step(step := self._step(seen, elapsed_s))
@@ -88,7 +95,10 @@ class SearchPlanner:
         if step.common.ended_under != self.history.limits:
             held_out = len(self.history.task_ids("held_out")) * (self.settings.name != "evaluate")
             step.held_back = held_out_trials(held_out, step.ordered + step.room, self.settings)
+            step.held_back += step.room // self.improving.every if self.improving else 0
             self.strategy.step(step)
+            if self.improving and step.orders:
+                self.improving.order(step)
             if step.finish() or not step.all_seen or not held_out:
                 return step.finish()
             self.strategy.close(step)
@@ -145,9 +155,5 @@ class SearchPlanner:
                 history.run["seed_genome_id"],
             )
         ]
-        first, objective = next(iter(self.space.objectives.items()))
-        ranked = sorted(
-            history.elites, key=lambda elite: -objective.sign * elite["estimates"][first]["mean"]
-        )
-        union = [order(elite["genome_id"], task_id, 0) for elite in ranked for task_id in task_ids]
+        union = [order(name, task_id, 0) for name in ranked_elites(step) for task_id in task_ids]
         return step.missing(list(dict.fromkeys(policies + union))[: len(policies)])

@@ -143,10 +143,10 @@ class Step:
         return (self.history.trials[index] for index in range(max(start, 0), self.seen))
 
     def trials_of(self, name: str) -> list[Trial]:
-        """One genome's trials, less those on held-out tasks."""
+        """One genome's trials, less those on held-out tasks and those that only improve."""
         ids = self.history.by_genome.get(name, ())
         trials = (self.history.trials[index] for index in ids if index < self.seen)
-        return [trial for trial in trials if trial.order.purpose != "held_out"]
+        return [trial for trial in trials if trial.order.purpose not in ("held_out", "improve")]
 
     def finish(self) -> list[Row]:
         """The rows to journal; none if the step can only wait for results."""

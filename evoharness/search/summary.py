@@ -8,6 +8,7 @@ from typing import Any
 
 from evoharness.errors import UsageError
 from evoharness.runs.history import History, read_history
+from evoharness.runs.rows import UNSCORED
 from evoharness.runs.suite import Genome, Task
 from evoharness.search.guess import stored_guess
 from evoharness.search.policy import Harnesses
@@ -85,7 +86,7 @@ class Summary:
             "answer": self.answer,
             "best_guess": self.best_guess,
             "trials": len(history.trials),
-            "unscored_trials": sum(not trial.values for trial in history.trials.values()),
+            "unscored_trials": sum(trial.outcome in UNSCORED for trial in history.trials.values()),
             "genomes": len(history.genomes),
             "elites": len(history.elites),
             "promotions": self.promotions,

@@ -9,6 +9,7 @@ from typing import Any
 
 from evoharness.errors import UsageError
 from evoharness.runs.suite import Genome, Result, Suite, Task
+from evoharness.search.improving import Improving
 from evoharness.settings.config import building, constructor
 from evoharness.suites.outputs import Results
 from evoharness.suites.setup import Setup, Versions
@@ -44,6 +45,7 @@ class BaseSuite(ABC):
     """Problems that cannot be scored here, each with the reason."""
     jobs_per_trial = 1
     """About how often a trial asks the agent, for the estimate of what a run costs."""
+    improving: Improving | None = None
 
     @classmethod
     def prepare(cls, setup: Setup) -> Needs:

@@ -36,14 +36,15 @@ def test_the_search_finds_the_option_that_pays_sooner_for_being_told(tmp_path):
 def test_the_journal_keeps_the_shares_and_other_genes_are_ignored(tmp_path):
     run(Lottery(extra={"lessons": {"a": 1}, "unknown": {"b": 1}}), tmp_path, 16)
     trials = read_history(tmp_path).trials.values()
-    assert {tuple(trial.drawn["fix_families"].values()) for trial in trials} == {(1.0,)}
+    assert {share for trial in trials for _, _, share in trial.drawn} == {1.0}
+    assert all(len(trial.drawn) == 3 for trial in trials)
 
 
 def test_only_declared_options_stand_in_for_the_chances():
-    seed = SPACE.seed_genome
-    acted = SPACE.as_drawn(seed, {"fix_families": {"retiming": 0.25, "magic": 0.75}})
+    seed, magic = SPACE.seed_genome, ("fix_families", "magic", 0.75)
+    acted = SPACE.as_drawn(seed, [("fix_families", "retiming", 0.25), magic])
     assert acted["fix_families"]["retiming"] == 1
-    assert SPACE.as_drawn(seed, {"fix_families": {"magic": 1.0}}) == seed
+    assert SPACE.as_drawn(seed, [magic]) == seed
 
 
 def test_a_count_that_is_no_count_is_a_tool_error():

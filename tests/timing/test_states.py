@@ -7,9 +7,10 @@ from evoharness.agents.designers.designer import Submission
 from evoharness.agents.designers.rewriter import Rewriter
 from evoharness.eda_flow.flows.builtin import BuiltinFlow
 from evoharness.eda_flow.nangate45 import NANGATE45
+from evoharness.runs.suite import text_id
 from evoharness.suites.timing.suite import TimingSuite
 from tests.timing.scripted import GENOME, Scripted
-from tests.tiny import PIPELINED, write_tiny
+from tests.tiny import BASELINE, PIPELINED, WRONG, write_tiny
 
 STATES = {"staged": {"moves": ["half_stages"], "target_mhz": 50_000}}
 
@@ -60,8 +61,26 @@ def test_each_step_of_a_walk_is_a_faster_start_with_a_target_above_its_own_clock
     assert len(suite_of(Scripted([PIPELINED]), {}, walk=1).tasks) == 1
 
 
-@pytest.mark.parametrize("wrong", [{"walk": -1}, {"walk": 1.5}, {"target_gain": 0.05}])
-def test_a_walk_or_a_gain_out_of_range_is_refused(suite_of, wrong):
+def test_an_improving_trial_starts_from_the_design_that_an_earlier_one_made(suite_of):
+    designer = Scripted([PIPELINED, BASELINE, WRONG])
+    suite = suite_of(designer, attempts=1, improve_every=2)
+    [task] = suite.tasks
+    first = suite.run(GENOME, task, 0)
+    made, tries = {"attempts": first.attempts}, []
+    for seed in (1, 2):
+        onward = suite.improving.task_after(
+            task, made, tries, {text_id(text): text for text in first.texts}.get
+        )
+        tries.append({"attempts": suite.run(GENOME, onward, seed).attempts})
+    assert [row["attempts"][0]["outcome"] for row in tries] == ["repeated", "refused"]
+    assert designer.briefs[-1].best.timing.fmax_mhz == first.attempts[0]["fmax_mhz"]
+    assert [lesson.effect for lesson in designer.briefs[-1].lessons] == ["nothing new"]
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"walk": -1}, {"walk": 1.5}, {"target_gain": 0.05}, {"improve_every": 1}]
+)
+def test_a_setting_out_of_range_is_refused(suite_of, wrong):
     with pytest.raises(UsageError, match=f"suite.{min(wrong)} must be"):
         suite_of(Rewriter(), {}, **wrong)
 

@@ -7,6 +7,7 @@ from evoharness.analysis.report.privacy import public_prose
 from evoharness.analysis.report.source import Row, Source
 from evoharness.eda_flow.rewrites.cells.moves import CELL_MOVES
 from evoharness.eda_flow.rewrites.recipes import MOVES
+from evoharness.runs.history import History
 from evoharness.runs.journal import JOURNAL, replay
 from evoharness.suites.optimize.history import OptimizeHistory
 
@@ -85,24 +86,26 @@ def _describe_moves(names: list[str]) -> list[tuple[str, str]]:
 
 def _steps_to(source: Source, attempt: Row) -> list[Row]:
     """The attempts that built on each other, up to this one."""
-    trials = _bases(source, attempt["trial_id"]) if source.optimizes else [attempt["trial_id"]]
     return source.rows(
         """SELECT family, goal FROM attempts
-        WHERE trial_id IN $trials AND index <= $index
-            AND (improved OR trial_id < $last OR index = $index)
+        WHERE trial_id IN $trials AND (trial_id < $last OR index <= $index)
+            AND (improved OR $optimizes OR trial_id = $last AND index = $index)
         ORDER BY trial_id, index""",
-        trials=trials,
+        trials=_bases(source, attempt["trial_id"]),
+        optimizes=source.optimizes,
         index=attempt["index"],
         last=attempt["trial_id"],
     )
 
 
 def _bases(source: Source, trial_id: int) -> list[int]:
-    """In `optimize` each attempt is a trial, and only its order says which it started from."""
-    history = OptimizeHistory()
+    """With those whose designs it built on. Only a trial's order says where it started."""
+    trials = [trial_id]
+    if not (source.optimizes or source.rows("FROM trials WHERE purpose = 'improve' LIMIT 1")):
+        return trials
+    history = OptimizeHistory() if source.optimizes else History()
     for row, place in replay(Path(source.run["folder"], JOURNAL)):
         history.apply(row, place.start)
-    trials = [trial_id]
-    while (base := history.assignments[trials[-1]]["base"]) is not None:
+    while (base := history.base_of(trials[-1])) is not None:
         trials.append(base)
     return trials

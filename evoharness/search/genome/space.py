@@ -1,6 +1,7 @@
 """What a file in `conf/genome/` declares: the genes, the grid and the objectives."""
 
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -142,10 +143,12 @@ class Space:
         """With the seed's value for each gene that is missing, and without any that is not ours."""
         return self.check({name: genes.get(name, seed) for name, seed in self.seed_genome.items()})
 
-    def as_drawn(self, genome: Genome, drawn: Mapping[str, Mapping[str, float]]) -> Genome:
+    def as_drawn(self, genome: Genome, drawn: Iterable[tuple[str, str, float]]) -> Genome:
         """With the shares in which its declared options came up, in place of their chances."""
-        acted = dict(genome)
-        for name, counts in drawn.items():
+        acted, by_gene = dict(genome), defaultdict[str, dict[str, float]](dict)
+        for name, option, share in drawn:
+            by_gene[name][option] = share
+        for name, counts in by_gene.items():
             gene = self.genes.get(name)
             if isinstance(gene, Weights) and any(counts.get(option) for option in gene.options):
                 acted[name] = gene.check({o: counts.get(o, 0) for o in gene.options})

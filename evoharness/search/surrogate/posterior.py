@@ -8,9 +8,8 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from evoharness.runs.history import History, Trial
+from evoharness.runs.history import Drawn, History, Trial
 from evoharness.runs.rows import TaskEntry
-from evoharness.runs.suite import Genome
 from evoharness.search.genome.space import Space
 from evoharness.search.settings import SearchSettings
 from evoharness.search.step import Step, derive_seed
@@ -57,30 +56,24 @@ class Surrogate:
         self.encode = Encoder(space, genes, grid=settings.grid)
         places = np.array([place(self.knots, task["features"]) for task in self.tasks])
         self.prior = Hyperprior(self.encode, places, pooling=settings.pooling)
-        self._terms: dict[str, Floats] = {}
-        self._as_drawn: dict[str, Genome] = {}
+        self._terms: dict[tuple[str, Drawn], Floats] = {}
 
     def hunch(self, terms: Floats) -> Floats:
         return np.broadcast_to((terms @ self.encode.hunch)[:, None], (len(terms), len(self.tasks)))
 
-    def name_of(self, trial: Trial) -> str:
-        """For `terms`: of its genome, or of what that came to where the trial says what it drew."""
-        name = trial.order.genome_id
-        if not trial.drawn:
-            return name
-        if (key := f"{name} {trial.drawn}") not in self._as_drawn:
-            genome = self._history.genomes[name]["genome"]
-            self._as_drawn[key] = self._space.as_drawn(genome, trial.drawn)
-        return key
-
     def terms(self, names: Sequence[str]) -> Floats:
-        """Encode recorded genomes, through a cache."""
+        """Encode recorded genomes."""
+        return self.terms_as_drawn([(name, ()) for name in names])
+
+    def terms_as_drawn(self, keys: Sequence[tuple[str, Drawn]]) -> Floats:
+        """Encode what recorded genomes came to in a trial, through a cache."""
         if len(self._terms) > 2 * WINDOW:
             self._terms = {}
-        if new := [name for name in dict.fromkeys(names) if name not in self._terms]:
-            genomes = [self._as_drawn.get(n) or self._history.genomes[n]["genome"] for n in new]
+        if new := [key for key in dict.fromkeys(keys) if key not in self._terms]:
+            rows = self._history.genomes
+            genomes = [self._space.as_drawn(rows[name]["genome"], drawn) for name, drawn in new]
             self._terms |= zip(new, self.encode(genomes), strict=True)
-        return np.array([self._terms[name] for name in names])
+        return np.array([self._terms[key] for key in keys])
 
 
 @dataclass(frozen=True)
@@ -115,7 +108,7 @@ class Posterior:
     ) -> None:
         """A signal's fit is renewed once the trials have grown by the factor `growth`."""
         self.surrogate, self._step, self._draws = surrogate, step, draws
-        recent = step.trials(step.seen - WINDOW)
+        recent = (t for t in step.trials(step.seen - WINDOW) if t.order.purpose != "improve")
         trials = [trial for trial in recent if trial.order.task_id in surrogate.task_index]
         scored = [trial for trial in trials if trial.values]
         self.tried = list(dict.fromkeys(trial.order.genome_id for trial in scored))
@@ -214,11 +207,11 @@ class Posterior:
 
     def _add(self, trials: Sequence[Trial], columns: Mapping[str, list[float]]) -> None:
         """Add signals with a value for each trial. Those of one genome and task make one point."""
-        keys = [(self.surrogate.name_of(trial), trial.order.task_id) for trial in trials]
+        keys = [((t.order.genome_id, t.drawn), t.order.task_id) for t in trials]
         index = {key: number for number, key in enumerate(dict.fromkeys(keys))}
         point = np.array([index[key] for key in keys])
         task = np.array([self.surrogate.task_index[task_id] for _, task_id in index])
-        terms = self.surrogate.terms([name for name, _ in index])
+        terms = self.surrogate.terms_as_drawn([acted for acted, _ in index])
         count = np.bincount(point).astype(float)
         per_task = np.bincount(task[point], minlength=len(self.surrogate.tasks))
         z_scores = {}

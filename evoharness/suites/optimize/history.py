@@ -62,6 +62,9 @@ class OptimizeHistory(History):
                 self._round_mhz.append(attempt.get("fmax_mhz"))
                 self.plateaued |= plateau(self.rounds[-1]["start_mhz"], self._round_mhz) is not None
 
+    def base_of(self, trial_id: int) -> int | None:
+        return self.assignments[trial_id]["base"]
+
     def genome_of(self, trial_id: int) -> Genome:
         return self.genomes[self.orders[trial_id].genome_id]["genome"]
 

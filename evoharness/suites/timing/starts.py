@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
+from evoharness.agents.designers.designer import Lesson
 from evoharness.agents.designers.submitted import guarded_check
 from evoharness.declared import Declared, OneOrMore
 from evoharness.eda_flow.design import Design
@@ -38,6 +39,9 @@ class Start:
     target_mhz: float | None = None
     results: frozenset[str] = frozenset()
     """The cached results that went into `state`. No trial is charged for them."""
+    readable: str = ""
+    lessons: tuple[Lesson, ...] = ()
+    """Of earlier trials from `state`."""
 
     @staticmethod
     def at(source: Judged) -> "Start":

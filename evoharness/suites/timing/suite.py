@@ -16,6 +16,7 @@ from evoharness.eda_flow.gate.verdict import Proof
 from evoharness.eda_flow.judge import Judge
 from evoharness.errors import UsageError
 from evoharness.runs.suite import Genome, Result, Task, text_id
+from evoharness.search.improving import Improving
 from evoharness.settings.design_names import resolve_design
 from evoharness.suites.base import BaseSuite, Needs
 from evoharness.suites.outputs import Results
@@ -28,6 +29,7 @@ from evoharness.suites.timing.best import (
     still_accepted,
     write_design,
 )
+from evoharness.suites.timing.onward import Onward
 from evoharness.suites.timing.plateau import (
     DEAR_ATTEMPTS,
     MAX_ATTEMPTS,
@@ -95,6 +97,7 @@ class TimingSuite(BaseSuite):
         states: Mapping[str, Mapping[str, object]] | None = None,
         walk: int = 0,
         target_gain: float | None = None,
+        improve_every: int | None = None,
     ) -> None:
         if isinstance(designs, str) or isinstance(held_out, str) or not designs:
             raise UsageError("suite.designs and suite.held_out are lists: suite.designs=[fir,alu]")
@@ -104,6 +107,10 @@ class TimingSuite(BaseSuite):
             raise UsageError(f"suite.target_gain must be above 1, not {target_gain}")
         if not isinstance(walk, int) or not 0 <= walk <= MAX_STEPS:
             raise UsageError(f"suite.walk must be 0 to {MAX_STEPS}, not {walk}")
+        if improve_every is not None:
+            if not isinstance(improve_every, int) or improve_every < 2:
+                raise UsageError(f"suite.improve_every must be 2 or more, not {improve_every}")
+            self.improving = Improving(improve_every, Onward.after)
         loaded = [load_design(design) for design in (*designs, *held_out)]
         self.judges = {design.name: Judge(design, flow, cache, accept=accept) for design in loaded}
         if len(self.judges) < len(loaded):
@@ -149,8 +156,10 @@ class TimingSuite(BaseSuite):
     def run(self, genome: Genome, task: Task, seed: int) -> Result:
         name, start = task.id.split("/", 1)
         judge, made = self.judges[name], self.starts[name, start]
-        target_mhz = self.targets_mhz[name, start]
-        return run_attempts(self._designer, genome, judge, made, target_mhz, seed, self._attempts)
+        target_mhz, most = self.targets_mhz[name, start], self._attempts
+        if isinstance(task, Onward):
+            made, most = task.start(judge, made), 1
+        return run_attempts(self._designer, genome, judge, made, target_mhz, seed, most)
 
     def finish(self, setup: Setup) -> Mapping[str, object]:
         folder, to_sign_off = setup.folder, setup.config.signoff.designs

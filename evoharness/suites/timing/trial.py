@@ -42,8 +42,8 @@ def attempter(
 ) -> Attempter:
     def attempt(family: str, earlier: Sequence[Made], seed: int) -> Made:
         records = [made.attempt for made in earlier]
-        lessons = remembered([lesson_of(record) for record in records], genome)
-        best, moves, readable = start.state, start.moves, ""
+        lessons = [*start.lessons, *remembered([lesson_of(one) for one in records], genome)]
+        best, moves, readable = start.state, start.moves, start.readable
         for made in earlier:
             if made.deep_checked:
                 best, moves, readable = made.deep_checked, moves_of(made.attempt), made.readable
@@ -80,7 +80,7 @@ def play(
     most: int,
 ) -> Result:
     """The result of a trial, but for its CPU time."""
-    made, stop = _until_plateau(attempt, genome["fix_families"], start_mhz, seed, most)
+    made, drawn, stop = _until_plateau(attempt, genome["fix_families"], start_mhz, seed, most)
     attempts = [one.attempt for one in made]
     improved = [(one["fmax_mhz"], one["area_um2"]) for one in attempts if one["improved"]]
     best_mhz, best_um2 = improved[-1] if improved else (start_mhz, start_um2)
@@ -102,24 +102,20 @@ def play(
         texts=[text for one in made for text in one.texts],
         cost_usd=cost_usd,
         # In a long trial, what is drawn also follows from how the trial went.
-        drawn={"fix_families": _families_drawn(attempts)} if most <= STATE_ATTEMPTS else {},
+        drawn={"fix_families": drawn} if most <= STATE_ATTEMPTS else {},
     )
-
-
-def _families_drawn(attempts: Sequence[Attempt]) -> Counter[str]:
-    passed_over = (name for one in attempts for name in one.get("passed_over", "").split(", "))
-    return Counter([*filter(None, passed_over), *(one["family"] for one in attempts)])
 
 
 def _until_plateau(
     attempt: Attempter, weights: Mapping[str, float], start_mhz: float, seed: int, most: int
-) -> tuple[list[Made], str]:
-    """The attempts, and why there are no more."""
+) -> tuple[list[Made], Counter[str], str]:
+    """The attempts, how often each family was drawn, and why there are no more."""
     rng, made, passed_over = random.Random(seed), list[Made](), list[Attempt]()
     families = {*FAMILIES, *weights}
-    still_open = set(families)
+    still_open, drawn = set(families), Counter[str]()
     while True:
         family = draw_family(weights, still_open, rng)
+        drawn[family] += 1
         new = attempt(family, made, rng.getrandbits(63))
         if new.attempt["outcome"] == "exhausted":
             still_open.remove(family)
@@ -132,11 +128,11 @@ def _until_plateau(
         if record["improved"]:
             still_open = set(families)
         if record["outcome"] in UNSCORED:
-            return made, record["reason"]
+            return made, drawn, record["reason"]
         if not still_open:
-            return made, "no family has a move left"
+            return made, drawn, "no family has a move left"
         if stop := plateau(start_mhz, [one.attempt.get("fmax_mhz") for one in made], most):
-            return made, stop
+            return made, drawn, stop
 
 
 def _after(passed_over: Sequence[Attempt], attempt: Attempt) -> Attempt:
