@@ -32,15 +32,10 @@ RARE = {
 
 
 @pytest.mark.parametrize("source", RARE.values(), ids=RARE)
-def test_a_rare_fault_is_left_to_the_deep_check_and_found_there(source, cache):
+def test_a_rare_fault_is_never_proved_and_the_deep_check_finds_it(source, cache):
     verdict = whole_gate(DESIGN, source, cache)
     assert (verdict.accepted, verdict.stage) == (False, "deep"), verdict.reason
     assert re.search(r"At cycle [\d,]+.*wanted", verdict.reason)
-
-
-@pytest.mark.parametrize("source", RARE.values(), ids=RARE)
-def test_a_wrong_design_is_never_proved(source, cache):
-    assert proof_of(DESIGN, source, cache).obstacle
 
 
 def test_a_design_that_is_wrong_only_in_its_first_cycles_is_not_proved(cache):

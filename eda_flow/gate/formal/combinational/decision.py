@@ -1,4 +1,4 @@
-"""Decides whether pairs of signals are always equal: by hashing, simulation, algebra and SAT."""
+"""Decides whether pairs of signals are always equal: by simulation, algebra, BDDs and SAT."""
 
 import random
 from collections.abc import Sequence
@@ -17,11 +17,11 @@ _FEW_MONOMIALS, _MANY_MONOMIALS = 1500, 60_000
 _PARITY_FAILURES = 2
 _QUICK_CPU_S, _THOROUGH_CPU_S = 3, 10
 _FIND = "&write reduced.aig; &put; &sat -a -C 200; write_cex -n found.txt"
+_BDDS = "&dfs; &put; collapse -r -B 150000; strash; write_aiger reduced.aig"
+_CHEAP = (f"&fraig -z -C 100; {_FIND}", _BDDS)
+"""The SAT solver can grind for seconds at what algebra or a BDD settles at once."""
 _QUICK = f"&fraig -z -C 5000; {_FIND}"
-_SLOWER = (
-    "&dfs; &put; collapse -r -B 150000; strash; write_aiger reduced.aig",
-    f"&fraig -x -C 500; &dc2; &fraig -x -C 30000; {_FIND}",
-)
+_SLOWER = (_BDDS, f"&fraig -x -C 500; &dc2; &fraig -x -C 30000; {_FIND}")
 
 
 class Goal(NamedTuple):
@@ -56,8 +56,9 @@ def decide(aig: Aig, goals: Sequence[Goal], *, thorough: bool = True) -> Failure
         return failure
     if has_hard_sums(problem.circuit):
         problem.join_sums(_FEW_MONOMIALS)
-    if failure := problem.solve(_QUICK, _THOROUGH_CPU_S if thorough else _QUICK_CPU_S):
-        return failure
+    for commands in (*_CHEAP, _QUICK):
+        if failure := problem.solve(commands, _THOROUGH_CPU_S if thorough else _QUICK_CPU_S):
+            return failure
     if thorough:
         problem.join_sums(_MANY_MONOMIALS)
     for commands in _SLOWER if thorough else ():
