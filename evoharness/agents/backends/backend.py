@@ -3,7 +3,7 @@
 import json
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from types import ModuleType
 from typing import Any
 
@@ -20,6 +20,8 @@ from evoharness.runs.trial import in_background
 Sdk = Any
 """A client of either SDK. They have the same form, and the same names for their errors."""
 
+_ssl_context = cache(httpx2.create_ssl_context)
+"""Each request has a client of its own, which would otherwise read all the certificates again."""
 _IDLE_S = 300.0
 _GARBLED = (httpx2.HTTPError, ValueError, LookupError, TypeError, AttributeError)
 
@@ -77,8 +79,11 @@ class Backend(ABC):
     def connect(self) -> Sdk:
         timeout = httpx2.Timeout(min(_IDLE_S, self.settings.deadline_s), connect=10.0)
         try:
+            http = self.package.DefaultHttpxClient(verify=_ssl_context())
             # Every try needs a reservation of its own, so the SDK must not add any.
-            return self._client(base_url=self.settings.base_url, max_retries=0, timeout=timeout)
+            return self._client(
+                base_url=self.settings.base_url, max_retries=0, timeout=timeout, http_client=http
+            )
         except (self._sdk_error, httpx2.InvalidURL) as error:
             raise FatalError(f"Cannot set up the client of the {self.api_name}: {error}") from None
 
