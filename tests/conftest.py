@@ -3,6 +3,9 @@ import os
 import pytest
 
 from evoharness.eda_flow.cache import Cache
+from evoharness.garbage import collect_rarely
+
+collect_rarely()
 
 
 @pytest.fixture(scope="session")

@@ -4,6 +4,7 @@ import functools
 import hashlib
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 from evoharness.eda_flow.tools.versions import tool_versions
 
@@ -24,14 +25,26 @@ def code_fingerprint(module: str) -> str:
 
 def files_behind(module: str) -> set[Path]:
     """A module, all that it imports from this package, and the tool scripts beside them."""
-    found: set[Path] = set()
-    waiting = [module]
+    reached, waiting = set[str](), {module}
     while waiting:
-        base = _ROOT.joinpath(*waiting.pop().split("."))
-        for path in {base.with_suffix(".py"), base / "__init__.py"} - found:
-            if path.is_file():
-                found.add(path)
-                for imported, names in _IMPORT.findall(path.read_text("utf-8")):
-                    waiting += [imported, *(f"{imported}.{n}" for n in re.findall(r"\w+", names))]
-    folders = {path.parent for path in found}
-    return found | {p for folder in folders for p in folder.iterdir() if p.suffix in _SCRIPTS}
+        reached |= waiting
+        waiting = {name for importer in waiting for name in _read(importer).imports} - reached
+    return {path for name in reached for path in _read(name).files}
+
+
+class _Module(NamedTuple):
+    files: list[Path]
+    imports: list[str]
+    """With each name that it takes from them, since that may be a module too."""
+
+
+@functools.cache
+def _read(module: str) -> _Module:
+    """Empty for a name that is no module."""
+    base, found = _ROOT.joinpath(*module.split(".")), _Module([], [])
+    for path in filter(Path.is_file, (base.with_suffix(".py"), base / "__init__.py")):
+        found.files.extend([path, *(p for p in path.parent.iterdir() if p.suffix in _SCRIPTS)])
+        for imported, names in _IMPORT.findall(path.read_text("utf-8")):
+            found.imports.append(imported)
+            found.imports.extend(f"{imported}.{name}" for name in re.findall(r"\w+", names))
+    return found

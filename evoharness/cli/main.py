@@ -84,6 +84,8 @@ def experiments() -> dict[str, str]:
 
 def _dispatch(argv: list[str]) -> int:
     collect_rarely()
+    # No array here is large enough for threads, which numpy and scipy would each start and spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if argv and argv[0] in COMMANDS:
         status: int = importlib.import_module(f"evoharness.cli.{argv[0]}").main(argv[1:])
         return status

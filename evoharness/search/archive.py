@@ -47,13 +47,6 @@ def snapshot_is_due(step: Step) -> bool:
     return step.seen >= last + max(2, min(last // 2, 12), last // 6)
 
 
-def ranked_elites(step: Step) -> list[str]:
-    """Best first, by the first objective."""
-    first, objective = next(iter(step.space.objectives.items()))
-    means = {e["genome_id"]: e["estimates"][first]["mean"] for e in step.history.elites}
-    return sorted(means, key=lambda name: -objective.sign * means[name])
-
-
 def snapshot_from_trials(step: Step, size: int) -> None:
     """Record the archive from each genome's own trials, with no surrogate."""
     objectives, estimates = step.space.objectives, {}

@@ -10,10 +10,9 @@ from evoharness.runs.history import History, Order
 from evoharness.runs.journal import Journal
 from evoharness.runs.rows import TrialRow
 from evoharness.runs.suite import Task
-from evoharness.search.archive import ranked_elites
 from evoharness.search.step import Step, derive_seed
 
-PATIENCE = 8
+PATIENCE = 4
 """A design is left alone once so many trials from it have gained nothing."""
 LEADERS = 3
 """So many of the best elites take turns."""
@@ -39,7 +38,7 @@ class Improving:
         if not (is_due and step.allowance.left > len(step.orders) and (bases := _bases(step))):
             return
         base = step.rng.choice(bases)
-        leaders = ranked_elites(step)[:LEADERS] or [history.orders[base].genome_id]
+        leaders = step.ranked_elites()[:LEADERS] or [history.orders[base].genome_id]
         seed = derive_seed(step.run_seed, "improve", step.ordered)
         task_id = history.orders[base].task_id
         step.orders.append(Order(step.rng.choice(leaders), task_id, seed, "improve"))

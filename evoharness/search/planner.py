@@ -13,7 +13,6 @@ from evoharness.runs.loop import Plan
 from evoharness.runs.rows import Row
 from evoharness.runs.suite import Result, Task
 from evoharness.runs.trial import Executor, in_background
-from evoharness.search.archive import ranked_elites
 from evoharness.search.genome.space import Space
 from evoharness.search.improving import Improving
 from evoharness.search.settings import SearchSettings
@@ -155,5 +154,5 @@ class SearchPlanner:
                 history.run["seed_genome_id"],
             )
         ]
-        union = [order(name, task_id, 0) for name in ranked_elites(step) for task_id in task_ids]
+        union = [order(name, task_id, 0) for name in step.ranked_elites() for task_id in task_ids]
         return step.missing(list(dict.fromkeys(policies + union))[: len(policies)])

@@ -148,6 +148,12 @@ class Step:
         trials = (self.history.trials[index] for index in ids if index < self.seen)
         return [trial for trial in trials if trial.order.purpose not in ("held_out", "improve")]
 
+    def ranked_elites(self) -> list[str]:
+        """Best first, by the first objective."""
+        first, objective = next(iter(self.space.objectives.items()))
+        means = {e["genome_id"]: e["estimates"][first]["mean"] for e in self.history.elites}
+        return sorted(means, key=lambda name: -objective.sign * means[name])
+
     def finish(self) -> list[Row]:
         """The rows to journal; none if the step can only wait for results."""
         memory: dict[str, Any] = {}

@@ -46,9 +46,13 @@ def test_a_change_to_a_steps_code_is_noticed_unless_only_its_inputs_count(tmp_pa
     (package / "step.py").write_text("from evoharness.used import X\n")
     monkeypatch.setattr(fingerprint, "_ROOT", tmp_path)
 
+    def forget():
+        code_fingerprint.cache_clear()
+        fingerprint._read.cache_clear()
+
     def stored_after_editing(name, value):
         (package / name).write_text(f"X = {value}\n")
-        code_fingerprint.cache_clear()
+        forget()
 
         def compute():
             return value
@@ -60,4 +64,4 @@ def test_a_change_to_a_steps_code_is_noticed_unless_only_its_inputs_count(tmp_pa
     assert stored_after_editing("used.py", 1) == [1, 1]
     assert stored_after_editing("unused.py", 2) == [1, 1]
     assert stored_after_editing("used.py", 3) == [3, 1]
-    code_fingerprint.cache_clear()
+    forget()
