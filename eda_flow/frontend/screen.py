@@ -1,5 +1,6 @@
 """Turns untrusted Verilog into text that can compute and do nothing else."""
 
+import functools
 import re
 
 from evoharness.eda_flow.frontend.marks import (
@@ -35,6 +36,7 @@ _CASE_PRAGMA = re.compile(r"/\* synopsys( full_case| parallel_case)+ \*/")
 _CALL_PART = re.compile(rf"{STRING}|;")
 
 
+@functools.lru_cache(maxsize=8)
 def screen(
     source: str, *, synthesis: bool = False, also_allowed: frozenset[str] = frozenset()
 ) -> str:

@@ -197,11 +197,11 @@ def _connect(
 ) -> tuple[Netlist, list[Point]]:
     nets = [*netlist.port_nets("input"), *(n for gate in netlist.gates for n in gate.outputs)]
     fresh = itertools.count(max(nets, default=0) + 1)
-    inputs = [list(gate.inputs) for gate in netlist.gates]
-    names = dict(netlist.names)
+    with_trees = {net for net, direct in readers.items() for reader in direct if reader.buffer}
+    gates, names = list(netlist.gates), dict(netlist.names)
     added: defaultdict[int, list[tuple[Gate, Point]]] = defaultdict(list)
     for index, gate in enumerate(netlist.gates):
-        branches = [(net, readers.get(net, [])) for net in gate.outputs]
+        branches = [(net, readers[net]) for net in gate.outputs if net in with_trees]
         for net, direct in branches:
             for reader in direct:
                 if reader.buffer:
@@ -210,9 +210,13 @@ def _connect(
                     if net in names:
                         names[buffered] = names[net]
                 else:
-                    inputs[reader.pin[0]][reader.pin[1]] = net
+                    owner, pin = reader.pin
+                    inputs = gates[owner].inputs
+                    gates[owner] = gates[owner]._replace(
+                        inputs=(*inputs[:pin], net, *inputs[pin + 1 :])
+                    )
     placed = []
-    for index, gate in enumerate(netlist.gates):
-        placed.append((Gate(gate.cell, tuple(inputs[index]), *gate[2:]), centres[index]))
+    for index, pair in enumerate(zip(gates, centres, strict=True)):
+        placed.append(pair)
         placed += added.get(index, ())
     return replace(netlist, gates=tuple(g for g, _ in placed), names=names), [p for _, p in placed]

@@ -158,7 +158,7 @@ def _progress(subject: Regions | Whole, steps: Sequence[CellStep]) -> Progress:
     def take() -> Progress:
         before = _progress(subject, steps[:-1])
         certifier = subject.certifier(before.links)
-        return take_step(before, steps[-1], subject.around(), certifier, subject.cache)
+        return take_step(before, steps[-1], subject.around(), certifier)
 
     key = [subject.key, subject.recipe, steps]
     return _or_reason(subject.cache, "rewrites.step", key, Progress, take)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp
 
+from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.constraints.constraints import Constraints
 from evoharness.eda_flow.frontend.ports import Direction, Port
 from evoharness.eda_flow.logic.aig import TRUE
@@ -41,6 +42,7 @@ class Surroundings:
     """What a circuit is timed under."""
 
     technology: Technology
+    cache: Cache
     constraints: Constraints
     ports: Sequence[Port]
     """As the constraints name their bits."""

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
+from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.frontend.kept_gates import expression_of
 from evoharness.eda_flow.logic.aig import FALSE, TRUE
 from evoharness.eda_flow.logic.formats import read_mapped_blif
@@ -12,8 +13,12 @@ from evoharness.eda_flow.rewrites.circuit import GATE_TABLES, Circuit, NotApplic
 from evoharness.eda_flow.technology.cells import Cell, Role
 from evoharness.eda_flow.technology.technology import Technology
 from evoharness.eda_flow.tools.abc import run_abc
+from evoharness.eda_flow.tools.process import Files
 
 _ROLES = (Role.BUFFER, Role.INVERTER, Role.XOR, Role.MUX, Role.GATE)
+_CPU_LIMIT_S, _GATES_PER_EXTRA_S = 3, 200
+_CACHED_GATES = 1000
+"""Steps that differ only in their settings share many mappings. A small one is soon made again."""
 _SLOWER_EDGE = 0.75
 _AND_DELAY = 17
 """Of one level of two-input ANDs once they are mapped. ABC's times are Nangate45's picoseconds."""
@@ -33,7 +38,12 @@ class Window:
 
 
 def map_window(
-    circuit: Circuit, window: Window, script: str, load: float, technology: Technology, cpu_s: int
+    circuit: Circuit,
+    window: Window,
+    script: str,
+    load: float,
+    technology: Technology,
+    cache: Cache,
 ) -> dict[int, int]:
     """Adds cells to the circuit, and gives the new literal of each root.
 
@@ -49,10 +59,13 @@ def map_window(
         "in.blif": _blif(circuit, window, leaves, times),
         "gates.genlib": _genlib(technology, load),
     }
-    commands = f"read_genlib gates.genlib; read_blif -n in.blif; strash; {script}; topo"
-    run = run_abc(f"{commands}; write_blif out.blif", files, cpu_s)
-    if run.returncode or "out.blif" not in run.written:
-        raise NotApplicable("ABC ran out of time" if run.timed_out else "ABC gave up")
+    cpu_s = _CPU_LIMIT_S + len(window.nodes) // _GATES_PER_EXTRA_S
+    if len(window.nodes) < _CACHED_GATES:
+        blif = _mapped(files, script, cpu_s)
+    else:
+        blif = cache.get(
+            "rewrites.mapping", [files, script], str, lambda: _mapped(files, script, cpu_s)
+        )
     cells = technology.library.cells
 
     def gate(name: str, pins: dict[str, int]) -> int:
@@ -61,8 +74,16 @@ def map_window(
         args, table = tuple([pins[pin] for pin in cells[name].inputs]), cells[name].truth_tables[0]
         return circuit.cell(table, args) if len(args) > 1 else args[0] ^ int(table[0])
 
-    made = read_mapped_blif(run.written["out.blif"].decode(), [2 * n for n in leaves], gate)
+    made = read_mapped_blif(blif, [2 * n for n in leaves], gate)
     return dict(zip(window.roots, made, strict=True))
+
+
+def _mapped(files: Files, script: str, cpu_s: int) -> str:
+    commands = f"read_genlib gates.genlib; read_blif -n in.blif; strash; {script}; topo"
+    run = run_abc(f"{commands}; write_blif out.blif", files, cpu_s)
+    if run.returncode or "out.blif" not in run.written:
+        raise NotApplicable("ABC ran out of time" if run.timed_out else "ABC gave up")
+    return run.written["out.blif"].decode()
 
 
 def _times(

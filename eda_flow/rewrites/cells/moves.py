@@ -5,7 +5,6 @@ import random
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.rewrites.cells import scripts, sequential, windows
 from evoharness.eda_flow.rewrites.cells.estimate import Estimate, Surroundings, estimate
 from evoharness.eda_flow.rewrites.cells.late_signals import select_late
@@ -75,7 +74,6 @@ MERGE_EQUAL_REGISTERS = Move(
 )
 REMAP = Move("remap", "micro_optimization", "Choose the slowest cells again as they stand", "cells")
 
-_CPU_LIMIT_S, _GATES_PER_EXTRA_S = 3, 200
 _FIRST_MAPPINGS = (
     "balance4",
     "shrink_and_balance",
@@ -101,7 +99,6 @@ class Try:
     slack: float
     """The share of the period within which a cell counts as slow, at the most."""
     rng: random.Random
-    cache: Cache
     retimed: list[Circuit] = field(default_factory=list)
     """The circuit just after its registers moved, which the certificate needs."""
 
@@ -139,8 +136,8 @@ def remapped(
 ) -> Circuit:
     if not window.roots:
         raise NotApplicable("it has no such logic")
-    new, cpu_s = circuit.fork(), _CPU_LIMIT_S + len(window.nodes) // _GATES_PER_EXTRA_S
-    made = map_window(new, window, script, load, around.technology, cpu_s)
+    new = circuit.fork()
+    made = map_window(new, window, script, load, around.technology, around.cache)
     return windows.redirected(new, made, (n for n in range(len(circuit)) if n not in window.nodes))
 
 
@@ -217,7 +214,7 @@ def _split_loads(one: Try) -> Circuit:
 
 
 def _merge_equal_registers(one: Try) -> Circuit:
-    first = values_in_reset(one.circuit, one.around.resets, one.cache)
+    first = values_in_reset(one.circuit, one.around.resets, one.around.cache)
     return one.mended(one.moved(merge_equivalent(one.circuit, first)), "remap")
 
 

@@ -5,7 +5,6 @@ import re
 from contextlib import suppress
 from dataclasses import astuple, dataclass, fields
 
-from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.rewrites.cells.estimate import Surroundings, estimate
 from evoharness.eda_flow.rewrites.cells.moves import (
     CELL_MOVES,
@@ -65,7 +64,7 @@ class CellStep:
 
 
 def take_step(
-    progress: Progress, step: CellStep, around: Surroundings, certifier: Certifier, cache: Cache
+    progress: Progress, step: CellStep, around: Surroundings, certifier: Certifier
 ) -> Progress:
     """With no try that gains, that is the progress it was given."""
     circuit, move, rng = progress.circuit(), BY_NAME[step.move], random.Random(step.seed)
@@ -76,7 +75,7 @@ def take_step(
     # Each circuit that is kept has its relations to the one before.
     (circuit := circuit.fork()).restart_relations()
     for number in range(1 if move == MERGE_EQUAL_REGISTERS else step.tries):
-        one, failures = Try(circuit, timed, around, step.slack / 100, rng, cache), failures + 1
+        one, failures = Try(circuit, timed, around, step.slack / 100, rng), failures + 1
         with suppress(NotApplicable):
             if from_start := is_first and move == MAP_CELLS:
                 new = first_mapping(start, first_timed, around, step.seed + number)
@@ -85,7 +84,7 @@ def take_step(
             new_timed = estimate(new, around)
             before, after = (t.figures.cost(step.area / 100, step.cap) for t in (timed, new_timed))
             if after < (1 - _LEAST_GAIN) * before and not (
-                meets_unknowns and loses_known_outputs(circuit, new, around.resets, cache)
+                meets_unknowns and loses_known_outputs(circuit, new, around.resets, around.cache)
             ):
                 circuit, timed, failures = new.fork(), new_timed, 0
                 circuit.restart_relations()

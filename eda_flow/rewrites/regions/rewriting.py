@@ -106,7 +106,7 @@ class Regions:
         assert context and self.technology
         links, area_um2 = dict(context.links), context.other_area_um2
         return Surroundings(
-            self.technology, context.constraints, ports, context.resets, links, area_um2
+            self.technology, self.cache, context.constraints, ports, context.resets, links, area_um2
         )
 
     def exist(self) -> bool:

@@ -80,7 +80,7 @@ class Whole:
         assert self.technology
         constraints = constraints_of(self.design, self.cache, self.technology.times)
         return Surroundings(
-            self.technology, constraints, self._words[0].ports, resets_of(self.design)
+            self.technology, self.cache, constraints, self._words[0].ports, resets_of(self.design)
         )
 
     def gates(self) -> Progress:
