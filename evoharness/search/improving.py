@@ -14,8 +14,6 @@ from evoharness.search.step import Step, derive_seed
 
 PATIENCE = 4
 """A design is left alone once so many trials from it have gained nothing."""
-LEADERS = 3
-"""So many of the best elites take turns."""
 
 
 class ImprovingState(BaseModel):
@@ -38,10 +36,12 @@ class Improving:
         if not (is_due and step.allowance.left > len(step.orders) and (bases := _bases(step))):
             return
         base = step.rng.choice(bases)
-        leaders = step.ranked_elites()[:LEADERS] or [history.orders[base].genome_id]
+        # The harness that made the design has the first turn, and then the best elites.
+        harnesses = list(dict.fromkeys([history.orders[base].genome_id, *step.ranked_elites()]))
+        harness = harnesses[len(_trials_from(history, base)) % len(harnesses)]
         seed = derive_seed(step.run_seed, "improve", step.ordered)
         task_id = history.orders[base].task_id
-        step.orders.append(Order(step.rng.choice(leaders), task_id, seed, "improve"))
+        step.orders.append(Order(harness, task_id, seed, "improve"))
         step.state(ImprovingState).improves = base
 
     def task(self, task: Task, trial_id: int, history: History, journal: Journal) -> Task:
