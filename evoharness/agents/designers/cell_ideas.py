@@ -151,11 +151,11 @@ class CellIdeas:
 
     def _step(self, move: Move, seed: int) -> CellStep:
         step = replace(self._effort.step(move.name, self._cells, seed), cap=self._cap_um2)
-        return (
-            replace(step, tries=math.ceil(_MAPPINGS_PER_TRY * step.tries))
-            if move == MAP_CELLS
-            else step
-        )
+        if move != MAP_CELLS:
+            return step
+        # Settings that make no difference to a mapping would only keep it from being shared.
+        tries = math.ceil(_MAPPINGS_PER_TRY * step.tries)
+        return replace(step, tries=tries, patience=min(step.patience, tries), slack=_FIRST.slack)
 
     def _gaining(self, plan: Plan, move: Move, seed: int) -> Plan:
         if not self._drafting.has_cpu():
