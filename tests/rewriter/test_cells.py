@@ -14,7 +14,7 @@ from evoharness.eda_flow.rewrites.cells.steps import BY_NAME, CellStep
 from evoharness.eda_flow.rewrites.circuit import NotApplicable
 from evoharness.eda_flow.rewrites.plan import Plan
 from evoharness.eda_flow.rewrites.rewrite import estimated, rewrite
-from tests.gate.bench import block
+from tests.gate.bench import block, proof_of
 from tests.patches.test_regions import HIERARCHY, MEMORY, SYSTEMVERILOG, TIMER, assert_right
 from tests.rewriter.random_designs import random_design
 from tests.rewriter.small import certified
@@ -69,6 +69,21 @@ def test_regions_of_cells_are_proved_and_faster_and_other_parameter_values_keep_
     assert_right(design, result.source, cache, result.certificate)
     assert_right(block(source, reset=reset, parameters={"W": 5}), result.source, cache)
     assert timed(design, result.source, cache).period_ns < timed(design, source, cache).period_ns
+
+
+@pytest.mark.parametrize(("otherwise", "moves"), [("8'd0", True), ("8'bx", False)])
+def test_registers_stay_where_an_x_outside_the_regions_would_spoil_the_proof(
+    otherwise, moves, cache
+):
+    design = block(f"""module block (input clk, go, input [7:0] a, b, output reg [7:0] y, spare);
+  reg [7:0] p;
+  always @(posedge clk) begin p <= a < b ? a + b + y : a - b; y <= p ^ a; end
+  always @(posedge clk) spare <= go ? a : {otherwise};
+endmodule
+""")
+    result = made(design, ["retime", "map_cells(tries=1)", "at:p", "at:y"], cache)
+    assert ('"retime"' in result.certificate) == moves
+    assert not proof_of(design, result.source, cache, result.certificate).obstacle
 
 
 def clocked(declarations, body):

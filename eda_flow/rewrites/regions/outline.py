@@ -1,6 +1,7 @@
 """What is left of a design around its regions, found by reading it with those as black boxes."""
 
 import itertools
+import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from typing import NamedTuple
 from evoharness.eda_flow.cache import Cache
 from evoharness.eda_flow.design import Design
 from evoharness.eda_flow.frontend.elaborate import Elaborated, remainder_of
+from evoharness.eda_flow.frontend.module import Module
 from evoharness.eda_flow.frontend.ports import Direction, Port
 from evoharness.eda_flow.frontend.screen import screen
 from evoharness.eda_flow.logic.aig import TRUE, FrozenAig
@@ -16,6 +18,10 @@ from evoharness.eda_flow.rewrites.cells.estimate import Pin
 from evoharness.eda_flow.rewrites.certifier import as_machine
 from evoharness.eda_flow.rewrites.circuit import Circuit, NotApplicable
 from evoharness.eda_flow.rewrites.reader import read_circuit, words_of
+
+_SPARE_NET = 0
+"""Yosys numbers its nets from 2."""
+_PATTERNS = 4096
 
 
 class Socket(NamedTuple):
@@ -47,6 +53,8 @@ class Outline:
     """A register has an initial value only if the source gives it one."""
     ports: list[Port]
     sockets: list[Socket]
+    shows_undefined: bool
+    """Whether a `'bx` that stays in the source reaches a register or a port."""
 
     def outer(self, design: Design) -> Outer:
         circuit, controls = self.circuit, (design.clock, design.reset and design.reset.name)
@@ -82,7 +90,26 @@ def read_outline(
     }
     for node in circuit.registers.keys() - valued:
         circuit.registers[node] = replace(circuit.registers[node], initial=None)
-    return Outline(circuit, rest.ports, list(_sockets(rest, instances)))
+    sockets = list(_sockets(rest, instances))
+    return Outline(circuit, rest.ports, sockets, _shows_undefined(design, module, cache))
+
+
+def _shows_undefined(design: Design, module: Module, cache: Cache) -> bool:
+    """As far as random states and inputs tell, with one more input in place of every `'bx`."""
+    if not any("x" in bits for cell in module.cells for bits in cell.pins.values()):
+        return False
+    port = Port("undefined bits", bits=(_SPARE_NET,), direction="input")
+    cells = [
+        cell._replace(
+            pins={p: [_SPARE_NET if b == "x" else b for b in bits] for p, bits in cell.pins.items()}
+        )
+        for cell in module.cells
+    ]
+    circuit = read_circuit(design, replace(module, ports=[port, *module.ports], cells=cells), cache)
+    machine, rng = as_machine(circuit, design)[0], random.Random(0)
+    others = [rng.getrandbits(_PATTERNS) for _ in range(machine.first_gate - 2)]
+    low, high = (machine.evaluate([x, *others], _PATTERNS) for x in (0, (1 << _PATTERNS) - 1))
+    return any(low[n] != high[n] for n in (*machine.next_state, *machine.outputs))
 
 
 def _sockets(rest: Elaborated, instances: Sequence[tuple[str, Sequence[Port]]]) -> Iterator[Socket]:
