@@ -46,16 +46,23 @@ def answer(source: Source, designs: Collection[DesignReport]) -> Answer:
 
 def credit(source: Source, best: Best) -> str:
     """A run's fastest design is often the work of a harness that was never promoted."""
+    if start := best.noted("start"):
+        return f"It is the start {start}, which was given, and no trial beat it."
     if not best.origin:
         return "No harness is on record as making it."
     finder, answer_ids = best.origin.genome_id, source.answer_ids
     single = "the answer" if source.promotions else "the seed"
     ours = "one of the router's" if source.routes else single
+    found = f"It was found by harness {finder[:6]}"
+    if earlier := best.origin.built_on:
+        found = (
+            f"It was begun by harness {earlier[-1]['genome_id'][:6]} and finished by {finder[:6]}"
+        )
     if finder in answer_ids:
-        return f"It was found by harness {finder[:6]}, which is {ours}."
+        return f"{found}, which is {ours}."
     if again := [name for name in answer_ids if name in best.origin.finders]:
-        return f"It was found by harness {finder[:6]}, and then by {again[0][:6]}, which is {ours}."
-    return f"It was found by harness {finder[:6]}, which is not {ours}."
+        return f"{found}, and then by {again[0][:6]}, which is {ours}."
+    return f"{found}, which is not {ours}."
 
 
 def _of_harnesses(source: Source, has_designs: bool) -> Answer:

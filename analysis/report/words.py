@@ -26,8 +26,8 @@ def percent(share: float | None) -> str:
 
 
 def amount(value: float | None, objective: str) -> str:
-    if objective == SOLVED and value is not None:
-        # A sweep's symmetric interval can reach past what a share can be.
+    if objective in _SHARES and value is not None:
+        # A symmetric interval can reach past what a share can be.
         value = min(1.0, max(0.0, value))
     return percent(value) if objective in _SHARES else number(value)
 

@@ -8,6 +8,7 @@ from typing import Any
 from evoharness.analysis.evaluation import describe_evaluation, evaluation_rows
 from evoharness.analysis.report.answer import describe_guess
 from evoharness.analysis.report.page import write_report
+from evoharness.analysis.report.words import counted
 from evoharness.analysis.scores import split_scores
 from evoharness.display import command, short
 from evoharness.runs.history import History
@@ -25,10 +26,12 @@ def finish(setup: Setup, suite: BaseSuite, summary: Summary) -> None:
     fields["cost_usd"] = setup.team.spent_usd(fields["cost_usd"])
     reason = fields["ended_by"]
     ending = f"by limits.{reason}" if reason in Limits.model_fields else f"since {reason}"
-    found = " of {genomes:,} harnesses, {elites} elites, {promotions} promotions"
-    totals = "{trials:,} trials" + found * (not setup.config.evaluate)
-    totals += ", {spent_cpu_s:,.0f} CPU-s, ${cost_usd:.2f}"
-    say(f"\nEnded {ending}: {totals.format(**fields)}")
+    nouns = {"genomes": "harness", "elites": "elite", "promotions": "promotion"}
+    found = ", ".join(counted(fields[key], noun) for key, noun in nouns.items())
+    trials = counted(fields["trials"], "trial") + f" of {found}" * (not setup.config.evaluate)
+    say(
+        f"\nEnded {ending}: {trials}, {fields['spent_cpu_s']:,.0f} CPU-s, ${fields['cost_usd']:.2f}"
+    )
     if fields["unscored_trials"]:
         why = command("query", short(folder), "failures")
         say(f"{fields['unscored_trials']} trials hit an error and were not scored. See: {why}")

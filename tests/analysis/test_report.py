@@ -194,15 +194,16 @@ def test_a_model_s_changes_in_optimize_are_those_that_its_design_was_built_on(tm
 def test_a_model_s_changes_in_a_search_go_back_through_the_trials_that_improved_its_design(
     tmp_path,
 ):
-    rows = [header(), genome("seed")]
+    rows = [header(), *FAMILY]
     made = ((None, 700, "base"), (None, 650, "another"), (0, 690, "dead end"), (0, 900, "last"))
     for seed, (base, mhz, goal) in enumerate(made):
-        purpose = "search" if base is None else "improve"
-        orders = [["seed", "a", seed, purpose]]
+        harness, purpose = ("new", "search") if base is None else ("seed", "improve")
+        orders = [[harness, "a", seed, purpose]]
         rows.append({"kind": "step", "seen": seed, "orders": orders, "memory": {"improves": base}})
         attempts = [attempt(mhz, moves="", goal=goal)]
-        rows.append(trial("seed", "a", "passed", purpose=purpose, attempts=attempts))
+        rows.append(trial(harness, "a", "passed", purpose=purpose, attempts=attempts))
     page = run_page(write_run(tmp_path, *rows))
+    assert "begun by harness new and finished by seed, which is the seed." in lede(page)
     assert re.findall(r"</code><td>(.*?)</tr>", page) == ["base", "last"]
 
 

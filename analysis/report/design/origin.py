@@ -18,6 +18,7 @@ _DESCRIPTIONS = {move.name: move.description for move in (*MOVES, *CELL_MOVES)} 
     "pipeline_register": "Put a register into the logic before this signal",
 }
 _MOST_ENDS = 8
+_UNSAID = "This kind of change was asked for. The agent did not say what it did."
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Origin:
     task_id: str
     finders: list[str]
     """Every harness that made the same design."""
+    built_on: list[Row]
+    """The `id` and `genome_id` of the trials whose designs led to it, the latest first."""
     changed_lines: int | None
     changes: list[tuple[str, str]]
     """In order: a move and what it does, or a fix family and the agent's own words."""
@@ -57,16 +60,20 @@ def origin_of(source: Source, attempt: Row) -> Origin:
             AND (source = $source OR design_id = $design_id OR number = $number)""",
         **{key: attempt[key] for key in ("design", "source", "design_id", "number")},
     )
+    trials = _bases(source, attempt["trial_id"])
     if attempt["moves"]:
         changes = _describe_moves(attempt["moves"].split(", "))
     else:
-        steps = _steps_to(source, attempt)
-        changes = [(step["family"], public_prose(step["goal"] or "")) for step in steps]
+        steps = _steps_to(source, attempt, trials)
+        changes = [(step["family"], public_prose(step["goal"] or _UNSAID)) for step in steps]
     return Origin(
         attempt["trial_id"],
         attempt["genome_id"],
         attempt["task_id"],
         [row["genome_id"] for row in finders],
+        source.rows(
+            "SELECT id, genome_id FROM trials WHERE id IN $ids ORDER BY id DESC", ids=trials
+        )[1:],
         attempt["changed_lines"],
         changes,
     )
@@ -84,14 +91,14 @@ def _describe_moves(names: list[str]) -> list[tuple[str, str]]:
     return described
 
 
-def _steps_to(source: Source, attempt: Row) -> list[Row]:
+def _steps_to(source: Source, attempt: Row, trials: list[int]) -> list[Row]:
     """The attempts that built on each other, up to this one."""
     return source.rows(
         """SELECT family, goal FROM attempts
         WHERE trial_id IN $trials AND (trial_id < $last OR index <= $index)
             AND (improved OR $optimizes OR trial_id = $last AND index = $index)
         ORDER BY trial_id, index""",
-        trials=_bases(source, attempt["trial_id"]),
+        trials=trials,
         optimizes=source.optimizes,
         index=attempt["index"],
         last=attempt["trial_id"],

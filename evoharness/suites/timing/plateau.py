@@ -24,5 +24,5 @@ def plateau(
     if len(valid) > VALID_WINDOW and max(valid) < (1 + MIN_GAIN) * max(valid[:-VALID_WINDOW]):
         return f"under {MIN_GAIN:.0%} gain over the last {VALID_WINDOW} valid designs"
     if len(attempts_mhz) >= most:
-        return f"{most} attempts made"
+        return f"{most} attempts made" if most > 1 else "its one attempt made"
     return None
