@@ -9,7 +9,7 @@ suite:
   held_out: []
   target_mhz: 1500
   target_gain: null
-  improve_every: 6
+  improve_every: 4
   walk: 0
   # Further starts for the rewriter. Each comment names what holds its clock back.
   states:

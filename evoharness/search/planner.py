@@ -94,9 +94,8 @@ class SearchPlanner:
         if step.common.ended_under != self.history.limits:
             held_out = len(self.history.task_ids("held_out")) * (self.settings.name != "evaluate")
             step.held_back = held_out_trials(held_out, step.ordered + step.room, self.settings)
-            step.held_back += step.room // self.improving.every if self.improving else 0
             self.strategy.step(step)
-            if self.improving and step.orders:
+            if self.improving:
                 self.improving.order(step)
             if step.finish() or not step.all_seen or not held_out:
                 return step.finish()

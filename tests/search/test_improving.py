@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from evoharness import Task, open_run
+from evoharness import Result, Task, open_run
 from evoharness.runs.history import read_history
 from evoharness.runs.suite import StopRun, text_id
 from evoharness.search.improving import PATIENCE, Improving
@@ -22,7 +22,7 @@ def task_after(task, made, tries, read_text):
     return From(task.id, mhz=float(read_text(made["attempts"][0]["source"])), tries=len(tries))
 
 
-IMPROVING = Improving(5, task_after)
+IMPROVING = Improving(5, task_after, {"d": 100})
 
 
 class Climb(Toy):
@@ -53,7 +53,7 @@ def test_the_best_design_goes_on_rising_within_the_limit_and_a_harness_is_still_
     summary = run(Climb(held_out=1), tmp_path, 150, improving=IMPROVING)
     trials, own = rows(tmp_path, "trial"), improving_trials(tmp_path)
     assert len(trials) <= 150
-    assert 15 <= len(own) <= 30
+    assert 10 <= len(own) <= 30
     assert summary.promotions == 1
     assert any(row["purpose"] == "held_out" for row in trials)
     starts = [float(row["attempts"][0]["goal"]) for row in own]
@@ -81,6 +81,33 @@ def test_a_design_that_gains_no_more_is_left_alone_and_each_try_knows_the_earlie
     tries = [int(row["attempts"][0]["reason"]) for row in improving_trials(tmp_path)]
     assert tries == list(range(PATIENCE))
     assert len(rows(tmp_path, "trial")) > 140
+
+
+@pytest.mark.parametrize("to_beat_mhz", [{}, {"d": 111}], ids=["held out", "a faster start"])
+def test_a_design_that_is_not_searched_or_is_slower_than_a_start_is_not_improved(
+    tmp_path, to_beat_mhz
+):
+    run(Climb(), tmp_path, 40, improving=replace(IMPROVING, to_beat_mhz=to_beat_mhz))
+    assert not improving_trials(tmp_path)
+
+
+def test_an_outage_uses_up_no_try(tmp_path):
+    class Outage(Climb):
+        def run(self, genome, task, seed):
+            is_down = isinstance(task, From) and self.calls < 50
+            return Result("provider_error") if is_down else super().run(genome, task, seed)
+
+    run(Outage(top=101), tmp_path, 200, improving=IMPROVING)
+    outcomes = [row["outcome"] for row in improving_trials(tmp_path)]
+    assert outcomes.count("provider_error") > PATIENCE == outcomes.count("passed")
+
+
+def test_the_test_of_a_best_guess_gets_all_the_trials_that_it_was_said_to_need(tmp_path):
+    improving = replace(IMPROVING, every=2)
+    first = run(Climb(), tmp_path, 14, improving=improving)
+    more = first.best_guess["to_confirm"]["trials"]
+    run(Climb(), tmp_path, 14 + more, improving=improving)
+    assert [row["purpose"] for row in rows(tmp_path, "trial")][14:][:10] == ["confirm"] * 10
 
 
 def test_a_resumed_run_with_trials_that_end_in_any_order_equals_an_unbroken_one(tmp_path):

@@ -61,6 +61,13 @@ def test_each_step_of_a_walk_is_a_faster_start_with_a_target_above_its_own_clock
     assert len(suite_of(Scripted([PIPELINED]), {}, walk=1).tasks) == 1
 
 
+def test_only_a_searched_design_is_improved_and_only_past_its_fastest_start(suite_of):
+    suite = suite_of(Rewriter(), improve_every=2, held_out=["bundled:popcount"])
+    assert suite.improving.to_beat_mhz == {
+        "tiny": suite.starts["tiny", "staged"].state.timing.fmax_mhz
+    }
+
+
 def test_an_improving_trial_starts_from_the_design_that_an_earlier_one_made(suite_of):
     designer = Scripted([PIPELINED, BASELINE, WRONG])
     suite = suite_of(designer, attempts=1, improve_every=2)

@@ -107,10 +107,8 @@ class TimingSuite(BaseSuite):
             raise UsageError(f"suite.target_gain must be above 1, not {target_gain}")
         if not isinstance(walk, int) or not 0 <= walk <= MAX_STEPS:
             raise UsageError(f"suite.walk must be 0 to {MAX_STEPS}, not {walk}")
-        if improve_every is not None:
-            if not isinstance(improve_every, int) or improve_every < 2:
-                raise UsageError(f"suite.improve_every must be 2 or more, not {improve_every}")
-            self.improving = Improving(improve_every, Onward.after)
+        if not (improve_every is None or (isinstance(improve_every, int) and improve_every > 1)):
+            raise UsageError(f"suite.improve_every must be 2 or more, not {improve_every}")
         loaded = [load_design(design) for design in (*designs, *held_out)]
         self.judges = {design.name: Judge(design, flow, cache, accept=accept) for design in loaded}
         if len(self.judges) < len(loaded):
@@ -140,6 +138,9 @@ class TimingSuite(BaseSuite):
             for (name, start), made in self.starts.items()
         }
         searched = {design.name for design in loaded[: len(designs)]}
+        if improve_every:
+            to_beat_mhz = {name: self._fastest_start(name)[1] for name in searched}
+            self.improving = Improving(improve_every, Onward.after, to_beat_mhz)
         targets = (
             f"{name} {self.targets_mhz[name, BASELINE]:.0f} MHz" for name in sorted(searched)
         )
@@ -165,8 +166,7 @@ class TimingSuite(BaseSuite):
         folder, to_sign_off = setup.folder, setup.config.signoff.designs
         stored, rewrites, best = kept_attempts(folder), {}, {}
         for name, judge in self.judges.items():
-            own = {start: made for (design, start), made in self.starts.items() if design == name}
-            starts = [made.state for made in own.values()]
+            starts = [made.state for (design, _), made in self.starts.items() if design == name]
             accepted = still_accepted(setup, judge, stored.get(name, ()))
             rewrites[name] = list(islice(accepted, max(1, to_sign_off)))
             after = fastest([*starts, *rewrites[name]])
@@ -176,9 +176,9 @@ class TimingSuite(BaseSuite):
             setup.display.say(
                 f"{name}: {describe_gain(starts[0], after)}\n  {short(folder / path)}"
             )
-            fastest_start = max(own, key=lambda start: own[start].state.timing.fmax_mhz)
+            fastest_start, mhz = self._fastest_start(name)
+            best[name]["start"] = fastest_start if after in starts else None
             if fastest_start != BASELINE:
-                mhz = own[fastest_start].state.timing.fmax_mhz
                 setup.display.say(
                     f"  The fastest start that was given, {fastest_start}, has {mhz:,.0f} MHz."
                 )
@@ -191,6 +191,13 @@ class TimingSuite(BaseSuite):
             for name, judge in self.judges.items()
         }
         return fields | {"signoff": signed}
+
+    def _fastest_start(self, design: str) -> tuple[str, float]:
+        """Its name and its clock."""
+        own = (
+            (s, made.state.timing.fmax_mhz) for (d, s), made in self.starts.items() if d == design
+        )
+        return max(own, key=lambda pair: pair[1])
 
 
 def _measure_starts(
