@@ -72,7 +72,7 @@ def test_regions_of_cells_are_proved_and_faster_and_other_parameter_values_keep_
 
 
 @pytest.mark.parametrize(("otherwise", "moves"), [("8'd0", True), ("8'bx", False)])
-def test_registers_stay_where_an_x_outside_the_regions_would_spoil_the_proof(
+def test_a_recipe_does_not_retime_where_an_x_outside_the_regions_would_spoil_the_proof(
     otherwise, moves, cache
 ):
     design = block(f"""module block (input clk, go, input [7:0] a, b, output reg [7:0] y, spare);

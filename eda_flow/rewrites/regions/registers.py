@@ -35,9 +35,6 @@ class Held(NamedTuple):
 
 
 def find_held(outline: Outline, clocks: Sequence[Clocking]) -> Iterator[Held]:
-    """None beside a `'bx`: a certificate reads that as 0, so only their names prove the result."""
-    if outline.shows_undefined:
-        return
     rest, counts = outline.circuit, Counter(socket.region for socket in outline.sockets)
     readers, places = rest.readers(), {node: i for i, node in enumerate(rest.registers)}
     for region, _, pins in outline.sockets:

@@ -226,7 +226,9 @@ class Regions:
                 context = find_context(
                     design, outline, gates, logic.ports, constraints, self.technology, len(held)
                 )
-            traits = find_traits(logic, _HEADROOM, cache) + [Trait.REGISTERS] * bool(held)
+            # A certificate reads `'bx` as 0, and a guess in its place cannot follow much retiming.
+            may_retime = bool(held) and not outline.shows_undefined
+            traits = find_traits(logic, _HEADROOM, cache) + [Trait.REGISTERS] * may_retime
             return _Setting(logic, traits, outline.outer(design), held, context)
 
         return self.cache.get("rewrites.setting", self.key, _Setting, find)
