@@ -6,8 +6,11 @@ from statistics import fmean
 import pytest
 
 from benchmarks.blocks.record import real_suite
-from benchmarks.blocks.replay import HAND_WRITTEN, Replay, genes_of, space
+from benchmarks.blocks.replay import HAND_WRITTEN, SEARCH, Replay, genes_of, space
+from benchmarks.search.runner import run_within
+from evoharness.runs.limits import Limits
 from evoharness.search.policy import Harnesses
+from evoharness.search.settings import SearchSettings
 
 
 @pytest.fixture(scope="module")
@@ -42,3 +45,9 @@ def test_the_shipped_policy_beats_the_hand_written_harness_on_held_out_designs(r
     policy, tasks = Harnesses.model_validate_json(text), replay.splits["held_out"]
     shipped = replay.gain(tasks, lambda task: space().completed(policy.route(task.features)))
     assert shipped > replay.gain(tasks, lambda _: space().completed(HAND_WRITTEN))
+
+
+@pytest.mark.parametrize("seed", [8, 9, 16])
+def test_a_large_gain_is_confirmed_though_trials_grow_dearer_under_a_cpu_limit(seed):
+    limits = Limits(cpu_hours=1 / 6)
+    assert run_within(limits, Replay(), space(), SearchSettings(**SEARCH), seed).promotions

@@ -50,7 +50,8 @@ class Allocation:
     def final_entry(self, analysis: PowerAnalysis) -> Entry | None:
         """The best use of the end of the limit, if that is a test."""
         step, room = self.step, self.step.room
-        if step.allowance.limit == "minutes" and not step.history.decisions:
+        may_fit = step.allowance.limit == "minutes" or room >= FEWEST_PAIRS
+        if may_fit and not (step.allowance.exact or step.history.decisions):
             # The room is only a guess, so the first test starts even if it may be cut short.
             room = max(room, 2 * self._least)
         most = min(room, max(LARGEST_SHARE * self._total, 2 * FEWEST_PAIRS))
