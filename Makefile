@@ -8,9 +8,10 @@ BIN := .venv/bin
 run: setup
 	$(BIN)/python -m evoharness +experiment=mac1500
 
+# A worker more than there are cores runs while the others wait for a disk or a timer.
 test: setup
 	sh .ci/packages tests
-	$(BIN)/python -m pytest -q -n auto --maxprocesses 4 --dist worksteal
+	$(BIN)/python -m pytest -q -n $$(($$(nproc) + 1)) --maxprocesses 4 --dist worksteal
 
 lint: setup
 	$(BIN)/ruff check .
