@@ -207,6 +207,15 @@ def test_a_model_s_changes_in_a_search_go_back_through_the_trials_that_improved_
     assert re.findall(r"</code><td>(.*?)</tr>", page) == ["base", "last"]
 
 
+def test_a_best_design_that_was_given_as_a_start_is_credited_to_no_harness(tmp_path):
+    made = trial("seed", "a", "passed", attempts=[attempt(700)])
+    run = write_run(tmp_path, header(), genome("seed"), made, END)
+    write_summary(run, best_designs={attempt(700)["design"]: entry(900, start="step2")})
+    assert lede(run_page(run)).endswith(
+        "It is the start step2, which was given, and no trial beat it."
+    )
+
+
 def test_every_clock_on_a_chart_names_its_flow_area_latency_and_proof(tmp_path):
     charts = figures(run_page(write_routed_run(tmp_path)))
     traces = [
