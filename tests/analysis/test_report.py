@@ -210,7 +210,7 @@ def test_a_model_s_changes_in_a_search_go_back_through_the_trials_that_improved_
 def test_a_best_design_that_was_given_as_a_start_is_credited_to_no_harness(tmp_path):
     made = trial("seed", "a", "passed", attempts=[attempt(700)])
     run = write_run(tmp_path, header(), genome("seed"), made, END)
-    write_summary(run, best_designs={attempt(700)["design"]: entry(900, start="step2")})
+    write_summary(run, trials=1, best_designs={"d": entry(900, start="step2")})
     assert lede(run_page(run)).endswith(
         "It is the start step2, which was given, and no trial beat it."
     )
