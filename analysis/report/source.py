@@ -10,8 +10,10 @@ import duckdb
 
 from evoharness.analysis.report.words import natural
 from evoharness.errors import UsageError
+from evoharness.runs.history import History, read_history
 from evoharness.runs.rows import OPTIMIZE
 from evoharness.runs.suite import Split
+from evoharness.suites.optimize.history import OptimizeHistory
 
 Row = dict[str, Any]
 
@@ -53,6 +55,12 @@ class Source:
             raise UsageError(f"{file} is damaged: {error}") from None
         count = summary.get("attempts" if self.optimizes else "trials")
         return summary if count == self.run["trials"] else {}
+
+    @cached_property
+    def history(self) -> History:
+        """This replays the whole journal, so it is only for what the views do not have."""
+        kind = OptimizeHistory if self.optimizes else History
+        return read_history(Path(self.run["folder"]), kind)
 
     @property
     def guess(self) -> Row:

@@ -179,9 +179,9 @@ def run_limits(limits: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in limits.items() if name != "trial_minutes"}
 
 
-def read_history(folder: Path) -> History:
+def read_history(folder: Path, kind: type[History] = History) -> History:
     """Of a finished or running run. It takes no lock and writes nothing."""
-    history = History()
+    history = kind()
     for row, place in replay(folder / JOURNAL):
         history.apply(row, place.start)
     if not history.started:

@@ -1,15 +1,11 @@
 """Which harness made a design, and what it changed. This reads the table `tried`."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from evoharness.analysis.report.privacy import public_prose
 from evoharness.analysis.report.source import Row, Source
 from evoharness.eda_flow.rewrites.cells.moves import CELL_MOVES
 from evoharness.eda_flow.rewrites.recipes import MOVES
-from evoharness.runs.history import History
-from evoharness.runs.journal import JOURNAL, replay
-from evoharness.suites.optimize.history import OptimizeHistory
 
 _DESCRIPTIONS = {move.name: move.description for move in (*MOVES, *CELL_MOVES)} | {
     "precompute_flag": "Keep a comparison of this register in a register of its own",
@@ -110,9 +106,6 @@ def _bases(source: Source, trial_id: int) -> list[int]:
     trials = [trial_id]
     if not (source.optimizes or source.rows("FROM trials WHERE purpose = 'improve' LIMIT 1")):
         return trials
-    history = OptimizeHistory() if source.optimizes else History()
-    for row, place in replay(Path(source.run["folder"], JOURNAL)):
-        history.apply(row, place.start)
-    while (base := history.base_of(trials[-1])) is not None:
+    while (base := source.history.base_of(trials[-1])) is not None:
         trials.append(base)
     return trials

@@ -53,8 +53,8 @@ class Outline:
     """A register has an initial value only if the source gives it one."""
     ports: list[Port]
     sockets: list[Socket]
-    shows_undefined: bool
-    """Whether a `'bx` that stays in the source reaches a register or a port."""
+    module: Module
+    """What the circuit was read from."""
 
     def outer(self, design: Design) -> Outer:
         circuit, controls = self.circuit, (design.clock, design.reset and design.reset.name)
@@ -90,12 +90,14 @@ def read_outline(
     }
     for node in circuit.registers.keys() - valued:
         circuit.registers[node] = replace(circuit.registers[node], initial=None)
-    sockets = list(_sockets(rest, instances))
-    return Outline(circuit, rest.ports, sockets, _shows_undefined(design, module, cache))
+    return Outline(circuit, rest.ports, list(_sockets(rest, instances)), module)
 
 
-def _shows_undefined(design: Design, module: Module, cache: Cache) -> bool:
-    """As far as random states and inputs tell, with one more input in place of every `'bx`."""
+def shows_undefined(design: Design, module: Module, cache: Cache) -> bool:
+    """Whether a `'bx` reaches a register or a port, as far as random states and inputs tell.
+
+    One more input takes the place of every `'bx`.
+    """
     if not any("x" in bits for cell in module.cells for bits in cell.pins.values()):
         return False
     port = Port("undefined bits", bits=(_SPARE_NET,), direction="input")

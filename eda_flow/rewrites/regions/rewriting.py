@@ -42,7 +42,7 @@ from evoharness.eda_flow.rewrites.regions.context import (
     set_arrivals,
 )
 from evoharness.eda_flow.rewrites.regions.modules import Modules
-from evoharness.eda_flow.rewrites.regions.outline import Outer, read_outline
+from evoharness.eda_flow.rewrites.regions.outline import Outer, read_outline, shows_undefined
 from evoharness.eda_flow.rewrites.regions.region import Region
 from evoharness.eda_flow.rewrites.regions.registers import Held, find_held, give_back, take_in
 from evoharness.eda_flow.rewrites.regions.selection import select_regions
@@ -227,7 +227,7 @@ class Regions:
                     design, outline, gates, logic.ports, constraints, self.technology, len(held)
                 )
             # A certificate reads `'bx` as 0, and a guess in its place cannot follow much retiming.
-            may_retime = bool(held) and not outline.shows_undefined
+            may_retime = bool(held) and not shows_undefined(design, outline.module, cache)
             traits = find_traits(logic, _HEADROOM, cache) + [Trait.REGISTERS] * may_retime
             return _Setting(logic, traits, outline.outer(design), held, context)
 

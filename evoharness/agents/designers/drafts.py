@@ -10,7 +10,6 @@ from evoharness.agents.designers.slow_source import SlowSource
 from evoharness.agents.designers.submitted import design_id, guarded_tier1
 from evoharness.agents.designers.workspace import Draft, Workspace
 from evoharness.eda_flow.design import name_latency
-from evoharness.eda_flow.flows.timing import Timing
 from evoharness.eda_flow.judge import Judged
 from evoharness.eda_flow.rewrites.cells.moves import CELL_MOVES
 from evoharness.eda_flow.rewrites.circuit import NotApplicable
@@ -83,7 +82,7 @@ class Drafts:
             return False, str(fault)
         if not judged.verdict.accepted:
             return False, f"Refused at {judged.verdict.stage}: {self._reason(judged)}"
-        timing, best = _unplaced(judged), _unplaced(self._brief.best)
+        timing, best = judged.quick_timing, self._brief.best.quick_timing
         if design_id(judged) == design_id(self._brief.best):
             return False, "It synthesises to the netlist of the best design so far."
         self.last_passed = draft
@@ -174,7 +173,3 @@ class Drafts:
     def _reason(self, refused: Judged) -> str:
         """The gate counts the lines of the joined text."""
         return self.workspace.source.locate(refused.verdict.reason)
-
-
-def _unplaced(judged: Judged) -> Timing:
-    return judged.quick_timing
