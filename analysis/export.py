@@ -124,7 +124,10 @@ def _policy(summary: Summary, *, guess: bool) -> tuple[Harnesses, str]:
     if guess:
         return harnesses, f"This is the run's best guess, which is NOT confirmed: {who}."
     if names != [summary.history.run["seed_genome_id"]]:
-        return harnesses, f"This is the run's answer: {who}."
+        search = summary.history.config["search"]
+        confirms = search["name"] == "archive" and search["confirmation"]
+        untested = "" if confirms else ", which is NOT confirmed"
+        return harnesses, f"This is the run's answer{untested}: {who}."
     other = " For its best guess, add --best-guess." * bool(summary.best_guess)
     return harnesses, f"This is the seed harness: the run confirmed nothing better.{other}"
 

@@ -50,19 +50,21 @@ def credit(source: Source, best: Best) -> str:
         return f"It is the start {start}, which was given, and no trial beat it."
     if not best.origin:
         return "No harness is on record as making it."
-    finder, answer_ids = best.origin.genome_id, source.answer_ids
+    origin, answer_ids = best.origin, source.answer_ids
     single = "the answer" if source.promotions else "the seed"
     ours = "one of the router's" if source.routes else single
-    found = f"It was found by harness {finder[:6]}"
-    if earlier := best.origin.built_on:
-        found = (
-            f"It was begun by harness {earlier[-1]['genome_id'][:6]} and finished by {finder[:6]}"
-        )
-    if finder in answer_ids:
-        return f"{found}, which is {ours}."
-    if again := [name for name in answer_ids if name in best.origin.finders]:
-        return f"{found}, and then by {again[0][:6]}, which is {ours}."
-    return f"{found}, which is not {ours}."
+    is_ours = origin.genome_id in answer_ids
+    said = [
+        f"It was found by harness {origin.genome_id[:6]}, which is {'not ' * (not is_ours)}{ours}."
+    ]
+    earlier = (row["genome_id"] for row in reversed(origin.built_on))
+    if others := dict.fromkeys(name[:6] for name in earlier if name != origin.genome_id):
+        said.append(f"That built on the work of {' and '.join(others)}.")
+    if origin.start:
+        said.append(f"The work began at the start {origin.start}, and not at the original.")
+    if not is_ours and (again := [name for name in answer_ids if name in origin.finders]):
+        said.append(f"Harness {again[0][:6]}, which is {ours}, found it too.")
+    return " ".join(said)
 
 
 def _of_harnesses(source: Source, has_designs: bool) -> Answer:

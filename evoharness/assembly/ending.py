@@ -26,12 +26,12 @@ def finish(setup: Setup, suite: BaseSuite, summary: Summary) -> None:
     fields["cost_usd"] = setup.team.spent_usd(fields["cost_usd"])
     reason = fields["ended_by"]
     ending = f"by limits.{reason}" if reason in Limits.model_fields else f"since {reason}"
-    nouns = {"genomes": "harness", "elites": "elite", "promotions": "promotion"}
-    found = ", ".join(counted(fields[key], noun) for key, noun in nouns.items())
-    trials = counted(fields["trials"], "trial") + f" of {found}" * (not setup.config.evaluate)
-    say(
-        f"\nEnded {ending}: {trials}, {fields['spent_cpu_s']:,.0f} CPU-s, ${fields['cost_usd']:.2f}"
-    )
+    nouns = {"trials": "trial"}
+    if not setup.config.evaluate:
+        nouns |= {"genomes": "harness", "elites": "elite", "promotions": "promotion"}
+    counts = ", ".join(counted(fields[key], noun) for key, noun in nouns.items())
+    costs = f"{fields['spent_cpu_s']:,.0f} CPU-s, ${fields['cost_usd']:.2f}"
+    say(f"\nEnded {ending}: {counts}, {costs}")
     if fields["unscored_trials"]:
         why = command("query", short(folder), "failures")
         say(f"{fields['unscored_trials']} trials hit an error and were not scored. See: {why}")

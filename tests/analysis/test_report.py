@@ -36,6 +36,10 @@ def figures(page):
     return [json.loads(f) for f in re.findall(r'"application/json">(.*?)</script>', page)]
 
 
+def step(*orders, **memory):
+    return {"kind": "step", "seen": 0, "orders": orders, "memory": memory}
+
+
 def confirmed(task, old, new, purpose="confirm"):
     return trials("seed", task, old, purpose) + trials("new", task, new, purpose)
 
@@ -134,7 +138,10 @@ def test_only_a_deep_checked_design_is_a_record_or_on_the_front(tmp_path):
     [
         ({"new": 900, "seed": 800}, "It was found by harness new, which is the answer."),
         ({"new": 800, "seed": 900}, "It was found by harness seed, which is not the answer."),
-        ({"seed": 900, "new": 900}, "harness seed, and then by new, which is the answer."),
+        (
+            {"seed": 900, "new": 900},
+            "seed, which is not the answer. Harness new, which is the answer, found it too.",
+        ),
         ({"seed": 700, "new": 800}, "No harness is on record as making it."),
     ],
 )
@@ -178,9 +185,6 @@ def test_a_sign_off_leads_with_its_own_figure_or_says_that_it_has_none(
 
 
 def test_a_model_s_changes_in_optimize_are_those_that_its_design_was_built_on(tmp_path):
-    def step(*orders, **memory):
-        return {"kind": "step", "seen": 0, "orders": orders, "memory": memory}
-
     first = header()
     first["config"]["experiment"] = "optimize"
     rows = [first, genome("seed"), step(round={"start_mhz": 600})]
@@ -203,8 +207,37 @@ def test_a_model_s_changes_in_a_search_go_back_through_the_trials_that_improved_
         attempts = [attempt(mhz, moves="", goal=goal)]
         rows.append(trial(harness, "a", "passed", purpose=purpose, attempts=attempts))
     page = run_page(write_run(tmp_path, *rows))
-    assert "begun by harness new and finished by seed, which is the seed." in lede(page)
+    assert lede(page).endswith("seed, which is the seed. That built on the work of new.")
     assert re.findall(r"</code><td>(.*?)</tr>", page) == ["base", "last"]
+
+
+def test_a_harness_that_went_on_from_its_own_design_is_named_once(tmp_path):
+    rows = [header(), *FAMILY]
+    for seed, (purpose, mhz) in enumerate((("search", 700), ("improve", 900))):
+        rows.append(step(["seed", "a", seed, purpose], improves=0))
+        rows.append(trial("seed", "a", "passed", purpose=purpose, attempts=[attempt(mhz)]))
+    assert lede(run_page(write_run(tmp_path, *rows))).endswith("harness seed, which is the seed.")
+
+
+@pytest.mark.parametrize(("start", "is_named"), [("hand", True), ("baseline", False)])
+def test_a_design_that_descends_from_a_given_start_says_so(tmp_path, start, is_named):
+    made = trial("seed", f"d/{start}", "passed", attempts=[attempt(900)])
+    page = run_page(write_run(tmp_path, header([f"d/{start}"]), genome("seed"), made))
+    assert (f"The work began at the start {start}" in lede(page)) == is_named
+    assert (f"what the start {start} had changed" in page) == is_named
+
+
+@pytest.mark.parametrize(("fastest_mhz", "is_said"), [(905, True), (900, False)])
+def test_optimize_says_when_its_fastest_attempt_is_not_its_result(tmp_path, fastest_mhz, is_said):
+    first = header()
+    first["config"]["experiment"] = "optimize"
+    rows = [first, genome("seed"), step(round={"start_mhz": 600})]
+    for mhz in (900, fastest_mhz):
+        rows.append(step(["seed", "a", 7, "search"], assignment={"base": None}))
+        rows.append(trial("seed", "a", "passed", attempts=[attempt(mhz)]))
+    run = write_run(tmp_path, *rows, END)
+    write_summary(run, attempts=2, best_designs={"d": entry(900)})
+    assert ("An attempt had a higher clock" in run_page(run)) == is_said
 
 
 def test_a_best_design_that_was_given_as_a_start_is_credited_to_no_harness(tmp_path):

@@ -4,6 +4,7 @@ import yaml
 from evoharness.analysis.export import export
 from evoharness.errors import UsageError
 from evoharness.runs.journal import JOURNAL, writing
+from tests.analysis.journals import decision, genome, header, write_run
 
 GENES = {
     "prompt": {"kind": "text"},
@@ -23,6 +24,7 @@ CHAMPION = {
     "effort": "high",
     "batch": 2,
 }
+STEP = {"kind": "step", "seen": 0, "orders": [], "memory": {}}
 
 
 @pytest.fixture
@@ -34,7 +36,7 @@ def run(tmp_path):
             [
                 {"kind": "run", **header},
                 *({"kind": "genome", "id": name, "genome": g} for name, g in genomes.items()),
-                {"kind": "step", "seen": 0, "orders": [], "memory": {}},
+                STEP,
             ]
         )
     return tmp_path / "run"
@@ -70,3 +72,18 @@ def test_the_user_s_own_instructions_are_never_overwritten(run, tmp_path):
     assert (tmp_path / "CLAUDE.md").read_text() == "Mine."
     assert not (tmp_path / "AGENTS.md").exists()
     assert export(run, tmp_path / "out") == export(run, tmp_path / "out")
+
+
+@pytest.mark.parametrize(
+    ("search", "confirmation", "is_confirmed"),
+    [("archive", True, True), ("archive", False, False), ("greedy", True, False)],
+)
+def test_an_answer_that_no_test_confirmed_is_called_so(
+    tmp_path, search, confirmation, is_confirmed
+):
+    first = header()
+    first["config"]["search"] |= {"name": search, "confirmation": confirmation}
+    first["config"]["genome"] = {"genes": {"batch": GENES["batch"]}}
+    rows = genome("seed", batch=1), genome("new", batch=2), decision("new"), STEP
+    said = export(write_run(tmp_path / "run", first, *rows), tmp_path / "out").what
+    assert "harness new" in said and ("NOT confirmed" not in said) == is_confirmed

@@ -6,6 +6,7 @@ from evoharness.analysis.report.privacy import public_prose
 from evoharness.analysis.report.source import Row, Source
 from evoharness.eda_flow.rewrites.cells.moves import CELL_MOVES
 from evoharness.eda_flow.rewrites.recipes import MOVES
+from evoharness.suites.timing.starts import BASELINE
 
 _DESCRIPTIONS = {move.name: move.description for move in (*MOVES, *CELL_MOVES)} | {
     "precompute_flag": "Keep a comparison of this register in a register of its own",
@@ -31,6 +32,12 @@ class Origin:
     changed_lines: int | None
     changes: list[tuple[str, str]]
     """In order: a move and what it does, or a fix family and the agent's own words."""
+
+    @property
+    def start(self) -> str | None:
+        """The name of the start from which the design descends, unless that is the original."""
+        start = self.task_id.partition("/")[2]
+        return start if start not in ("", BASELINE) else None
 
 
 def find_origin(
