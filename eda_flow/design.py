@@ -24,6 +24,8 @@ from evoharness.yaml_text import read_yaml
 
 BUNDLED = Path(__file__).parent.parent / "rtl"
 BUNDLED_PREFIX = "bundled:"
+BASELINE = "baseline"
+"""The name of the start that is the design itself."""
 ORIGIN = "origin.json"
 MAX_LATENCY = 64
 _MAX_LATENCY_CHOICES = 4096
@@ -148,7 +150,7 @@ class Design(Declared):
             raise ValueError("a design with no clock can have no reset and no added latency")
         if "/" in self.name or self.name in ("", ".", ".."):
             raise ValueError("the name must be one that a folder could have")
-        if "baseline" in self.starts:
+        if BASELINE in self.starts:
             raise ValueError("no start may be named baseline")
         if self.reset and self.reset.name == self.clock:
             raise ValueError("the clock and the reset are the same port")

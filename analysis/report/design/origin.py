@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from evoharness.analysis.report.privacy import public_prose
 from evoharness.analysis.report.source import Row, Source
+from evoharness.eda_flow.design import BASELINE
 from evoharness.eda_flow.rewrites.cells.moves import CELL_MOVES
 from evoharness.eda_flow.rewrites.recipes import MOVES
-from evoharness.suites.timing.starts import BASELINE
 
 _DESCRIPTIONS = {move.name: move.description for move in (*MOVES, *CELL_MOVES)} | {
     "precompute_flag": "Keep a comparison of this register in a register of its own",

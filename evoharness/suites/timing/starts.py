@@ -8,14 +8,12 @@ from pydantic import Field
 from evoharness.agents.designers.designer import Lesson
 from evoharness.agents.designers.submitted import guarded_check
 from evoharness.declared import Declared, OneOrMore
-from evoharness.eda_flow.design import Design
+from evoharness.eda_flow.design import BASELINE, Design
 from evoharness.eda_flow.judge import Judge, Judged
 from evoharness.eda_flow.rewrites.circuit import NotApplicable
 from evoharness.eda_flow.rewrites.rewrite import rewrite
 from evoharness.eda_flow.tools.meter import metered
 from evoharness.errors import UsageError
-
-BASELINE = "baseline"
 
 
 class Recipe(Declared):

@@ -10,7 +10,7 @@ from evoharness.agents.designers.rewriter import Rewriter
 from evoharness.declared import parse
 from evoharness.display import short
 from evoharness.eda_flow.cache import Cache
-from evoharness.eda_flow.design import Design, load_design
+from evoharness.eda_flow.design import BASELINE, Design, load_design
 from evoharness.eda_flow.flows.timing import Flow
 from evoharness.eda_flow.gate.verdict import Proof
 from evoharness.eda_flow.judge import Judge
@@ -37,7 +37,6 @@ from evoharness.suites.timing.plateau import (
     TYPICAL_ATTEMPTS,
 )
 from evoharness.suites.timing.starts import (
-    BASELINE,
     Recipe,
     Start,
     States,
